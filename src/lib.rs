@@ -1,0 +1,12 @@
+//! Find out where the time goes.
+
+#![warn(missing_docs)]
+
+mod error;
+mod profile;
+mod text;
+
+pub use error::Error;
+pub use profile::{
+    Cpu, Distribution, Location, Memory, Profile, Row, RowKey, RowKind, ThreadShare,
+};

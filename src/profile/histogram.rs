@@ -1,0 +1,237 @@
+//! A sparse histogram with an exact count, sum, minimum and maximum.
+
+use std::ops::RangeInclusive;
+
+use super::Nanos;
+
+/// A bucket keeps this many leading bits of a value, as `hdrhistogram` does at two significant
+/// digits. No bucket is wider than 0.8% of its values.
+const SIGNIFICANT_BITS: u32 = 8;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Histogram {
+    /// The lowest value of each occupied bucket and its count, in ascending order.
+    buckets: Vec<(u64, u64)>,
+    count: u64,
+    sum: Nanos,
+    min: u64,
+    max: u64,
+}
+
+impl Histogram {
+    pub(crate) fn of(samples: &[u64]) -> Self {
+        Self::from_counts(
+            samples.iter().map(|&sample| (sample, 1)).collect(),
+            samples.iter().map(|&sample| Nanos::from(sample)).sum(),
+            samples.iter().copied().min().unwrap_or(0),
+            samples.iter().copied().max().unwrap_or(0),
+        )
+    }
+
+    /// Takes values and their counts in any order. Any value within a bucket may stand for it.
+    pub(crate) fn from_counts(mut counts: Vec<(u64, u64)>, sum: Nanos, min: u64, max: u64) -> Self {
+        counts.retain(|&(_, count)| count > 0);
+        if counts.is_empty() {
+            return Self::default();
+        }
+        for (value, _) in &mut counts {
+            *value = *Self::bucket_of(*value).start();
+        }
+        // The stable sort merges sorted runs in linear time, which is the usual input.
+        counts.sort_by_key(|&(value, _)| value);
+        counts.dedup_by(|later, earlier| {
+            let same = later.0 == earlier.0;
+            if same {
+                earlier.1 = earlier.1.saturating_add(later.1);
+            }
+            same
+        });
+        counts.shrink_to_fit();
+        Self {
+            count: (counts.iter()).fold(0, |sum, &(_, count)| count.saturating_add(sum)),
+            buckets: counts,
+            sum,
+            min,
+            max,
+        }
+    }
+
+    /// The values that share a bucket with `value`.
+    pub(crate) fn bucket_of(value: u64) -> RangeInclusive<u64> {
+        let dropped_bits = (u64::BITS - value.leading_zeros()).saturating_sub(SIGNIFICANT_BITS);
+        let dropped = (1 << dropped_bits) - 1;
+        value & !dropped..=value | dropped
+    }
+
+    pub(crate) fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub(crate) fn sum(&self) -> Nanos {
+        self.sum
+    }
+
+    pub(crate) fn min(&self) -> u64 {
+        self.min
+    }
+
+    pub(crate) fn max(&self) -> u64 {
+        self.max
+    }
+
+    /// The lowest value of each occupied bucket and its count, in ascending order.
+    pub(crate) fn buckets(&self) -> &[(u64, u64)] {
+        &self.buckets
+    }
+
+    /// The best estimate of each bucket's samples, and their count, in ascending order.
+    pub(crate) fn estimates(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.buckets().iter().map(|&(lowest, count)| {
+            let bucket = Self::bucket_of(lowest);
+            // Where a sample of the bucket is known exactly, repeats of it come out exact too.
+            let known = [self.max, self.min]
+                .into_iter()
+                .find(|v| bucket.contains(v));
+            (known.unwrap_or(lowest.midpoint(*bucket.end())), count)
+        })
+    }
+
+    /// By nearest rank, for a `quantile` from 0 to 1.
+    pub(crate) fn quantile(&self, quantile: f64) -> u64 {
+        // 0.07 * 100 is a hair over 7 in floating point, and must not round up to rank 8.
+        let rank = (quantile * self.count as f64 * (1.0 - 4.0 * f64::EPSILON)).ceil() as u64;
+        if rank <= 1 {
+            return self.min;
+        }
+        let mut seen = 0u64;
+        let found = self.estimates().find(|&(_, count)| {
+            seen = seen.saturating_add(count);
+            seen >= rank
+        });
+        found.map_or(self.max, |(value, _)| value)
+    }
+
+    pub(crate) fn mean(&self) -> Nanos {
+        self.sum.checked_div(self.count.into()).unwrap_or(0)
+    }
+
+    /// The population standard deviation, from the buckets.
+    pub(crate) fn standard_deviation(&self) -> u64 {
+        let average = |term: &dyn Fn(f64) -> f64| {
+            let terms = (self.estimates()).map(|(value, count)| term(value as f64) * count as f64);
+            terms.sum::<f64>() / self.count.max(1) as f64
+        };
+        let mean = average(&|value| value);
+        average(&|value| (value - mean).powi(2)).sqrt().round() as u64
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        if self.count == 0 {
+            self.clone_from(other);
+        } else if other.count > 0 {
+            *self = Self::from_counts(
+                [self.buckets(), other.buckets()].concat(),
+                self.sum.saturating_add(other.sum),
+                self.min.min(other.min),
+                self.max.max(other.max),
+            );
+        }
+    }
+
+    /// The samples that came after `earlier`. An extreme that did not move is known only to its
+    /// bucket.
+    pub(crate) fn since(&self, earlier: &Self) -> Self {
+        let count_earlier = |value: u64| {
+            let found = (earlier.buckets).binary_search_by_key(&value, |&(value, _)| value);
+            found.map_or(0, |index| earlier.buckets[index].1)
+        };
+        let counts: Vec<_> = (self.buckets.iter())
+            .map(|&(value, count)| (value, count.saturating_sub(count_earlier(value))))
+            .filter(|&(_, count)| count > 0)
+            .collect();
+        let (Some(&(lowest, _)), Some(&(highest, _))) = (counts.first(), counts.last()) else {
+            return Self::default();
+        };
+        let min = lowest.max(self.min);
+        let max = (*Self::bucket_of(highest).end()).min(self.max);
+        let mut interval =
+            Self::from_counts(counts, self.sum.saturating_sub(earlier.sum), min, max);
+        let count = Nanos::from(interval.count);
+        // Only profiles of different recordings can need this.
+        interval.sum = (interval.sum.max(count * Nanos::from(min))).min(count * Nanos::from(max));
+        if interval.count == 1 {
+            interval.min = interval.sum as u64;
+            interval.max = interval.min;
+        }
+        interval
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn samples() -> impl Strategy<Value = Vec<u64>> {
+        vec(
+            (any::<u64>(), 0..64u32).prop_map(|(bits, shift)| bits >> shift),
+            1..200,
+        )
+    }
+
+    #[test]
+    fn ranks_are_not_disturbed_by_floating_point() {
+        let histogram = Histogram::of(&(1..=100).collect::<Vec<_>>());
+        for percent in 1..=100 {
+            assert_eq!(histogram.quantile(percent as f64 / 100.0), percent);
+        }
+    }
+
+    #[test]
+    fn standard_deviation_of_known_samples() {
+        assert_eq!(
+            Histogram::of(&[2, 4, 4, 4, 5, 5, 7, 9]).standard_deviation(),
+            2
+        );
+        assert_eq!(Histogram::of(&[7_654_321; 3]).standard_deviation(), 0);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn quantiles_are_within_one_percent(mut samples in samples(), per_mille in 0..=1000usize) {
+            let found = Histogram::of(&samples).quantile(per_mille as f64 / 1000.0);
+            samples.sort_unstable();
+            let exact = samples[(per_mille * samples.len()).div_ceil(1000).max(1) - 1];
+            prop_assert!(found.abs_diff(exact) <= exact / 100, "{found} for {exact}");
+            prop_assert!((samples[0]..=samples[samples.len() - 1]).contains(&found));
+        }
+
+        #[test]
+        fn since_undoes_add(early in samples(), late in samples()) {
+            let mut both = Histogram::of(&early);
+            both.add(&Histogram::of(&late));
+            prop_assert_eq!(&both, &Histogram::of(&[&early[..], &late[..]].concat()));
+
+            let (interval, late) = (both.since(&Histogram::of(&early)), Histogram::of(&late));
+            prop_assert_eq!(interval.buckets(), late.buckets());
+            prop_assert_eq!(interval.sum(), late.sum());
+            prop_assert!(interval.min() <= late.min() && late.max() <= interval.max());
+        }
+
+        #[test]
+        fn buckets_are_those_of_hdrhistogram(samples in samples()) {
+            let reference = hdrhistogram::Histogram::<u64>::new(2).unwrap();
+            for value in samples {
+                let expected = reference.lowest_equivalent(value)..=reference.highest_equivalent(value);
+                prop_assert_eq!(Histogram::bucket_of(value), expected);
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+use std::{fmt, sync::Arc, time::Duration};
+
+use super::{
+    Cpu, Distribution, Figures, Location, Memory, Node, Profile, RowKey, RowKind, ThreadShare,
+    duration,
+};
+
+/// One line of a [`Profile`]: all calls of a span along one path from the top.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    profile: &'a Profile,
+    index: usize,
+}
+
+impl<'a> Row<'a> {
+    /// The span's name, without labels.
+    pub fn name(&self) -> &'a str {
+        &self.key().name
+    }
+
+    /// The name in the table: `name{field=value}`, with `@target` or `:line` added only where
+    /// siblings would look alike. No two siblings have the same. Control characters are not escaped.
+    pub fn display_name(&self) -> &'a str {
+        &self.node().display_name
+    }
+
+    /// The span's target, by default its module. It is empty for a row that is no `tracing` span.
+    pub fn target(&self) -> &'a str {
+        &self.key().target
+    }
+
+    /// The fields chosen by the setting `field`, each with its value.
+    pub fn labels(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        self.key().labels.values()
+    }
+
+    /// Whether this is a span of the program or one of the crate's own rows.
+    pub fn kind(&self) -> RowKind {
+        self.key().kind
+    }
+
+    /// What tells this row from its siblings, in this profile and in any other.
+    pub fn key(&self) -> &'a RowKey {
+        &self.node().key
+    }
+
+    /// Where the span stands in the source; one of the places, if several share the row.
+    pub fn location(&self) -> Option<&'a Location> {
+        self.figures().location.as_ref()
+    }
+
+    /// Whether an entry began while the parent span was not entered on that thread, as in a worker
+    /// or a spawned task. Such time is not part of the parent's.
+    pub fn is_detached(&self) -> bool {
+        self.figures().detached
+    }
+
+    /// Whether [`Profile::folded`] or [`Profile::flat`] found this row in a cycle of calls.
+    pub fn is_recursive(&self) -> bool {
+        self.figures().recursive
+    }
+
+    /// The row above, or `None` at the top level.
+    pub fn parent(&self) -> Option<Row<'a>> {
+        Some(self.profile.row(self.node().parent?))
+    }
+
+    /// The rows directly below, in order of first entry.
+    pub fn children(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
+        self.profile
+            .siblings(self.index + 1, self.node().subtree_end)
+    }
+
+    /// The spans that were entered at least once. A future polled 50 times is one call.
+    pub fn calls(&self) -> u64 {
+        self.figures().calls
+    }
+
+    /// The intervals from an enter to its exit. A future polled 50 times and then dropped has 51.
+    pub fn entries(&self) -> u64 {
+        self.figures().entries()
+    }
+
+    /// The calls that were entered at the moment of the snapshot. They count with their time so far.
+    pub fn running(&self) -> u64 {
+        self.figures().running
+    }
+
+    /// The sum of all entries, over all threads.
+    pub fn time(&self) -> Duration {
+        duration(self.figures().time)
+    }
+
+    /// The time during which the span was the most recently entered one on its thread.
+    pub fn self_time(&self) -> Duration {
+        duration(self.figures().self_time)
+    }
+
+    /// The time between each call's first entry and last exit during which it was entered on no
+    /// thread: for a future, the time that it awaited.
+    pub fn waiting(&self) -> Duration {
+        duration(self.figures().waiting)
+    }
+
+    /// One sample per call: from its first entry to its last exit.
+    pub fn latency(&self) -> &'a Distribution {
+        &self.figures().latency
+    }
+
+    /// One sample per entry: a poll, or one use of a span that is kept and entered again.
+    pub fn entry_time(&self) -> &'a Distribution {
+        &self.figures().entry_time
+    }
+
+    /// CPU time, if the setting `cpu` was on.
+    pub fn cpu(&self) -> Option<Cpu> {
+        let measured = self.profile.run().measured;
+        measured.cpu.then(|| Cpu {
+            inclusive: self.figures().usage,
+            own: self.figures().self_usage,
+            split: measured.user_and_system,
+        })
+    }
+
+    /// Allocations, if the global allocator was a [`CountingAllocator`](crate::CountingAllocator).
+    pub fn memory(&self) -> Option<Memory> {
+        self.profile.run().measured.memory.then(|| Memory {
+            inclusive: self.figures().usage,
+            own: self.figures().self_usage,
+            peak_bytes: self.figures().peak_bytes,
+        })
+    }
+
+    /// The part of each thread that ran this row. A merged profile has none.
+    pub fn threads(&self) -> impl Iterator<Item = ThreadShare<'a>> + use<'a> {
+        let threads = &self.profile.run().threads;
+        self.figures().shares.iter().filter_map(|share| {
+            let thread = threads.get(share.thread)?;
+            Some(ThreadShare { thread, share })
+        })
+    }
+
+    pub(super) fn new(profile: &'a Profile, index: usize) -> Self {
+        Self { profile, index }
+    }
+
+    /// The position in [`Profile::rows`].
+    pub(crate) fn index(&self) -> usize {
+        self.index
+    }
+
+    /// The number of ancestors.
+    pub(crate) fn depth(&self) -> usize {
+        self.node().depth
+    }
+
+    /// The parent first, the top-level row last.
+    pub(crate) fn ancestors(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
+        std::iter::successors(self.parent(), Row::parent)
+    }
+
+    pub(crate) fn descendants(
+        &self,
+    ) -> impl ExactSizeIterator<Item = Row<'a>> + DoubleEndedIterator + use<'a> {
+        let profile = self.profile;
+        (self.index + 1..self.node().subtree_end).map(|index| profile.row(index))
+    }
+
+    pub(crate) fn figures(&self) -> &'a Figures {
+        &self.node().figures
+    }
+
+    pub(super) fn shared_key(&self) -> &'a Arc<RowKey> {
+        &self.node().key
+    }
+
+    fn node(&self) -> &'a Node {
+        &self.profile.0.nodes[self.index]
+    }
+}
+
+impl fmt::Debug for Row<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Row")
+            .field("display_name", &self.display_name())
+            .field("depth", &self.depth())
+            .field("calls", &self.calls())
+            .field("time", &self.time())
+            .field("self_time", &self.self_time())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,67 @@
+//! What a profile knows beside its rows.
+
+use std::collections::BTreeSet;
+
+use super::{Nanos, Thread};
+
+/// The bounds that keep a recording's memory finite.
+pub(crate) mod limit {
+    pub(crate) const DEFAULT_ROWS: u32 = 20_000;
+    /// The most that `max_rows` can be.
+    pub(crate) const MOST_ROWS: u32 = 500_000;
+    pub(crate) const DEPTH: usize = 1_024;
+    pub(crate) const LABELS_PER_NAME: usize = 1_000;
+    pub(crate) const LABEL_BYTES: usize = 200;
+    pub(crate) const OVERFLOW_NAMES: usize = 1_000;
+    pub(crate) const ENDED_THREADS: usize = 256;
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Run {
+    pub(crate) total: Nanos,
+    pub(crate) process: Process,
+    pub(crate) measured: Measured,
+    /// Empty in a merged profile.
+    pub(crate) threads: Vec<Thread>,
+    pub(crate) limits_hit: Limits,
+    /// Entries that were ended by something other than an exit on their own thread.
+    pub(crate) stray_entries: u64,
+    /// Our estimated cost per span in nanoseconds. Unknown under a custom clock.
+    pub(crate) overhead: Option<u64>,
+    /// How many times the recording had been reset. Snapshots compare only while it is the same.
+    pub(crate) resets: u64,
+}
+
+/// In a merged profile, a name or id stays only if all parts agree on it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Process {
+    pub(crate) program: Option<String>,
+    pub(crate) pid: Option<u32>,
+    /// When recording began, in nanoseconds since the Unix epoch.
+    pub(crate) started: Option<u64>,
+    /// CPU nanoseconds of the whole process so far. Read only under the setting `cpu`.
+    pub(crate) cpu: Option<u64>,
+    /// Read only under the setting `cpu`.
+    pub(crate) peak_rss_bytes: Option<u64>,
+}
+
+/// Which parts of the rows' usage were measured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Measured {
+    pub(crate) cpu: bool,
+    pub(crate) user_and_system: bool,
+    pub(crate) memory: bool,
+}
+
+/// The limits that a recording ran into.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Limits {
+    /// The value of `max_rows`, if the rows reached it.
+    pub(crate) rows: Option<u32>,
+    /// The value of `max_rows`, if the rows below recursive calls reached half of it.
+    pub(crate) recursive_rows: Option<u32>,
+    pub(crate) depth: bool,
+    pub(crate) overflow_names: bool,
+    /// The names of the spans with too many distinct labels.
+    pub(crate) labels: BTreeSet<String>,
+}

@@ -1,0 +1,122 @@
+//! The profile of the interval between two snapshots.
+
+use std::collections::HashMap;
+
+use super::{Distribution, Figures, Profile, Run, Thread, ThreadName, TreeBuilder};
+
+impl Profile {
+    /// What happened between the snapshot `earlier` and this one. Nothing is reset.
+    ///
+    /// Total, Time, Self, Waiting, CPU time and allocations are those of the interval, and include
+    /// the part of a running call that fell within it. Calls, Entries and the distributions count
+    /// what *ended* in the interval, each with its whole length, so that consecutive intervals add
+    /// up and no sample counts twice.
+    ///
+    /// Some figures can't be exact:
+    ///
+    /// - A minimum or maximum is within 1%, unless it is a new extreme or the only sample.
+    /// - Peak bytes, peak RSS, the detached mark and the limits hit cover the whole recording.
+    /// - A thread's Calls are those that began in the interval.
+    ///
+    /// If the recording was reset after `earlier`, or `earlier` is of another recording, all of this
+    /// profile came since, and it is returned with its finished samples. If `earlier` is in fact the
+    /// later one, the result is empty.
+    ///
+    /// ```
+    /// let subscriber = tracing_timetree::builder().subscriber();
+    /// let handle = subscriber.handle();
+    /// let _default = tracing::subscriber::set_default(subscriber);
+    /// let serve = || tracing::info_span!("request").in_scope(|| { /* work */ });
+    ///
+    /// serve();
+    /// let earlier = handle.snapshot();
+    /// serve();
+    /// serve();
+    /// let interval = handle.snapshot().since(&earlier);
+    /// assert_eq!(interval.get(&["request"]).unwrap().calls(), 2);
+    /// ```
+    pub fn since(&self, earlier: &Profile) -> Profile {
+        let recording = |run: &Run| (run.process.pid, run.process.started, run.resets);
+        let empty = Profile::empty();
+        let same_recording = recording(self.run()) == recording(earlier.run());
+        let earlier = if same_recording { earlier } else { &empty };
+
+        let threads = match_threads(&earlier.run().threads, &self.run().threads);
+        let mut tree = TreeBuilder::default();
+        tree.add_rows(earlier, |row, figures| {
+            *figures = renumbered(row.figures(), &threads)
+        });
+        let mut before: Vec<Figures> = (0..tree.len())
+            .map(|row| std::mem::take(tree.figures(row)))
+            .collect();
+        tree.add_rows(self, |row, figures| figures.clone_from(row.figures()));
+        before.resize_with(tree.len(), Figures::default);
+        for (row, before) in before.iter().enumerate() {
+            subtract(tree.figures(row), before);
+        }
+        tree.drop_idle_rows();
+        tree.finish(run_since(self.run(), earlier.run(), &threads))
+    }
+}
+
+/// For each earlier thread, the later one that continues it: itself, or the group that it joined.
+fn match_threads(earlier: &[Thread], later: &[Thread]) -> Vec<Option<usize>> {
+    let by_name: HashMap<&ThreadName, usize> = (later.iter().map(|t| &t.name)).zip(0..).collect();
+    let continued = |thread: &Thread| {
+        let group = match &thread.name {
+            ThreadName::One { name, .. } => ThreadName::Ended { name: name.clone() },
+            group => group.clone(),
+        };
+        ([&thread.name, &group, &ThreadName::Others].into_iter())
+            .find_map(|name| by_name.get(name).copied())
+    };
+    earlier.iter().map(continued).collect()
+}
+
+fn renumbered(figures: &Figures, threads: &[Option<usize>]) -> Figures {
+    let mut renumbered = figures.clone();
+    for old in std::mem::take(&mut renumbered.shares) {
+        if let Some(&Some(thread)) = threads.get(old.thread) {
+            let share = renumbered.share_mut(thread);
+            share.calls = share.calls.saturating_add(old.calls);
+            share.time = share.time.saturating_add(old.time);
+            share.self_time = share.self_time.saturating_add(old.self_time);
+        }
+    }
+    renumbered
+}
+
+fn subtract(figures: &mut Figures, before: &Figures) {
+    let finished_since = |later: &Distribution, earlier: &Distribution| Distribution {
+        finished: later.finished.since(&earlier.finished),
+        ..Distribution::default()
+    };
+    figures.latency = finished_since(&figures.latency, &before.latency);
+    figures.entry_time = finished_since(&figures.entry_time, &before.entry_time);
+    figures.calls = figures.latency.count();
+    figures.subtract_inclusive(before);
+    figures.self_time = figures.self_time.saturating_sub(before.self_time);
+    figures.running_self_time = figures.running_self_time.min(figures.self_time);
+    figures.self_usage = figures.self_usage.minus(before.self_usage);
+    figures.shares.retain_mut(|share| {
+        let before = before.share_of(share.thread).copied().unwrap_or_default();
+        share.calls = share.calls.saturating_sub(before.calls);
+        share.self_time = share.self_time.saturating_sub(before.self_time);
+        share.calls > 0 || share.time > 0
+    });
+    figures.raise_time_to_self();
+}
+
+fn run_since(later: &Run, earlier: &Run, threads: &[Option<usize>]) -> Run {
+    let mut run = later.clone();
+    run.total = later.total.saturating_sub(earlier.total);
+    run.stray_entries = later.stray_entries.saturating_sub(earlier.stray_entries);
+    let cpu_before = earlier.process.cpu.unwrap_or(0);
+    run.process.cpu = later.process.cpu.map(|cpu| cpu.saturating_sub(cpu_before));
+    for (before, continued) in earlier.threads.iter().zip(threads) {
+        if let Some(thread) = continued.map(|index| &mut run.threads[index]) {
+            thread.busy = thread.busy.saturating_sub(before.busy);
+        }
+    }
+    run
+}

@@ -1,0 +1,158 @@
+//! The one way to make a [`Profile`]: rows are gathered by path, then put in order and named.
+
+use std::{collections::HashMap, mem, sync::Arc};
+
+use super::{Contents, Figures, Node, Profile, Row, RowKey, Run, figures::least, names};
+
+/// Rows are known by their index here, in which a parent comes before its children.
+#[derive(Default)]
+pub(crate) struct TreeBuilder {
+    drafts: Vec<Draft>,
+    by_path: HashMap<(Option<usize>, Arc<RowKey>), usize>,
+}
+
+struct Draft {
+    key: Arc<RowKey>,
+    parent: Option<usize>,
+    figures: Figures,
+    kept: bool,
+}
+
+impl TreeBuilder {
+    /// The child of `parent` with this key, made if it is new.
+    pub(crate) fn row(&mut self, parent: Option<usize>, key: &Arc<RowKey>) -> usize {
+        let path = (parent, Arc::clone(key));
+        *self.by_path.entry(path).or_insert_with(|| {
+            self.drafts.push(Draft {
+                key: Arc::clone(key),
+                parent,
+                figures: Figures::default(),
+                kept: true,
+            });
+            self.drafts.len() - 1
+        })
+    }
+
+    pub(crate) fn figures(&mut self, row: usize) -> &mut Figures {
+        &mut self.drafts[row].figures
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.drafts.len()
+    }
+
+    pub(super) fn key(&self, row: usize) -> &Arc<RowKey> {
+        &self.drafts[row].key
+    }
+
+    pub(super) fn parent(&self, row: usize) -> Option<usize> {
+        self.drafts[row].parent
+    }
+
+    /// Lets `add` combine each row of `profile` with the figures at the same path.
+    pub(super) fn add_rows(&mut self, profile: &Profile, mut add: impl FnMut(Row, &mut Figures)) {
+        let mut placed = Vec::with_capacity(profile.rows().len());
+        for row in profile.rows() {
+            let parent = row.parent().map(|parent| placed[parent.index()]);
+            let draft = self.row(parent, row.shared_key());
+            add(row, self.figures(draft));
+            placed.push(draft);
+        }
+    }
+
+    /// Calls `add` with each row's figures and its parent's, children first.
+    pub(super) fn add_upwards(&mut self, mut add: impl FnMut(usize, &Figures, &mut Figures)) {
+        for row in (0..self.len()).rev() {
+            let (earlier, later) = self.drafts.split_at_mut(row);
+            if let Some(parent) = later[0].parent {
+                add(parent, &later[0].figures, &mut earlier[parent].figures);
+            }
+        }
+    }
+
+    /// Sets each `(overflow)` row's Time to its children's Self. Their Times can't be added up,
+    /// since spans that were nested stand side by side there.
+    pub(crate) fn total_overflow_rows(&mut self) {
+        let is_overflow: Vec<bool> = (self.drafts.iter().map(|d| d.key.is_overflow())).collect();
+        for row in (0..self.len()).filter(|&row| is_overflow[row]) {
+            self.figures(row).drop_descendants();
+        }
+        self.add_upwards(|parent, child, figures| {
+            if is_overflow[parent] {
+                figures.add_self_of(child);
+            }
+        });
+    }
+
+    /// Leaves out the rows in which nothing happened, unless a descendant needs them.
+    pub(crate) fn drop_idle_rows(&mut self) {
+        for draft in &mut self.drafts {
+            draft.kept = !draft.figures.is_idle();
+        }
+        for row in (0..self.len()).rev() {
+            if let (true, Some(parent)) = (self.drafts[row].kept, self.drafts[row].parent) {
+                self.drafts[parent].kept = true;
+            }
+        }
+    }
+
+    /// Gives every row a first entry of its own, no later than its descendants', so that order
+    /// survives a clock too coarse to tell rows apart. Ties go to the row that was made first.
+    pub(crate) fn untie_first_entries(&mut self) {
+        self.add_upwards(|_, child, parent| {
+            parent.first_entry = least(parent.first_entry, child.first_entry);
+        });
+        let mut order: Vec<(u64, usize)> = (self.drafts.iter().enumerate())
+            .filter_map(|(row, draft)| Some((draft.figures.first_entry?, row)))
+            .collect();
+        order.sort_unstable();
+        let mut earliest_free = 0;
+        for (first_entry, row) in order {
+            let untied = first_entry.max(earliest_free);
+            self.figures(row).first_entry = Some(untied);
+            earliest_free = untied.saturating_add(1);
+        }
+    }
+
+    pub(crate) fn finish(mut self, run: Run) -> Profile {
+        let top = self.len();
+        let mut children = vec![Vec::new(); top + 1];
+        for (row, draft) in self.drafts.iter().enumerate().filter(|(_, d)| d.kept) {
+            children[draft.parent.unwrap_or(top)].push(row);
+        }
+
+        let mut nodes: Vec<Node> = Vec::with_capacity(top);
+        let mut pending = Vec::new();
+        self.queue(&mut children[top], None, &mut pending);
+        while let Some((row, parent, display_name)) = pending.pop() {
+            self.queue(&mut children[row], Some(nodes.len()), &mut pending);
+            nodes.push(Node {
+                key: Arc::clone(self.key(row)),
+                display_name,
+                parent,
+                depth: parent.map_or(0, |parent| nodes[parent].depth + 1),
+                subtree_end: nodes.len() + 1,
+                figures: mem::take(self.figures(row)),
+            });
+        }
+        for index in (0..nodes.len()).rev() {
+            if let Some(parent) = nodes[index].parent {
+                nodes[parent].subtree_end = nodes[parent].subtree_end.max(nodes[index].subtree_end);
+            }
+        }
+        Profile(Arc::new(Contents { run, nodes }))
+    }
+
+    /// Puts `siblings` on the stack so that the first to be entered comes off first.
+    fn queue(
+        &self,
+        siblings: &mut [usize],
+        parent: Option<usize>,
+        pending: &mut Vec<(usize, Option<usize>, String)>,
+    ) {
+        siblings.sort_by_key(|&row| (self.drafts[row].figures.first_entry, self.key(row)));
+        let keys: Vec<&RowKey> = siblings.iter().map(|&row| &**self.key(row)).collect();
+        let named = siblings.iter().zip(names::tell_apart(&keys));
+        pending.extend(named.rev().map(|(&row, name)| (row, parent, name)));
+    }
+}

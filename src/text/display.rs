@@ -1,0 +1,97 @@
+//! Makes any text safe for a terminal, and measures it there.
+
+use std::borrow::Cow;
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// Spells out the characters that would move the cursor, recolour or reorder a line.
+pub(crate) fn escape(text: &str) -> Cow<'_, str> {
+    if !text.contains(disturbs_a_line) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::with_capacity(text.len() + 8);
+    for character in text.chars() {
+        if disturbs_a_line(character) {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+fn disturbs_a_line(character: char) -> bool {
+    let breaks_or_reorders = matches!(
+        character,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+    );
+    character.is_control() || breaks_or_reorders
+}
+
+/// The number of terminal cells that `text` takes.
+pub(crate) fn width(text: &str) -> usize {
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.width()
+    }
+}
+
+/// Cuts the middle out of `text` to fit `cells`: names tend to differ at their ends.
+pub(crate) fn shorten<'a>(text: &'a str, cells: usize, ellipsis: &str) -> Cow<'a, str> {
+    if width(text) <= cells {
+        return Cow::Borrowed(text);
+    }
+    let kept = cells.saturating_sub(width(ellipsis));
+    let head = bytes_within(text.chars(), kept - kept / 2);
+    let tail = bytes_within(text[head..].chars().rev(), kept / 2);
+    Cow::Owned([&text[..head], ellipsis, &text[text.len() - tail..]].concat())
+}
+
+fn bytes_within(characters: impl Iterator<Item = char>, cells: usize) -> usize {
+    let mut used = 0;
+    characters
+        .take_while(|character| {
+            // This selector turns the narrow character before it into a wide emoji.
+            used += character.width().unwrap_or(0) + usize::from(*character == '\u{fe0f}');
+            used <= cells
+        })
+        .map(char::len_utf8)
+        .sum()
+}
+
+/// Breaks `text` between words into lines of at most `cells`; later lines hang by two.
+pub(crate) fn wrap(text: &str, cells: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if width(line) + 1 + width(word) <= cells => line.extend([" ", word]),
+            Some(_) => lines.push(format!("  {word}")),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_controls_and_keeps_scripts() {
+        assert_eq!(escape("a\n\x1b[1m\u{202e}"), r"a\n\u{1b}[1m\u{202e}");
+        assert_eq!(escape("解析 e\u{301}"), "解析 e\u{301}");
+    }
+
+    #[test]
+    fn shortens_by_display_width() {
+        assert_eq!(shorten("parse{file=a.ml}", 11, "…"), "parse…a.ml}");
+        assert_eq!(shorten("解析解析解析", 7, "…"), "解…析");
+        assert_eq!(shorten("short", 5, "…"), "short");
+    }
+
+    #[test]
+    fn wraps_between_words() {
+        assert_eq!(wrap("one two three", 8), ["one two", "  three"]);
+    }
+}

@@ -1,0 +1,221 @@
+//! The framed table that every tabular view is drawn in.
+
+use std::fmt::{self, Write};
+
+use anstyle::Style;
+
+use super::{escape, shorten, width, wrap};
+
+/// Names are cut to this many cells before a column of middling importance is dropped.
+const COMFORTABLE_NAME_WIDTH: usize = 40;
+const NARROWEST_NAME_WIDTH: usize = 12;
+const INDENT: usize = 4;
+
+/// How the text will be shown.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Medium {
+    pub(crate) width: Option<usize>,
+    pub(crate) color: bool,
+    pub(crate) ascii: bool,
+}
+
+impl Medium {
+    /// Our own `text`, without the micro sign if only ASCII will do.
+    pub(crate) fn plain(self, text: String) -> String {
+        if self.ascii && !text.is_ascii() {
+            text.replace('µ', "u")
+        } else {
+            text
+        }
+    }
+
+    /// Writes footnotes, wrapped to the width if there is one.
+    pub(crate) fn write_notes(self, out: &mut impl Write, notes: &[String]) -> fmt::Result {
+        let style = self.style(Style::new().dimmed());
+        (notes.iter())
+            .flat_map(|note| wrap(&escape(note), self.width.unwrap_or(usize::MAX)))
+            .try_for_each(|line| writeln!(out, "{style}{line}{style:#}"))
+    }
+
+    pub(crate) fn style(self, style: Style) -> Style {
+        if self.color { style } else { Style::new() }
+    }
+}
+
+/// A column of figures.
+#[derive(Debug)]
+pub(crate) struct Column {
+    pub(crate) heading: String,
+    pub(crate) left_aligned: bool,
+    /// A narrow terminal loses the lowest first. The highest always stays.
+    pub(crate) importance: u8,
+}
+
+/// A line of the table's body. The name may be any text; the table escapes it.
+#[derive(Debug, Default)]
+pub(crate) struct Line {
+    pub(crate) depth: usize,
+    pub(crate) name: String,
+    /// Stands after the name, and survives when the name is cut.
+    pub(crate) marks: String,
+    pub(crate) cells: Vec<String>,
+    pub(crate) style: Style,
+    pub(crate) rule_above: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Table {
+    pub(crate) title: String,
+    pub(crate) name_heading: &'static str,
+    pub(crate) columns: Vec<Column>,
+    pub(crate) lines: Vec<Line>,
+    pub(crate) footer: Vec<String>,
+}
+
+/// The columns and widths that fit the medium.
+#[derive(Debug)]
+pub(crate) struct Layout {
+    medium: Medium,
+    name_width: usize,
+    indent: usize,
+    /// The index and width of each column that is shown.
+    shown: Vec<(usize, usize)>,
+}
+
+impl Layout {
+    pub(crate) fn shows(&self, column: usize) -> bool {
+        self.shown.iter().any(|&(index, _)| index == column)
+    }
+
+    fn figures_width(&self) -> usize {
+        2 + self.shown.iter().map(|(_, cells)| cells + 3).sum::<usize>()
+    }
+}
+
+impl Table {
+    pub(crate) fn layout(&self, medium: Medium) -> Layout {
+        let column_width = |(index, column): (usize, &Column)| {
+            let cells = self.lines.iter().filter_map(|line| line.cells.get(index));
+            let widest = cells.chain([&column.heading]).map(|cell| width(cell)).max();
+            (index, widest.unwrap_or(0))
+        };
+        let mut layout = Layout {
+            medium,
+            name_width: self.name_width(INDENT),
+            indent: INDENT,
+            shown: self.columns.iter().enumerate().map(column_width).collect(),
+        };
+        if let Some(available) = medium.width {
+            self.fit(&mut layout, available);
+        }
+        layout
+    }
+
+    fn name_width(&self, indent: usize) -> usize {
+        (self.lines.iter())
+            .map(|line| line.depth * indent + width(&escape(&line.name)) + width(&line.marks))
+            .fold(width(self.name_heading), usize::max)
+    }
+
+    fn fit(&self, layout: &mut Layout, available: usize) {
+        let wanted = (layout.name_width).min(COMFORTABLE_NAME_WIDTH.max(available * 2 / 5));
+        while layout.shown.len() > 1 && wanted + layout.figures_width() > available {
+            let importance = |&position: &usize| self.columns[layout.shown[position].0].importance;
+            let least = (0..layout.shown.len()).rev().min_by_key(importance);
+            layout.shown.remove(least.unwrap_or(0));
+        }
+        let room = (available.saturating_sub(layout.figures_width())).max(NARROWEST_NAME_WIDTH);
+        if layout.name_width > room {
+            layout.indent = INDENT / 2;
+            layout.name_width = self.name_width(layout.indent).min(room);
+        }
+    }
+
+    /// Says which columns the layout had no room for.
+    pub(crate) fn note_on_dropped_columns(&self, layout: &Layout) -> Option<String> {
+        let dropped: Vec<&str> = (self.columns.iter().enumerate())
+            .filter(|&(index, _)| !layout.shows(index))
+            .map(|(_, column)| column.heading.as_str())
+            .collect();
+        let needed = self.layout(Medium::default());
+        (!dropped.is_empty()).then(|| {
+            let cells = needed.name_width + needed.figures_width();
+            format!(
+                "No room for {}: width={cells} shows all",
+                dropped.join(", ")
+            )
+        })
+    }
+
+    pub(crate) fn write(&self, out: &mut impl Write, layout: &Layout) -> fmt::Result {
+        let medium = layout.medium;
+        let full_width = layout.name_width + layout.figures_width();
+        let rule = "-".repeat(full_width);
+        let bold = medium.style(Style::new().bold());
+
+        let title = escape(&self.title);
+        let title = shorten(&title, medium.width.unwrap_or(usize::MAX), "...");
+        let margin = " ".repeat(full_width.saturating_sub(width(&title) + 1) / 2);
+        writeln!(out, "{}", "=".repeat(full_width))?;
+        writeln!(out, "{margin}{bold}{title}{bold:#}\n{rule}")?;
+        let headings = Line {
+            name: self.name_heading.to_owned(),
+            cells: (self.columns.iter().map(|column| column.heading.clone())).collect(),
+            style: bold,
+            ..Line::default()
+        };
+        self.write_line(out, layout, &headings)?;
+        for (position, line) in self.lines.iter().enumerate() {
+            if position == 0 || line.rule_above {
+                writeln!(out, "{rule}")?;
+            }
+            self.write_line(out, layout, line)?;
+        }
+        writeln!(out, "{rule}")?;
+        if !self.footer.is_empty() {
+            for line in &self.footer {
+                let lines = wrap(&escape(line), medium.width.unwrap_or(usize::MAX));
+                writeln!(out, "{}", lines.join("\n"))?;
+            }
+            writeln!(out, "{rule}")?;
+        }
+        Ok(())
+    }
+
+    fn write_line(&self, out: &mut impl Write, layout: &Layout, line: &Line) -> fmt::Result {
+        let name = escape(&line.name);
+        let room = layout.name_width.saturating_sub(width(&line.marks));
+        // However deep the row, some of its name must show.
+        let least_name = width(&name).min(NARROWEST_NAME_WIDTH);
+        let indent = (line.depth * layout.indent).min(room.saturating_sub(least_name));
+        let ellipsis = if layout.medium.ascii { "..." } else { "…" };
+        let name = shorten(&name, room - indent, ellipsis);
+
+        let style = layout.medium.style(line.style);
+        write!(out, "{style}")?;
+        write_spaces(out, indent)?;
+        write!(out, "{name}{}", line.marks)?;
+        write_spaces(out, (room - indent).saturating_sub(width(&name)))?;
+        for &(index, cells) in &layout.shown {
+            let cell = line.cells.get(index).map_or("", String::as_str);
+            let padding = cells - width(cell);
+            let before = if self.columns[index].left_aligned {
+                0
+            } else {
+                padding
+            };
+            out.write_str(" | ")?;
+            write_spaces(out, before)?;
+            out.write_str(cell)?;
+            write_spaces(out, padding - before)?;
+        }
+        writeln!(out, " |{style:#}")
+    }
+}
+
+/// `{:width$}` would panic past 65,535 cells, and a name can be longer than that.
+pub(crate) fn write_spaces(out: &mut impl Write, count: usize) -> fmt::Result {
+    const SPACES: &str = "                                ";
+    (0..count / SPACES.len()).try_for_each(|_| out.write_str(SPACES))?;
+    out.write_str(&SPACES[..count % SPACES.len()])
+}
