@@ -4,9 +4,13 @@
 
 mod error;
 mod profile;
+mod render;
+mod settings;
 mod text;
 
 pub use error::Error;
 pub use profile::{
     Cpu, Distribution, Location, Memory, Profile, Row, RowKey, RowKind, ThreadShare,
 };
+pub use render::ReportOptions;
+pub use settings::{ClockSource, Nest};

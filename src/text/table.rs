@@ -118,7 +118,7 @@ impl Table {
     }
 
     fn fit(&self, layout: &mut Layout, available: usize) {
-        let wanted = (layout.name_width).min(COMFORTABLE_NAME_WIDTH.max(available * 2 / 5));
+        let wanted = (layout.name_width).min(COMFORTABLE_NAME_WIDTH.max(available / 5 * 2));
         while layout.shown.len() > 1 && wanted + layout.figures_width() > available {
             let importance = |&position: &usize| self.columns[layout.shown[position].0].importance;
             let least = (0..layout.shown.len()).rev().min_by_key(importance);

@@ -40,6 +40,13 @@ pub(crate) fn scaled(value: u128, unit: u128, digits: u32, limit: u128) -> Optio
     })
 }
 
+/// `value` with its last `places` digits behind the point, without trailing zeros.
+pub(crate) fn decimal(value: u128, places: u32) -> String {
+    let (scale, places) = (10u128.pow(places), places as usize);
+    let text = format!("{}.{:0places$}", value / scale, value % scale);
+    text.trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
 /// A whole number with its thousands set off, such as `9,310`.
 pub(crate) fn count(value: impl Into<u128>) -> String {
     let digits = value.into().to_string();

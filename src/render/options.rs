@@ -1,0 +1,214 @@
+//! The display settings. The parser in `settings` fills them in.
+
+use std::{env, io};
+
+use crate::text::table::Medium;
+
+/// How [`Profile::display`](crate::Profile::display) shows a profile: which views, rows and columns.
+///
+/// It is parsed from the display settings, written as in the variable `TIMETREE`. The default is
+/// the tree view, without colour and as wide as it needs to be.
+///
+/// ```
+/// use tracing_timetree::ReportOptions;
+///
+/// let options: ReportOptions = "view=flat, sort=time, min=1ms".parse()?;
+/// assert_ne!(options, ReportOptions::default());
+///
+/// let error = "sort=size".parse::<ReportOptions>().unwrap_err();
+/// assert_eq!(
+///     error.to_string(),
+///     "bad setting `sort=size`: expected first, time, self, calls, p99 or name",
+/// );
+/// # Ok::<(), tracing_timetree::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ReportOptions {
+    pub(crate) views: Vec<View>,
+    /// `None` leaves it to the view, as for `rows` and `columns`.
+    pub(crate) sort: Option<Sort>,
+    pub(crate) min: Option<Threshold>,
+    pub(crate) depth: usize,
+    pub(crate) rows: Option<usize>,
+    pub(crate) focus: Option<String>,
+    pub(crate) percent: Basis,
+    pub(crate) recursion: Recursion,
+    pub(crate) columns: Option<Vec<Column>>,
+    /// `None` leaves it to the stream, as for `width`.
+    pub(crate) color: Option<bool>,
+    pub(crate) width: Option<usize>,
+    pub(crate) ascii: bool,
+    pub(crate) quiet: bool,
+}
+
+impl Default for ReportOptions {
+    fn default() -> Self {
+        Self {
+            views: vec![View::Tree],
+            sort: None,
+            min: None,
+            depth: usize::MAX,
+            rows: None,
+            focus: None,
+            percent: Basis::Time,
+            recursion: Recursion::Fold,
+            columns: None,
+            color: None,
+            width: None,
+            ascii: false,
+            quiet: false,
+        }
+    }
+}
+
+impl ReportOptions {
+    /// These options, with the colour and width that suit standard output.
+    ///
+    /// A terminal gets colour and a table that fits it; a file or pipe gets neither. The variables
+    /// `NO_COLOR` and `CLICOLOR_FORCE` are honoured. An explicit `color` or `width` stays.
+    ///
+    /// ```
+    /// # let profile = tracing_timetree::builder().layer().handle().snapshot();
+    /// let options = tracing_timetree::ReportOptions::default().for_stdout();
+    /// print!("{}", profile.display(&options));
+    /// ```
+    #[must_use]
+    pub fn for_stdout(&self) -> Self {
+        self.for_terminal(Terminal::behind(io::stdout()))
+    }
+
+    /// As [`ReportOptions::for_stdout`], for standard error.
+    #[must_use]
+    pub fn for_stderr(&self) -> Self {
+        self.for_terminal(Terminal::behind(io::stderr()))
+    }
+
+    fn for_terminal(&self, terminal: Option<Terminal>) -> Self {
+        Self {
+            color: (self.color).or_else(|| Some(wants_color(terminal.is_some()))),
+            width: (self.width).or(terminal.and_then(|terminal| terminal.width)),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn is_quiet(&self) -> bool {
+        self.quiet
+    }
+
+    pub(crate) fn medium(&self) -> Medium {
+        Medium {
+            width: self.width,
+            color: self.color == Some(true),
+            ascii: self.ascii,
+        }
+    }
+}
+
+struct Terminal {
+    width: Option<usize>,
+}
+
+#[cfg(unix)]
+use std::os::fd::AsFd as Stream;
+#[cfg(windows)]
+use std::os::windows::io::AsHandle as Stream;
+
+impl Terminal {
+    #[cfg(any(unix, windows))]
+    fn behind(stream: impl io::IsTerminal + Stream) -> Option<Self> {
+        stream.is_terminal().then(|| Self {
+            width: terminal_size::terminal_size_of(stream).map(|(width, _)| width.0.into()),
+        })
+    }
+
+    #[cfg(not(any(unix, windows)))]
+    fn behind(stream: impl io::IsTerminal) -> Option<Self> {
+        stream.is_terminal().then_some(Self { width: None })
+    }
+}
+
+fn wants_color(on_terminal: bool) -> bool {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let forced = variable("CLICOLOR_FORCE").is_some_and(|value| value != "0");
+    let capable = || {
+        variable("TERM").is_none_or(|name| name != "dumb")
+            && anstyle_query::windows::enable_ansi_colors().unwrap_or(true)
+    };
+    variable("NO_COLOR").is_none() && (forced || on_terminal && capable())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum View {
+    Tree,
+    Cforall,
+    Histograms,
+    Flat,
+    Callers,
+    Categories,
+    Groups,
+    Threads,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sort {
+    First,
+    Time,
+    SelfTime,
+    Calls,
+    P99,
+    Name,
+}
+
+/// The least time that a row needs to be shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Threshold {
+    Nanos(u64),
+    /// In millionths of Total.
+    Share(u64),
+}
+
+/// What the percentages are taken of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Basis {
+    Time,
+    Elapsed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Recursion {
+    Fold,
+    Keep,
+}
+
+/// The whole, in the unit of [`Threshold::Share`] and [`Column::Percentile`].
+pub(crate) const MILLION: u32 = 1_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Column {
+    Time,
+    OfParent,
+    OfTotal,
+    SelfTime,
+    Calls,
+    Entries,
+    Running,
+    Waiting,
+    Elapsed,
+    Mean,
+    Min,
+    Max,
+    StandardDeviation,
+    /// In millionths.
+    Percentile(u32),
+    Sparkline,
+    Cpu,
+    SelfCpu,
+    User,
+    System,
+    Allocations,
+    SelfAllocations,
+    Bytes,
+    SelfBytes,
+    NetBytes,
+    PeakBytes,
+}

@@ -1,0 +1,189 @@
+//! Every setting: its key, the values that it takes and what it changes.
+
+use std::time::Duration;
+
+use super::{
+    ClockSource, FieldChoice, Nest, Recording,
+    item::{Problem, Value, either, look_up, names},
+};
+use crate::{
+    profile::limit,
+    render::options::{Basis, Column, MILLION, Recursion, ReportOptions, Sort, Threshold, View},
+    text::units::{decimal_times, parse_duration},
+};
+
+/// Changes nothing if the value is bad.
+pub(super) type Setter<T> = fn(&mut T, &Value) -> Result<(), Problem>;
+
+pub(super) const RECORDING: &[(&str, Setter<Recording>)] = &[
+    ("off", |to, value| set(&mut to.off, value.switch())),
+    ("field", |to, value| add(&mut to.fields, field(value))),
+    ("lines", |to, value| set(&mut to.lines, value.switch())),
+    ("nest", |to, value| set(&mut to.nest, value.keyword(NESTS))),
+    ("cpu", |to, value| set(&mut to.cpu, value.switch())),
+    ("slow", |to, value| {
+        set(&mut to.slow, value.unless_off(duration))
+    }),
+    ("slow_field", |to, value| {
+        set(&mut to.slow_field, value.name("a field"))
+    }),
+    ("blocked_trace", |to, value| {
+        set(&mut to.blocked_trace, value.switch())
+    }),
+    ("every", |to, value| {
+        set(&mut to.every, value.unless_off(period))
+    }),
+    ("clock", |to, value| {
+        set(&mut to.clock, value.keyword(CLOCKS))
+    }),
+    ("max_rows", |to, value| {
+        set(&mut to.max_rows, value.number(1..=limit::MOST_ROWS))
+    }),
+];
+
+pub(super) const DISPLAY: &[(&str, Setter<ReportOptions>)] = &[
+    ("view", |to, value| add(&mut to.views, value.keyword(VIEWS))),
+    ("sort", |to, value| set(&mut to.sort, value.keyword(SORTS))),
+    ("min", |to, value| {
+        set(&mut to.min, value.unless_off(threshold))
+    }),
+    ("depth", |to, value| set(&mut to.depth, value.limit(ALL))),
+    ("rows", |to, value| set(&mut to.rows, value.limit(ALL))),
+    ("focus", |to, value| {
+        set(&mut to.focus, value.name("a span"))
+    }),
+    ("percent", |to, value| {
+        set(&mut to.percent, value.keyword(BASES))
+    }),
+    ("recursion", |to, value| {
+        set(&mut to.recursion, value.keyword(RECURSIONS))
+    }),
+    ("columns", |to, value| set(&mut to.columns, columns(value))),
+    ("color", |to, value| {
+        set(&mut to.color, value.keyword(COLORS))
+    }),
+    ("ascii", |to, value| set(&mut to.ascii, value.switch())),
+    ("width", |to, value| set(&mut to.width, value.limit(WIDTHS))),
+    ("quiet", |to, value| set(&mut to.quiet, value.switch())),
+];
+
+const NESTS: &[(&str, Nest)] = &[("parent", Nest::Parent), ("stack", Nest::Stack)];
+const CLOCKS: &[(&str, ClockSource)] = &[("auto", ClockSource::Auto), ("os", ClockSource::Os)];
+const ALL: &[(&str, usize)] = &[("all", usize::MAX)];
+const WIDTHS: &[(&str, Option<usize>)] = &[("auto", None), ("off", Some(usize::MAX))];
+const BASES: &[(&str, Basis)] = &[("time", Basis::Time), ("elapsed", Basis::Elapsed)];
+const RECURSIONS: &[(&str, Recursion)] = &[("fold", Recursion::Fold), ("keep", Recursion::Keep)];
+const COLORS: &[(&str, Option<bool>)] = &[
+    ("auto", None),
+    ("always", Some(true)),
+    ("never", Some(false)),
+];
+const VIEWS: &[(&str, View)] = &[
+    ("tree", View::Tree),
+    ("cforall", View::Cforall),
+    ("histograms", View::Histograms),
+    ("flat", View::Flat),
+    ("callers", View::Callers),
+    ("categories", View::Categories),
+    ("groups", View::Groups),
+    ("threads", View::Threads),
+];
+const SORTS: &[(&str, Sort)] = &[
+    ("first", Sort::First),
+    ("time", Sort::Time),
+    ("self", Sort::SelfTime),
+    ("calls", Sort::Calls),
+    ("p99", Sort::P99),
+    ("name", Sort::Name),
+];
+const COLUMNS: &[(&str, Column)] = &[
+    ("time", Column::Time),
+    ("parent", Column::OfParent),
+    ("total", Column::OfTotal),
+    ("self", Column::SelfTime),
+    ("calls", Column::Calls),
+    ("entries", Column::Entries),
+    ("running", Column::Running),
+    ("waiting", Column::Waiting),
+    ("elapsed", Column::Elapsed),
+    ("mean", Column::Mean),
+    ("min", Column::Min),
+    ("max", Column::Max),
+    ("stddev", Column::StandardDeviation),
+    ("latency", Column::Sparkline),
+    ("cpu", Column::Cpu),
+    ("self_cpu", Column::SelfCpu),
+    ("user", Column::User),
+    ("system", Column::System),
+    ("allocs", Column::Allocations),
+    ("self_allocs", Column::SelfAllocations),
+    ("bytes", Column::Bytes),
+    ("self_bytes", Column::SelfBytes),
+    ("net", Column::NetBytes),
+    ("peak", Column::PeakBytes),
+];
+
+fn set<T>(setting: &mut T, value: Result<impl Into<T>, Problem>) -> Result<(), Problem> {
+    value.map(|value| *setting = value.into())
+}
+
+fn add<T: PartialEq>(list: &mut Vec<T>, value: Result<T, Problem>) -> Result<(), Problem> {
+    let value = value?;
+    if !list.contains(&value) {
+        list.push(value);
+    }
+    Ok(())
+}
+
+fn field(value: &Value) -> Result<FieldChoice, Problem> {
+    let mut parts = value.text().splitn(2, '@').map(str::trim);
+    match (parts.next(), parts.next()) {
+        (Some(field), span) if !field.is_empty() && span != Some("") => Ok(FieldChoice {
+            field: field.to_owned(),
+            span: span.map(str::to_owned),
+        }),
+        _ => Err("expected the name of a field, or FIELD@SPAN".to_owned()),
+    }
+}
+
+fn duration(text: &str) -> Result<Duration, Problem> {
+    parse_duration(text).map(Duration::from_nanos)
+}
+
+fn period(text: &str) -> Result<Duration, Problem> {
+    Some(duration(text)?)
+        .filter(|period| !period.is_zero())
+        .ok_or_else(|| "expected a duration above zero, such as 10s".to_owned())
+}
+
+fn threshold(text: &str) -> Result<Threshold, Problem> {
+    match text.strip_suffix('%').and_then(millionths) {
+        Some(share) => Ok(Threshold::Share(share)),
+        None => (parse_duration(text).map(Threshold::Nanos))
+            .map_err(|problem| problem + ", or a share of Total, such as 0.5%"),
+    }
+}
+
+fn millionths(percent: &str) -> Option<u64> {
+    let one_percent = (MILLION / 100).into();
+    decimal_times(percent.trim(), one_percent)?.try_into().ok()
+}
+
+fn columns(value: &Value) -> Result<Vec<Column>, Problem> {
+    let mut columns = Vec::new();
+    for name in value.text().split('+') {
+        add(&mut columns, column(name.trim()))?;
+    }
+    Ok(columns)
+}
+
+fn column(name: &str) -> Result<Column, Problem> {
+    let percentile = || {
+        let rank = u32::try_from(millionths(name.strip_prefix(['p', 'P'])?)?).ok()?;
+        (rank <= MILLION).then_some(Column::Percentile(rank))
+    };
+    look_up(COLUMNS, name).or_else(percentile).ok_or_else(|| {
+        let choices = either(names(COLUMNS).chain(["a percentile such as p99.9"]));
+        format!("`{name}` is no column; expected, joined by +, any of {choices}")
+    })
+}
