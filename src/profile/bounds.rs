@@ -12,6 +12,7 @@ pub(crate) const MAX_ROWS: usize = 4 * limit::MOST_ROWS as usize;
 pub(crate) const MAX_DEPTH: usize = limit::DEPTH + 2;
 /// Over all histograms of a profile.
 pub(crate) const MAX_BUCKETS: usize = 100_000_000;
+pub(crate) const MAX_THREADS: usize = 1_000_000;
 
 /// Sums over all rows stay below these, so no transform or export can overflow.
 const MAX_COUNT: u128 = i64::MAX as u128;
@@ -23,6 +24,7 @@ pub(crate) enum Excess {
     Rows,
     Depth,
     Buckets,
+    Threads,
     Sums,
 }
 
@@ -33,6 +35,7 @@ impl fmt::Display for Excess {
             Self::Rows => (MAX_ROWS, "rows"),
             Self::Depth => (MAX_DEPTH, "levels of rows"),
             Self::Buckets => (MAX_BUCKETS, "histogram buckets"),
+            Self::Threads => (MAX_THREADS, "threads"),
             Self::Sums => return f.write_str("sums that overflow"),
         };
         write!(f, "more than {} {things}", count(bound as u64))
@@ -41,11 +44,11 @@ impl fmt::Display for Excess {
 
 impl Profile {
     pub(crate) fn check_bounds(&self) -> Result<(), Excess> {
-        let sum = |figure: &dyn Fn(&Figures) -> u128| {
-            (self.rows()).fold(0u128, |sum, row| sum.saturating_add(figure(row.figures())))
-        };
+        let sum =
+            |figure: &dyn Fn(&Figures) -> u128| total(self.rows(), |row| figure(row.figures()));
+        let threads = &self.run().threads;
         let counts: [fn(&Figures) -> u64; 7] = [
-            |row| row.calls.max(row.running),
+            |row| row.calls.max(row.running).max(row.latency.count()),
             Figures::entries,
             |row| row.usage.cpu.max(row.self_usage.cpu),
             |row| row.usage.system.max(row.self_usage.system),
@@ -53,10 +56,11 @@ impl Profile {
             |row| (row.usage.allocated_bytes).max(row.self_usage.allocated_bytes),
             |row| (row.usage.net_bytes.unsigned_abs()).max(row.self_usage.net_bytes.unsigned_abs()),
         ];
-        let times: [fn(&Figures) -> Nanos; 3] = [
+        let times: [fn(&Figures) -> Nanos; 4] = [
             Figures::elapsed,
             |row| row.latency.sum().as_nanos(),
             |row| row.entry_time.sum().as_nanos(),
+            |row| total(&row.shares, |share| share.time),
         ];
         if self.rows().len() > MAX_ROWS {
             Err(Excess::Rows)
@@ -64,7 +68,12 @@ impl Profile {
             Err(Excess::Depth)
         } else if self.rows().map(buckets).sum::<usize>() > MAX_BUCKETS {
             Err(Excess::Buckets)
+        } else if threads.len() > MAX_THREADS {
+            Err(Excess::Threads)
         } else if self.run().total >= MAX_NANOS
+            || total(threads, |thread| thread.busy) >= MAX_NANOS
+            || total(threads, |thread| thread.count.into()) >= MAX_COUNT
+            || sum(&|row| total(&row.shares, |share| share.calls.into())) >= MAX_COUNT
             || counts
                 .iter()
                 .any(|of| sum(&|row| of(row).into()) >= MAX_COUNT)
@@ -75,6 +84,10 @@ impl Profile {
             Ok(())
         }
     }
+}
+
+fn total<T>(items: impl IntoIterator<Item = T>, figure: impl Fn(T) -> u128) -> u128 {
+    items.into_iter().map(figure).fold(0, u128::saturating_add)
 }
 
 fn buckets(row: Row) -> usize {

@@ -96,6 +96,18 @@ impl Histogram {
         })
     }
 
+    /// What samples in these buckets, and within the minimum and maximum, can add up to.
+    pub(crate) fn possible_sums(&self) -> RangeInclusive<Nanos> {
+        let sum_at = |edge: &dyn Fn(u64) -> u64| {
+            (self.buckets.iter())
+                .map(|&(lowest, count)| Nanos::from(edge(lowest)) * Nanos::from(count))
+                .fold(0, Nanos::saturating_add)
+        };
+        sum_at(&|lowest| lowest.max(self.min))..=sum_at(&|lowest| {
+            self.max.min(*Self::bucket_of(lowest).end())
+        })
+    }
+
     /// By nearest rank, for a `quantile` from 0 to 1.
     pub(crate) fn quantile(&self, quantile: f64) -> u64 {
         // 0.07 * 100 is a hair over 7 in floating point, and must not round up to rank 8.
@@ -156,9 +168,9 @@ impl Histogram {
         let max = (*Self::bucket_of(highest).end()).min(self.max);
         let mut interval =
             Self::from_counts(counts, self.sum.saturating_sub(earlier.sum), min, max);
-        let count = Nanos::from(interval.count);
+        let (least, most) = interval.possible_sums().into_inner();
         // Only profiles of different recordings can need this.
-        interval.sum = (interval.sum.max(count * Nanos::from(min))).min(count * Nanos::from(max));
+        interval.sum = interval.sum.max(least).min(most);
         if interval.count == 1 {
             interval.min = interval.sum as u64;
             interval.max = interval.min;

@@ -1,0 +1,190 @@
+//! From the file's types to the model. It refuses what the model can't hold; `validate` does the
+//! rest.
+
+use std::{mem, sync::Arc};
+
+use super::{
+    integer::Int,
+    refusal::{Flaw, Refusal},
+    schema,
+};
+use crate::profile::{
+    Distribution, Figures, Histogram, Labels, Limits, Location, Measured, Process, Profile, RowKey,
+    RowKind, Run, Share, Thread, ThreadName, TreeBuilder, Usage,
+    bounds::{Excess, MAX_BUCKETS},
+};
+
+pub(super) fn profile(mut document: schema::Document) -> Result<Profile, Refusal> {
+    let rows = mem::take(&mut document.rows);
+    if rows.iter().map(decoded_buckets).sum::<usize>() > MAX_BUCKETS {
+        return Err(Excess::Buckets.into());
+    }
+    let row_count = rows.len();
+    let run = run(document);
+    let mut tree = TreeBuilder::default();
+    for (index, mut row) in rows.into_iter().enumerate() {
+        let key = take_key(&mut row).map_err(|flaw| flaw.in_row(index, &row.name))?;
+        let key = Arc::new(key);
+        let refuse = |flaw: Flaw| flaw.in_row(index, &key.name);
+        let placed = match row.parent {
+            Some(parent) if parent >= row_count => Err(Flaw::NoSuchParent(parent)),
+            Some(parent) if parent >= index => Err(Flaw::LateParent(parent)),
+            parent => Ok(tree.row(parent, &key)),
+        };
+        match placed.map_err(refuse)? {
+            new if new == index => *tree.figures(new) = figures(row).map_err(refuse)?,
+            earlier => return Err(refuse(Flaw::RepeatedKey(earlier))),
+        }
+        // Here a row still has the index that the file gave it.
+        super::validate::check_row(tree.figures(index), &run).map_err(refuse)?;
+    }
+    Ok(tree.finish(run))
+}
+
+/// A histogram that stands for both distributions counts twice.
+fn decoded_buckets(row: &schema::Row) -> usize {
+    [
+        &row.latency,
+        row.entry_time.as_ref().unwrap_or(&row.latency),
+    ]
+    .into_iter()
+    .flat_map(|samples| samples.finished.iter().chain(&samples.provisional))
+    .map(|histogram| histogram.buckets.len())
+    .sum()
+}
+
+fn run(document: schema::Document) -> Run {
+    let (process, limits) = (document.process, document.limits_hit);
+    Run {
+        total: document.total_ns.0,
+        process: Process {
+            program: process.program,
+            pid: process.pid,
+            started: optional(process.started_unix_ns),
+            cpu: optional(process.cpu_ns),
+            peak_rss_bytes: optional(process.peak_rss_bytes),
+        },
+        measured: Measured {
+            cpu: document.measured.cpu,
+            user_and_system: document.measured.user_and_system,
+            memory: document.measured.memory,
+        },
+        threads: document.threads.into_iter().map(thread).collect(),
+        limits_hit: Limits {
+            rows: limits.rows,
+            recursive_rows: limits.recursive_rows,
+            depth: limits.depth,
+            overflow_names: limits.overflow_names,
+            labels: limits.labels,
+        },
+        stray_entries: document.stray_entries.0,
+        overhead: optional(document.overhead_ns),
+        resets: document.resets.0,
+    }
+}
+
+fn thread(thread: schema::Thread) -> Thread {
+    let (Int(number), name) = (thread.number, thread.name);
+    Thread {
+        name: match thread.kind {
+            schema::ThreadKind::Single => ThreadName::One { number, name },
+            schema::ThreadKind::Ended => ThreadName::Ended { name },
+            schema::ThreadKind::Others => ThreadName::Others,
+        },
+        count: optional(thread.count).unwrap_or(1),
+        busy: thread.busy_ns.0,
+    }
+}
+
+fn take_key(row: &mut schema::Row) -> Result<RowKey, Flaw> {
+    let labels = match mem::take(&mut row.labels) {
+        values if !row.other_labels => Labels::Values(values),
+        values if values.is_empty() => Labels::Others,
+        _ => return Err(Flaw::LabelsAndOthers),
+    };
+    Ok(RowKey {
+        kind: match row.kind {
+            schema::RowKind::Span => RowKind::Span,
+            schema::RowKind::Overflow => RowKind::Overflow,
+            schema::RowKind::Blocked => RowKind::Blocked,
+            schema::RowKind::Excluded => RowKind::Excluded,
+        },
+        name: mem::take(&mut row.name),
+        target: mem::take(&mut row.target),
+        labels,
+        line: row.line,
+    })
+}
+
+fn figures(row: schema::Row) -> Result<Figures, Flaw> {
+    let latency = distribution(row.latency)?;
+    let mut shares: Vec<Share> = row.threads.into_iter().map(share).collect();
+    shares.sort_unstable_by_key(|share| share.thread);
+    Ok(Figures {
+        location: row.location.map(|location| Location {
+            file: location.file.into(),
+            line: location.line,
+        }),
+        first_entry: optional(row.first_entry_ns),
+        detached: row.detached,
+        recursive: row.recursive,
+        calls: row.calls.0,
+        running: row.running.0,
+        time: row.time_ns.0,
+        self_time: row.self_ns.0,
+        running_self_time: row.running_self_ns.0,
+        waiting: row.waiting_ns.0,
+        entry_time: (row.entry_time).map_or_else(|| Ok(latency.clone()), distribution)?,
+        latency,
+        usage: usage(row.usage),
+        self_usage: usage(row.self_usage),
+        peak_bytes: row.peak_bytes.0,
+        shares,
+    })
+}
+
+fn distribution(samples: schema::Distribution) -> Result<Distribution, Flaw> {
+    let or_empty = |saved: Option<_>| saved.map_or_else(|| Ok(Histogram::default()), histogram);
+    Ok(Distribution {
+        finished: or_empty(samples.finished)?,
+        provisional: or_empty(samples.provisional)?,
+    })
+}
+
+fn histogram(saved: schema::Histogram) -> Result<Histogram, Flaw> {
+    let counts = (saved.buckets.into_iter())
+        .map(|(Int(value), Int(count))| (value, count))
+        .collect();
+    let (sum, min, max) = (saved.sum_ns.0, saved.min_ns.0, saved.max_ns.0);
+    let histogram = Histogram::from_counts(counts, sum, min, max);
+    if histogram.count() != saved.count.0 {
+        Err(Flaw::HistogramCount)
+    } else if histogram.sum() != sum {
+        Err(Flaw::HistogramSum)
+    } else {
+        Ok(histogram)
+    }
+}
+
+fn usage(usage: schema::Usage) -> Usage {
+    Usage {
+        cpu: usage.cpu_ns.0,
+        system: usage.system_ns.0,
+        allocations: usage.allocations.0,
+        allocated_bytes: usage.allocated_bytes.0,
+        net_bytes: usage.net_bytes.0,
+    }
+}
+
+fn share(share: schema::Share) -> Share {
+    Share {
+        thread: share.thread,
+        calls: share.calls.0,
+        time: share.time_ns.0,
+        self_time: share.self_ns.0,
+    }
+}
+
+fn optional(value: Option<Int<u64>>) -> Option<u64> {
+    value.map(|Int(value)| value)
+}

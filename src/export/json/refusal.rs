@@ -1,0 +1,153 @@
+//! Why a file is not read, or not written.
+
+use std::{fmt, io};
+
+use serde_json::error::Category;
+
+use super::{FORMAT, MAX_BYTES, VERSION};
+use crate::{
+    profile::bounds::Excess,
+    text::{escape, shorten},
+};
+
+/// A message can quote the file, and a name there can have any length.
+const QUOTED_CELLS: usize = 160;
+
+#[derive(Debug)]
+pub(super) enum Refusal {
+    Empty,
+    TooLarge,
+    BadUtf16,
+    NoJsonObject,
+    ForeignJson,
+    NoVersion,
+    Newer(u64),
+    Json(serde_json::Error),
+    Bounds(Excess),
+    RepeatedThread(usize),
+    EmptyThreadGroup(usize),
+    Row {
+        index: usize,
+        name: String,
+        flaw: Flaw,
+    },
+}
+
+/// What is wrong with a row.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Flaw {
+    NoSuchParent(usize),
+    LateParent(usize),
+    RepeatedKey(usize),
+    LabelsAndOthers,
+    SelfOverTime,
+    RunningOverSelf,
+    NoSuchThread(usize),
+    RepeatedThread(usize),
+    HistogramCount,
+    HistogramExtremes,
+    HistogramSum,
+}
+
+impl Flaw {
+    pub(super) fn in_row(self, index: usize, name: &str) -> Refusal {
+        Refusal::Row {
+            index,
+            name: quotable(name),
+            flaw: self,
+        }
+    }
+}
+
+fn quotable(text: &str) -> String {
+    shorten(&escape(text), QUOTED_CELLS, "…").into_owned()
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const FOREIGN: &str = "not a timetree profile";
+        const INVALID: &str = "invalid profile";
+        match self {
+            Self::Empty => f.write_str("the file is empty"),
+            Self::TooLarge => {
+                let megabytes = MAX_BYTES / 1_000_000;
+                write!(f, "the file is over the limit of {megabytes} MB")
+            }
+            Self::BadUtf16 => f.write_str("the file begins as UTF-16, but is not valid UTF-16"),
+            Self::NoJsonObject => write!(
+                f,
+                "{FOREIGN}: it is no JSON object (only a profile saved as .json can be read)"
+            ),
+            Self::ForeignJson => write!(f, r#"{FOREIGN}: it lacks "format": "{FORMAT}""#),
+            Self::NoVersion => write!(f, r#"{INVALID}: "version" must be a whole number from 1"#),
+            Self::Newer(version) => write!(
+                f,
+                "the profile has format version {version}, newer than the version {VERSION} that \
+                 this release reads; update tracing-timetree"
+            ),
+            Self::Json(error) => {
+                let lead = match error.classify() {
+                    Category::Eof => "the file is truncated",
+                    Category::Data => INVALID,
+                    Category::Syntax | Category::Io => "not valid JSON",
+                };
+                write!(f, "{lead}: {}", quotable(&error.to_string()))
+            }
+            Self::Bounds(excess) => write!(f, "the profile has {excess}"),
+            Self::RepeatedThread(index) => {
+                write!(f, "{INVALID}: thread {index} repeats an earlier one")
+            }
+            Self::EmptyThreadGroup(index) => {
+                write!(f, "{INVALID}: thread {index} has a count of 0")
+            }
+            Self::Row { index, name, flaw } => {
+                write!(f, "{INVALID}: row {index} (`{name}`) {flaw}")
+            }
+        }
+    }
+}
+
+/// Completes "row 3 …".
+impl fmt::Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const HISTOGRAM: &str = "has a broken histogram";
+        match self {
+            Self::NoSuchParent(parent) => write!(f, "has parent {parent}, which is out of range"),
+            Self::LateParent(parent) => write!(
+                f,
+                "has parent {parent}, which does not come before it, so the parents could loop"
+            ),
+            Self::RepeatedKey(other) => write!(f, "has the same parent and key as row {other}"),
+            Self::LabelsAndOthers => f.write_str(r#"has both "labels" and "other_labels""#),
+            Self::SelfOverTime => f.write_str("has more Self than Time"),
+            Self::RunningOverSelf => f.write_str("has more running Self than Self"),
+            Self::NoSuchThread(thread) => write!(f, "names thread {thread}, which is out of range"),
+            Self::RepeatedThread(thread) => write!(f, "names thread {thread} twice"),
+            Self::HistogramCount => write!(f, "{HISTOGRAM}: its count is not that of its buckets"),
+            Self::HistogramExtremes => {
+                write!(f, "{HISTOGRAM}: its min or max does not fit its buckets")
+            }
+            Self::HistogramSum => write!(f, "{HISTOGRAM}: its sum does not fit its buckets"),
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+impl From<Excess> for Refusal {
+    fn from(excess: Excess) -> Self {
+        Self::Bounds(excess)
+    }
+}
+
+impl From<serde_json::Error> for Refusal {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Json(error)
+    }
+}
+
+impl From<Refusal> for io::Error {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(io::ErrorKind::InvalidData, refusal)
+    }
+}

@@ -1,0 +1,197 @@
+//! Version 1 of the file, key for key. These types are apart from the model so that the model can
+//! change. A new key must be optional; any other change needs a new version.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::integer::Int;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Document {
+    pub(super) format: String,
+    pub(super) version: u64,
+    pub(super) total_ns: Int<u128>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) process: Process,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) measured: Measured,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) limits_hit: Limits,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) stray_entries: Int<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) overhead_ns: Option<Int<u64>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) resets: Int<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) threads: Vec<Thread>,
+    pub(super) rows: Vec<Row>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Process {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) program: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) pid: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) started_unix_ns: Option<Int<u64>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) cpu_ns: Option<Int<u64>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) peak_rss_bytes: Option<Int<u64>>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Measured {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) cpu: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) user_and_system: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) memory: bool,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Limits {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) rows: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) recursive_rows: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) depth: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) overflow_names: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) labels: BTreeSet<String>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Thread {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) kind: ThreadKind,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) number: Int<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) name: Option<String>,
+    /// One, if absent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) count: Option<Int<u64>>,
+    pub(super) busy_ns: Int<u128>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum ThreadKind {
+    #[default]
+    Single,
+    Ended,
+    Others,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Row {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) parent: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) kind: RowKind,
+    pub(super) name: Box<str>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) target: Box<str>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) labels: Vec<(Box<str>, Box<str>)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) other_labels: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) line: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) location: Option<Location>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) first_entry_ns: Option<Int<u64>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) detached: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) recursive: bool,
+    pub(super) calls: Int<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) running: Int<u64>,
+    pub(super) time_ns: Int<u128>,
+    pub(super) self_ns: Int<u128>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) running_self_ns: Int<u128>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) waiting_ns: Int<u128>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) latency: Distribution,
+    /// The same as `latency`, if absent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) entry_time: Option<Distribution>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) usage: Usage,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) self_usage: Usage,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) peak_bytes: Int<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) threads: Vec<Share>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum RowKind {
+    #[default]
+    Span,
+    Overflow,
+    Blocked,
+    Excluded,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Location {
+    pub(super) file: String,
+    pub(super) line: u32,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Distribution {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) finished: Option<Histogram>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) provisional: Option<Histogram>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Histogram {
+    pub(super) count: Int<u64>,
+    pub(super) sum_ns: Int<u128>,
+    pub(super) min_ns: Int<u64>,
+    pub(super) max_ns: Int<u64>,
+    pub(super) buckets: Vec<(Int<u64>, Int<u64>)>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Usage {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) cpu_ns: Int<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) system_ns: Int<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) allocations: Int<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) allocated_bytes: Int<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) net_bytes: Int<i64>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Share {
+    pub(super) thread: usize,
+    pub(super) calls: Int<u64>,
+    pub(super) time_ns: Int<u128>,
+    pub(super) self_ns: Int<u128>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
