@@ -55,19 +55,24 @@ impl Figures {
         self.location = least(self.location.take(), other.location.clone());
         self.first_entry = least(self.first_entry, other.first_entry);
         self.recursive |= other.recursive;
-        self.calls = self.calls.saturating_add(other.calls);
-        self.running = self.running.saturating_add(other.running);
-        self.self_time = self.self_time.saturating_add(other.self_time);
-        self.running_self_time = (self.running_self_time).saturating_add(other.running_self_time);
+        self.add_counts(other);
         self.latency.add(&other.latency);
         self.entry_time.add(&other.entry_time);
-        self.self_usage = self.self_usage.plus(other.self_usage);
-        self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
         for theirs in &other.shares {
             let ours = self.share_mut(theirs.thread);
             ours.calls = ours.calls.saturating_add(theirs.calls);
             ours.self_time = ours.self_time.saturating_add(theirs.self_time);
         }
+    }
+
+    /// The cheap part of [`Figures::add_nested`]: no distributions and no threads.
+    pub(crate) fn add_counts(&mut self, other: &Self) {
+        self.calls = self.calls.saturating_add(other.calls);
+        self.running = self.running.saturating_add(other.running);
+        self.self_time = self.self_time.saturating_add(other.self_time);
+        self.running_self_time = (self.running_self_time).saturating_add(other.running_self_time);
+        self.self_usage = self.self_usage.plus(other.self_usage);
+        self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
     }
 
     /// Adds just the figures that include descendants.

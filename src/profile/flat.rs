@@ -53,7 +53,7 @@ impl Profile {
                 .parent()
                 .is_some_and(|p| p.key().is_overflow() && p.depth() > 0);
             let nested = (overflowed && repeats[span])
-                || runs_within(row, |other| spans[other.index()] == Some(span));
+                || row.runs_within(|other| spans[other.index()] == Some(span));
             tree.figures(span).add_nested(row.figures());
             if !nested {
                 tree.figures(span).add_inclusive(row.figures());
@@ -98,7 +98,7 @@ impl Profile {
                 time: 0,
             });
             edge.calls = edge.calls.saturating_add(row.calls());
-            if !runs_within(row, |other| ends[other.index()] == Some((caller, callee))) {
+            if !row.runs_within(|other| ends[other.index()] == Some((caller, callee))) {
                 let whole = flat.row(callee).figures().time;
                 edge.time = edge.time.saturating_add(row.figures().time).min(whole);
             }
@@ -112,14 +112,4 @@ impl Profile {
 /// `(overflow)` only holds other rows.
 fn is_called(row: Row) -> bool {
     !row.key().is_overflow()
-}
-
-/// Whether the time of `row` is part of that of an ancestor that `matches`.
-fn runs_within(row: Row, matches: impl Fn(Row) -> bool) -> bool {
-    let enclosing = |inner: &Row<'_>| !inner.is_detached();
-    std::iter::successors(Some(row), |inner| {
-        inner.parent().filter(|_| enclosing(inner))
-    })
-    .skip(1)
-    .any(matches)
 }

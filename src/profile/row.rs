@@ -159,6 +159,12 @@ impl<'a> Row<'a> {
         std::iter::successors(self.parent(), Row::parent)
     }
 
+    /// Whether this row's time is part of that of an ancestor that `matches`.
+    pub(crate) fn runs_within(&self, matches: impl Fn(Row) -> bool) -> bool {
+        let enclosing = |inner: &Row<'a>| inner.parent().filter(|_| !inner.is_detached());
+        std::iter::successors(enclosing(self), enclosing).any(matches)
+    }
+
     pub(crate) fn descendants(
         &self,
     ) -> impl ExactSizeIterator<Item = Row<'a>> + DoubleEndedIterator + use<'a> {
@@ -170,7 +176,7 @@ impl<'a> Row<'a> {
         &self.node().figures
     }
 
-    pub(super) fn shared_key(&self) -> &'a Arc<RowKey> {
+    pub(crate) fn shared_key(&self) -> &'a Arc<RowKey> {
         &self.node().key
     }
 

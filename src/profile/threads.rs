@@ -85,11 +85,22 @@ impl<'a> ThreadShare<'a> {
 impl Profile {
     /// The rows that one thread ran, with their ancestors. They have only Calls, Time and Self.
     pub(crate) fn of_thread(&self, thread: usize) -> Profile {
+        // Most threads run a small part of a large tree, so only that part is copied.
+        let mut needed = vec![false; self.rows().len()];
+        for row in self.rows().rev() {
+            needed[row.index()] |= row.figures().share_of(thread).is_some();
+            if let Some(parent) = row.parent() {
+                needed[parent.index()] |= needed[row.index()];
+            }
+        }
         let mut tree = TreeBuilder::default();
-        tree.add_rows(self, |row, figures| {
+        let mut placed = vec![0; needed.len()];
+        for row in self.rows().filter(|row| needed[row.index()]) {
+            let parent = row.parent().map(|parent| placed[parent.index()]);
+            placed[row.index()] = tree.row(parent, row.shared_key());
             let whole = row.figures();
             let share = whole.share_of(thread).copied().unwrap_or_default();
-            *figures = Figures {
+            *tree.figures(placed[row.index()]) = Figures {
                 first_entry: whole.first_entry,
                 detached: whole.detached,
                 recursive: whole.recursive,
@@ -98,7 +109,7 @@ impl Profile {
                 self_time: share.self_time,
                 ..Figures::default()
             };
-        });
+        }
         tree.drop_idle_rows();
         tree.finish(Run {
             total: self.run().total,

@@ -1,6 +1,55 @@
 //! The layouts of Lean 4's profiler.
 
-use crate::text::{escape, units};
+use std::{
+    fmt::{self, Write},
+    sync::Arc,
+};
+
+use super::{
+    Report, focus,
+    notes::Notes,
+    options::Sort,
+    select::{Item, Selector},
+};
+use crate::{
+    profile::{Profile, RowKey, RowKind, TreeBuilder},
+    text::{escape, units},
+};
+
+/// `view=categories`: Self by span name.
+pub(super) fn write_categories(
+    report: &Report,
+    out: &mut String,
+    notes: &mut Notes,
+) -> fmt::Result {
+    let categories = categories(&focus::subtrees(report, notes));
+    let selector = Selector::new(&report.options, Sort::Name, usize::MAX);
+    let (rows, total) = (categories.rows().collect(), categories.run().total);
+    writeln!(out, "cumulative profiling times:")?;
+    for item in selector.list(rows, total, &mut notes.left_out) {
+        let name = match &item {
+            Item::Row(row) => escape(row.display_name()),
+            Item::More(more) => more.name().into(),
+        };
+        writeln!(out, "\t{name} {}", duration(item.figures().self_time))?;
+    }
+    Ok(())
+}
+
+/// One row per category, whose Time is its Self.
+fn categories(profile: &Profile) -> Profile {
+    let mut tree = TreeBuilder::default();
+    for row in profile.rows().filter(|row| !row.key().is_overflow()) {
+        let name = match row.kind() {
+            RowKind::Blocked => "blocked",
+            _ => row.name(),
+        };
+        let category = tree.row(None, &Arc::new(RowKey::new(row.kind(), name, "")));
+        tree.figures(category).add_nested(row.figures());
+        tree.figures(category).drop_descendants();
+    }
+    tree.finish(profile.run().clone())
+}
 
 /// The announcement of one slow call, with its line break: `simp of Nat.add took 123ms`.
 pub(crate) fn slow_line(name: &str, subject: Option<&str>, self_nanos: u64) -> String {

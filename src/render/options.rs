@@ -2,7 +2,10 @@
 
 use std::{env, io};
 
-use crate::text::table::Medium;
+use crate::{
+    profile::{Figures, Nanos},
+    text::table::Medium,
+};
 
 /// How [`Profile::display`](crate::Profile::display) shows a profile: which views, rows and columns.
 ///
@@ -95,6 +98,17 @@ impl ReportOptions {
         self.quiet
     }
 
+    /// The setting `min`, in nanoseconds.
+    pub(super) fn least_time(&self, total: Nanos) -> Nanos {
+        match self.min {
+            None => 0,
+            Some(Threshold::Nanos(nanos)) => nanos.into(),
+            Some(Threshold::Share(share)) => {
+                total.saturating_mul(share.into()).div_ceil(MILLION.into())
+            }
+        }
+    }
+
     pub(crate) fn medium(&self) -> Medium {
         Medium {
             width: self.width,
@@ -174,6 +188,21 @@ pub(crate) enum Basis {
     Elapsed,
 }
 
+impl Basis {
+    pub(super) fn of(self, row: &Figures) -> Nanos {
+        match self {
+            Self::Time => row.time,
+            Self::Elapsed => row.elapsed(),
+        }
+    }
+
+    /// What the % parent of `row` is taken against. A detached row also runs while its parent waits.
+    pub(super) fn of_parent(self, row: &Figures, parent: Option<&Figures>) -> Nanos {
+        let basis = if row.detached { Self::Elapsed } else { self };
+        parent.map_or(0, |parent| basis.of(parent))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Recursion {
     Fold,
@@ -189,6 +218,8 @@ pub(crate) enum Column {
     OfParent,
     OfTotal,
     SelfTime,
+    /// Only the flat view has it.
+    OfAllSelf,
     Calls,
     Entries,
     Running,

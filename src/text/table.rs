@@ -29,6 +29,15 @@ impl Medium {
         }
     }
 
+    pub(crate) fn ellipsis(self) -> &'static str {
+        if self.ascii { "..." } else { "…" }
+    }
+
+    /// Any `text`, escaped and then shortened to `cells`.
+    pub(crate) fn cut(self, text: &str, cells: usize) -> String {
+        shorten(&escape(text), cells, self.ellipsis()).into_owned()
+    }
+
     /// Writes footnotes, wrapped to the width if there is one.
     pub(crate) fn write_notes(self, out: &mut impl Write, notes: &[String]) -> fmt::Result {
         let style = self.style(Style::new().dimmed());
@@ -137,8 +146,8 @@ impl Table {
             .filter(|&(index, _)| !layout.shows(index))
             .map(|(_, column)| column.heading.as_str())
             .collect();
-        let needed = self.layout(Medium::default());
         (!dropped.is_empty()).then(|| {
+            let needed = self.layout(Medium::default());
             let cells = needed.name_width + needed.figures_width();
             format!(
                 "No room for {}: width={cells} shows all",
@@ -188,8 +197,7 @@ impl Table {
         // However deep the row, some of its name must show.
         let least_name = width(&name).min(NARROWEST_NAME_WIDTH);
         let indent = (line.depth * layout.indent).min(room.saturating_sub(least_name));
-        let ellipsis = if layout.medium.ascii { "..." } else { "…" };
-        let name = shorten(&name, room - indent, ellipsis);
+        let name = shorten(&name, room - indent, layout.medium.ellipsis());
 
         let style = layout.medium.style(line.style);
         write!(out, "{style}")?;

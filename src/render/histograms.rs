@@ -1,0 +1,125 @@
+//! `view=histograms`: a bar chart of each row's latencies.
+
+use std::fmt::{self, Write};
+
+use super::{
+    Report,
+    chart::{self, Bin},
+    columns::{self, P50, P99},
+    flat::DEFAULT_ROWS,
+    focus, marks,
+    notes::Notes,
+    options::{Column, Sort},
+    select::{Item, Selector},
+    sheet::STRONG,
+};
+use crate::{
+    profile::{Histogram, Row},
+    text::{table::Medium, units, width},
+};
+
+const STATISTICS: &[Column] = {
+    use Column::*;
+    &[
+        Min,
+        Mean,
+        P50,
+        Percentile(900_000),
+        P99,
+        Percentile(999_000),
+        Max,
+    ]
+};
+const MOST_BINS: u64 = 10;
+const MOST_BAR_CELLS: usize = 40;
+/// A title names no more levels of its path than this.
+const PATH_LEVELS: usize = 8;
+
+pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt::Result {
+    let medium = report.options.medium();
+    let tree = report.tree();
+    let selector = Selector {
+        shows_more: false,
+        ..Selector::new(&report.options, Sort::First, DEFAULT_ROWS)
+    };
+    let entries = marks::entries_within(&tree);
+    let bold = medium.style(STRONG);
+    for item in selector.tree(&tree, &mut notes.left_out) {
+        let Item::Row(row) = item else { continue };
+        if row.latency().count() == 0 || !is_in_focus(row, report) {
+            continue;
+        }
+        let marks = marks::of(row, entries[row.index()], report, notes);
+        let room = (medium.width.unwrap_or(usize::MAX)).saturating_sub(marks.len());
+        let title = medium.cut(&path(row, report), room);
+        writeln!(out, "{bold}{title}{marks}{bold:#}")?;
+        let calls = units::counted(row.calls(), "call", "calls");
+        write_distribution(out, calls, &row.latency().all(), report)?;
+        if columns::is_entered_often(row.figures()) {
+            notes.per_entry = true;
+            let heading = format!("per entry, {} entries", units::count(row.entries()));
+            write_distribution(out, heading, &row.entry_time().all(), report)?;
+        }
+        out.push('\n');
+    }
+    notes.add("Each chart runs from the row's fastest call to its slowest, on a log scale");
+    Ok(())
+}
+
+/// The ancestors of a row in focus need no charts: they are in its title.
+fn is_in_focus(row: Row, report: &Report) -> bool {
+    (report.options.focus.as_ref())
+        .is_none_or(|name| (row.ancestors().chain([row])).any(|row| focus::matches(row, name)))
+}
+
+fn path(row: Row, report: &Report) -> String {
+    let upwards = [row].into_iter().chain(row.ancestors()).take(PATH_LEVELS);
+    let mut names: Vec<_> = upwards.map(|row| report.name(row)).collect();
+    if row.depth() >= PATH_LEVELS {
+        names.push(format!("({} above)", row.depth() + 1 - PATH_LEVELS).into());
+    }
+    names.reverse();
+    names.join(" > ")
+}
+
+fn write_distribution(
+    out: &mut String,
+    heading: String,
+    samples: &Histogram,
+    report: &Report,
+) -> fmt::Result {
+    let medium = report.options.medium();
+    let columns = report.options.columns.as_deref().unwrap_or(STATISTICS);
+    let statistics = (columns.iter())
+        .filter(|&&column| column.is_statistic() && column != Column::Sparkline)
+        .map(|column| {
+            let value = column.statistic(samples, medium).text(medium);
+            format!("{} {value}", column.heading().to_lowercase())
+        });
+    let mut line = format!("  {heading}");
+    for statistic in statistics {
+        if width(&line) + 2 + width(&statistic) > medium.width.unwrap_or(usize::MAX) {
+            writeln!(out, "{line}")?;
+            line.clear();
+        }
+        line.extend(["  ", &statistic]);
+    }
+    writeln!(out, "{line}")?;
+    write_bars(out, samples, medium)
+}
+
+fn write_bars(out: &mut String, samples: &Histogram, medium: Medium) -> fmt::Result {
+    let bins = chart::bins(samples, samples.count().min(MOST_BINS) as usize);
+    let tallest = chart::tallest(&bins);
+    let count_cells = units::count(tallest).len();
+    let duration = |nanos: u64| medium.plain(units::duration(nanos.into()));
+    let ends = (bins.iter().skip(1).map(|bin| bin.from)).chain([samples.max()]);
+    for (&Bin { from, count }, to) in bins.iter().zip(ends) {
+        let (from, to, figure) = (duration(from), duration(to), units::count(count));
+        let label = format!("  {from:>9} - {to:>9} | {figure:>count_cells$} ");
+        let room = (medium.width.unwrap_or(usize::MAX)).saturating_sub(width(&label));
+        let bar = chart::bar(count.into(), tallest, room.min(MOST_BAR_CELLS), medium);
+        writeln!(out, "{}", (label + &bar).trim_end())?;
+    }
+    Ok(())
+}
