@@ -17,6 +17,8 @@ mod notes;
 pub(crate) mod options;
 mod select;
 mod sheet;
+#[cfg(test)]
+mod tests;
 mod threads;
 mod tree;
 

@@ -86,8 +86,8 @@ impl Notes {
         }));
         if run.stray_entries > 0 {
             self.add(format!(
-                "{} had no exit on the thread that entered. This usually means a guard held \
-                 across an await: use .instrument() or #[instrument] there",
+                "{} got no exit on the same thread, usually from a guard held across an await: \
+                 use .instrument() instead",
                 counted(run.stray_entries, "entry", "entries"),
             ));
         }
@@ -119,8 +119,8 @@ impl Notes {
         lines.extend_from_slice(&self.running);
         if let Some(cost) = report.profile.run().overhead.filter(|_| self.overhead) {
             lines.push(format!(
-                "! overhead: recording, at about {} a span, is over 10% of this Time. \
-                 Instrument less finely, or set TIMETREE_FILTER",
+                "! overhead: timing (about {} a span) is over 10% of Time; \
+                 instrument less finely or set TIMETREE_FILTER",
                 report.options.medium().plain(duration(cost.into())),
             ));
         }
