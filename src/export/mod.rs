@@ -1,9 +1,19 @@
 //! Profiles to files and back.
 
+#[cfg(feature = "export")]
+mod csv;
 mod file;
+#[cfg(feature = "export")]
+mod folded;
 mod format;
 #[cfg(feature = "json")]
 mod json;
+#[cfg(feature = "export")]
+mod names;
+#[cfg(feature = "export")]
+mod openmetrics;
+#[cfg(feature = "export")]
+mod pprof;
 
 use std::{
     io::{self, BufWriter, ErrorKind, Write},
@@ -92,6 +102,14 @@ fn encoder(format: Format) -> io::Result<Encoder> {
     match format {
         #[cfg(feature = "json")]
         Format::Json => Ok(json::write),
+        #[cfg(feature = "export")]
+        Format::Folded => Ok(folded::write),
+        #[cfg(feature = "export")]
+        Format::Pprof => Ok(pprof::write),
+        #[cfg(feature = "export")]
+        Format::Csv => Ok(csv::write),
+        #[cfg(feature = "export")]
+        Format::OpenMetrics => Ok(openmetrics::write),
         _ => {
             let feature = format.feature();
             let message = format!("this format needs tracing-timetree's cargo feature `{feature}`");

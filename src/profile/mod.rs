@@ -24,6 +24,8 @@ pub(crate) use flat::Edge;
 pub(crate) use histogram::Histogram;
 pub(crate) use key::Labels;
 pub use key::{Location, RowKey, RowKind};
+#[cfg(feature = "export")]
+pub(crate) use names::{number_lookalikes, tell_apart};
 pub use row::Row;
 pub(crate) use run::{Limits, Measured, Process, Run, limit};
 pub use threads::ThreadShare;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::RowKey;
 
 /// A distinct name for each of `siblings`, in their order.
-pub(super) fn tell_apart(siblings: &[&RowKey]) -> Vec<String> {
+pub(crate) fn tell_apart(siblings: &[&RowKey]) -> Vec<String> {
     let mut names: Vec<String> = (siblings.iter())
         .map(|key| format!("{}{}", key.name, key.labels))
         .collect();
@@ -28,7 +28,7 @@ pub(super) fn tell_apart(siblings: &[&RowKey]) -> Vec<String> {
             names[index].push_str(&format!(":{line}"));
         }
     }
-    number_the_rest(&mut names);
+    number_lookalikes(&mut names);
     names
 }
 
@@ -49,7 +49,7 @@ fn lookalikes(names: &[String]) -> Vec<Vec<usize>> {
 }
 
 /// For keys that read alike though they differ, such as a span named `a{x=1}` and a labelled `a`.
-fn number_the_rest(names: &mut [String]) {
+pub(crate) fn number_lookalikes(names: &mut [String]) {
     let mut taken: HashSet<String> = names.iter().cloned().collect();
     for group in lookalikes(names) {
         let name = names[group[0]].clone();

@@ -88,7 +88,9 @@ fn check_header(json: &[u8]) -> Result<(), Refusal> {
         Some(b'{') => {}
         Some(_) => return Err(Refusal::NoJsonObject),
     }
-    let header: Header = serde_json::from_slice(json)?;
+    // serde_json takes a number that is cut after its sign or point for a syntax error.
+    let uncut = json.strip_suffix(b"-").or(json.strip_suffix(b"."));
+    let header: Header = serde_json::from_slice(uncut.unwrap_or(json))?;
     match header.version.as_u64() {
         _ if header.format != FORMAT => Err(Refusal::ForeignJson),
         Some(VERSION) => Ok(()),

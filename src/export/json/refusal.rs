@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A message can quote the file, and a name there can have any length.
-const QUOTED_CELLS: usize = 160;
+const QUOTED_CELLS: usize = 200;
 
 #[derive(Debug)]
 pub(super) enum Refusal {

@@ -1,0 +1,154 @@
+use std::{collections::HashSet, fs, io::ErrorKind};
+
+use inferno::flamegraph;
+use serde_json::json;
+use tracing_timetree::{Format, Profile};
+
+use crate::support::*;
+
+/// The value of the one series that begins with `prefix` and whose labels end with `suffix`.
+#[track_caller]
+fn sample(profile: &Profile, prefix: &str, suffix: &str) -> String {
+    let metrics = text(profile, Format::OpenMetrics);
+    let values: Vec<_> = (metrics.lines().filter_map(|line| line.rsplit_once("} ")))
+        .filter(|(series, _)| series.starts_with(prefix) && series.ends_with(suffix))
+        .map(|(_, value)| value.to_owned())
+        .collect();
+    assert_eq!(values.len(), 1, "{prefix}…{suffix}");
+    values.concat()
+}
+
+#[test]
+fn folded_stacks_carry_self() {
+    insta::assert_snapshot!(text(&fixture(), Format::Folded), @r"
+    compile 100000000
+    compile;parse{file=src/a.ml,pass=1} 300000000
+    compile;parse{…} 50000000
+    compile;check 150000000
+    compile;check;check 200000000
+    compile;check;(overflow);unify 40000000
+    compile;check;(overflow);(other spans) 10000000
+    compile;load@app::cache 60000000
+    compile;load@app::disk 40000000
+    compile;(blocked) 30000000
+    compile;(excluded) 20000000
+    compile;codegen 800000000
+    serve;request 16000000
+    idle 200000000
+    ");
+}
+
+#[test]
+fn inferno_draws_every_row_and_our_total() {
+    for profile in [fixture(), hostile()] {
+        let mut options = flamegraph::Options::default();
+        options.min_width = 0.0;
+        // Sorting would draw `a` twice, on both sides of `a/b`.
+        options.flame_chart = true;
+        let mut svg = Vec::new();
+        flamegraph::from_reader(&mut options, &bytes(&profile, Format::Folded)[..], &mut svg)
+            .unwrap();
+        let svg = String::from_utf8(svg).unwrap();
+
+        let total: u128 = profile.rows().map(|row| row.self_time().as_nanos()).sum();
+        assert!(svg.contains(&format!("total_samples=\"{total}\"")));
+        // One more frame for `all`.
+        assert_eq!(svg.matches("<title>").count(), profile.rows().len() + 1);
+    }
+}
+
+#[test]
+fn hostile_names_break_no_line_and_stay_apart() {
+    let profile = hostile();
+    for format in [Format::Folded, Format::Csv, Format::OpenMetrics] {
+        let export = text(&profile, format);
+        let lines: Vec<_> = export.lines().collect();
+        assert!(!lines.concat().contains(char::is_control), "{format:?}");
+        assert_eq!(
+            lines.iter().collect::<HashSet<_>>().len(),
+            lines.len(),
+            "{format:?}"
+        );
+    }
+}
+
+#[test]
+fn csv_has_a_line_per_row_and_leaves_the_unmeasured_empty() {
+    let rows = vec![row(None, "=a", &[10, 30]), row(Some(0), "b/c,d", &[5])];
+    let lines: Vec<_> = (text(&load(&document(rows)), Format::Csv).split("\r\n"))
+        .map(str::to_owned)
+        .collect();
+    assert!(lines[0].starts_with("path,kind,name,labels,target,location,"));
+    assert_eq!(
+        lines[1..],
+        [
+            "'=a,span,'=a,,,,false,false,0,2,2,0,40,40,0,10,20,10,30,30,30,10,20,10,30,30,30,,,,,,,,,,,1000000000",
+            r#""'=a/""b/c,d""",span,"b/c,d",,,,false,false,1,1,1,0,5,5,0,5,5,5,5,5,5,5,5,5,5,5,5,,,,,,,,,,,1000000000"#,
+            "",
+        ]
+    );
+}
+
+#[test]
+fn metrics_leave_out_what_has_not_ended() {
+    let request = r#"{path="serve/request",span="request",origin="app/app""#;
+    for (name, value) in [
+        ("latency_seconds_count", "2"),
+        ("latency_seconds_sum", "0.600000000"),
+        ("entry_seconds_count", "7"),
+        ("entry_seconds_sum", "0.013000000"),
+        ("self_seconds_total", "0.013000000"),
+        ("running_calls", "1"),
+    ] {
+        assert_eq!(
+            sample(&fixture(), &format!("timetree_{name}"), request),
+            value
+        );
+    }
+}
+
+#[test]
+fn a_sample_on_a_bound_counts_there_whatever_comes_later() {
+    let bucket = "timetree_latency_seconds_bucket";
+    for samples in [&[1_000_000][..], &[5, 1_000_000, 9_000_000]] {
+        let profile = load(&document(vec![row(None, "a", samples)]));
+        let up_to = |le: &str| -> usize {
+            sample(&profile, bucket, &format!("le=\"{le}\""))
+                .parse()
+                .unwrap()
+        };
+        assert_eq!(up_to("0.001") - up_to("0.0005"), 1);
+        assert_eq!(up_to("+Inf"), samples.len());
+    }
+}
+
+#[test]
+fn a_lookalike_sibling_changes_no_series() {
+    let load_in = |target| with(row(None, "load", &[7]), "target", json!(target));
+    let mut rows = vec![load_in("disk"), row(Some(0), "read", &[3])];
+    let before = text(&load(&document(rows.clone())), Format::OpenMetrics);
+    rows.extend([load_in("cache"), row(Some(2), "read", &[9])]);
+    let after = text(&load(&document(rows)), Format::OpenMetrics);
+
+    let after: HashSet<_> = after.lines().collect();
+    assert!(before.lines().all(|line| after.contains(line)));
+    assert!(after.len() > before.lines().count());
+}
+
+#[test]
+fn pprof_refuses_what_it_would_wrap_and_keeps_the_old_file() {
+    let centuries = load(&document(vec![
+        row(None, "a", &[1 << 62]),
+        row(None, "b", &[1 << 62]),
+    ]));
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("run.pb.gz");
+    fixture().save(&path).unwrap();
+
+    assert_eq!(
+        centuries.save(&path).unwrap_err().kind(),
+        ErrorKind::InvalidData
+    );
+    assert_eq!(fs::read(&path).unwrap(), bytes(&fixture(), Format::Pprof));
+    assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+}

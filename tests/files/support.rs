@@ -1,0 +1,116 @@
+use std::time::Duration;
+
+use proptest::{prelude::ProptestConfig, test_runner::RngSeed};
+use serde_json::{Value, json};
+use tracing_timetree::{Format, Profile};
+
+/// Files like this one are on users' disks. Never edit it.
+pub const V1: &str = include_str!("../fixtures/v1.json");
+
+/// Names that some format would take for syntax, and pairs that escaping could make alike.
+#[rustfmt::skip]
+pub const HOSTILE_NAMES: &[&str] = &[
+    "", "(unnamed)", " ", "a", " a", "a ", "a_", "_a", "a;b", "a:b", "a/b", "b", "\"a/b\"", "a,b",
+    "step 2", "step_2", "step_2#2", "v 1.5", "7", "#", "# note", "# EOF", "a\nb", "a\\nb", "a\r\nb",
+    "\ta", "\ra", "a\0b", "\u{1b}[31mred", "\u{2028}", "\u{202e}", "\u{a0}", "\\", "\"", "\\\"",
+    "=1+1", "'=1+1", " =1+1", "+1", "-1", "@SUM(A1)", "a{x=1}", "a{…}", "a\"} 1 # {b=\"c",
+    "Vec<T>::push", "f(int)", "_ZN3foo3barE", "(overflow)", "(blocked)", "解析", "e\u{301}", "🦀",
+];
+
+pub fn ms(milliseconds: u64) -> Duration {
+    Duration::from_millis(milliseconds)
+}
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+pub fn fixture() -> Profile {
+    Profile::read(V1.as_bytes()).unwrap()
+}
+
+pub fn fixture_json() -> Value {
+    serde_json::from_str(V1).unwrap()
+}
+
+pub fn load(document: &Value) -> Profile {
+    Profile::read(document.to_string().as_bytes()).unwrap()
+}
+
+pub fn bytes(profile: &Profile, format: Format) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    profile.write(format, &mut bytes).unwrap();
+    bytes
+}
+
+pub fn text(profile: &Profile, format: Format) -> String {
+    String::from_utf8(bytes(profile, format)).unwrap()
+}
+
+pub fn document(rows: Vec<Value>) -> Value {
+    json!({"format": "timetree", "version": 1, "total_ns": 1_000_000_000, "rows": rows})
+}
+
+/// A row whose calls took `samples` nanoseconds, all of it Self.
+pub fn row(parent: Option<usize>, name: &str, samples: &[u64]) -> Value {
+    let sum: u64 = samples.iter().sum();
+    json!({
+        "parent": parent, "name": name, "calls": samples.len(), "time_ns": sum, "self_ns": sum,
+        "latency": {"finished": {
+            "count": samples.len(), "sum_ns": sum,
+            "min_ns": samples.iter().min(), "max_ns": samples.iter().max(),
+            "buckets": samples.iter().map(|&sample| [sample, 1]).collect::<Vec<_>>(),
+        }},
+    })
+}
+
+pub fn with(mut row: Value, key: &str, value: Value) -> Value {
+    row[key] = value;
+    row
+}
+
+/// Each hostile name in each part of a key, with a Self of 1 µs in every row.
+pub fn hostile() -> Profile {
+    let plain = |parent, name| row(parent, name, &[1_000]);
+    let mut rows = Vec::new();
+    for name in HOSTILE_NAMES {
+        let parent = Some(rows.len());
+        let location = json!({"file": name, "line": 1});
+        rows.extend([
+            with(plain(None, name), "location", location),
+            plain(parent, name),
+            with(plain(parent, name), "line", json!(1)),
+            with(plain(parent, name), "kind", json!("blocked")),
+            with(plain(parent, name), "other_labels", json!(true)),
+            with(plain(None, "labelled"), "labels", json!([[name, name]])),
+            with(plain(None, "targeted"), "target", json!(name)),
+        ]);
+    }
+    let a = rows.iter().position(|row| row["name"] == "a");
+    rows.extend([
+        plain(a, "b"),
+        with(plain(None, "a"), "labels", json!([["x", "1"]])),
+        with(plain(None, "a"), "labels", json!([["x", "1,y=2"]])),
+        with(plain(None, "a"), "labels", json!([["x", "1"], ["y", "2"]])),
+        with(plain(None, "a"), "other_labels", json!(true)),
+    ]);
+    load(&document(rows))
+}
+
+/// Those that the enabled features can write.
+pub const FORMATS: &[Format] = if cfg!(feature = "export") {
+    &[
+        Format::Json,
+        Format::Folded,
+        Format::Pprof,
+        Format::Csv,
+        Format::OpenMetrics,
+    ]
+} else {
+    &[Format::Json]
+};
