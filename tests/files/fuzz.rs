@@ -22,6 +22,7 @@ fn exercise(input: &[u8]) -> bool {
             return false;
         }
     };
+    assert!(!views(&profile).contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
     for &format in FORMATS {
         if let Err(error) = profile.write(format, io::sink()) {
             assert_eq!(format, Format::Pprof, "{error}");

@@ -81,6 +81,21 @@ fn every_key_of_version_1_is_written_back() {
 }
 
 #[test]
+fn a_transformed_profile_survives_saving() {
+    let twice = fixture().merge(&fixture()).unwrap();
+    for profile in [
+        fixture().folded(),
+        fixture().flat(),
+        fixture().since(&fixture()),
+        twice.merge(&fixture()).unwrap().since(&twice),
+        twice,
+        hostile().folded(),
+    ] {
+        assert_survives_saving(&profile);
+    }
+}
+
+#[test]
 fn integers_become_strings_just_past_2_to_the_53() {
     for (total, written) in [
         (1u64 << 53, "9007199254740992,"),

@@ -114,3 +114,22 @@ pub const FORMATS: &[Format] = if cfg!(feature = "export") {
 } else {
     &[Format::Json]
 };
+
+/// Every view, folded and not, with no row left out.
+pub fn views(profile: &Profile) -> String {
+    let all = "view=tree,view=cforall,view=histograms,view=flat,view=callers,view=categories,\
+               view=groups,view=threads,rows=all";
+    ["sort=first", "recursion=keep,percent=elapsed,sort=p99"]
+        .map(|settings| format!("{all},{settings}").parse().unwrap())
+        .map(|options| profile.display(&options).to_string())
+        .concat()
+}
+
+#[track_caller]
+pub fn assert_survives_saving(profile: &Profile) {
+    let loaded = Profile::read(&bytes(profile, Format::Json)[..]).unwrap();
+    assert_eq!(views(&loaded), views(profile));
+    for &format in FORMATS {
+        assert_eq!(bytes(&loaded, format), bytes(profile, format), "{format:?}");
+    }
+}
