@@ -1,0 +1,94 @@
+// Reads the report that Rust wrote. A row is an index into its view's arrays, in depth-first
+// order, and a text is an index into `report.texts`. Trees can be deep, so nothing here recurses.
+
+const report = JSON.parse(byId("report").textContent);
+const text = (id) => report.texts[id];
+
+/** The parent of the top-level rows. */
+const TOP = -1;
+
+class Tree {
+  constructor(view) {
+    Object.assign(this, view);
+    this.size = this.depths.length;
+    this.parents = new Int32Array(this.size);
+    /** For each row, the index after its last descendant. */
+    this.ends = new Int32Array(this.size).fill(this.size);
+    const path = [];
+    this.depths.forEach((depth, row) => {
+      while (path.length > depth) this.ends[path.pop()] = row;
+      this.parents[row] = path.at(-1) ?? TOP;
+      path.push(row);
+    });
+  }
+
+  name(row) {
+    return text(this.names[row]);
+  }
+
+  /** Null where the figure does not apply to this view. */
+  figure(row, title) {
+    const column = this.columns.find((column) => column.title === title);
+    return column ? text(column.cells[row]) : null;
+  }
+
+  marksOf(row) {
+    return this.marks.filter((mark) => mark.rows[row]);
+  }
+
+  hasChildren(row) {
+    return this.ends[row] > row + 1;
+  }
+
+  children(parent) {
+    const end = parent === TOP ? this.size : this.ends[parent];
+    const children = [];
+    for (let row = parent + 1; row < end; row = this.ends[row]) children.push(row);
+    return children;
+  }
+
+  /** From the top-level row down to `row` itself. */
+  path(row) {
+    const path = [];
+    for (; row !== TOP; row = this.parents[row]) path.push(row);
+    return path.reverse();
+  }
+
+  /** The row that stands for `span`: one next to `near` if there is one, else its costliest. */
+  rowOfSpan(span, near = TOP) {
+    const ofSpan = (rows) => rows.filter((row) => this.spans[row] === span);
+    const neighbours = near === TOP ? [] : ofSpan([this.parents[near], ...this.children(near)]);
+    const rows = neighbours.length > 0 ? neighbours : ofSpan([...this.spans.keys()]);
+    return rows.reduce((best, row) => (this.times[row] > this.times[best] ? row : best), rows[0] ?? 0);
+  }
+
+  /** Where `row` of `other` is found here, when just one of the two has its recursion folded. */
+  counterpart(other, row) {
+    let found = TOP;
+    for (const step of other.path(row)) {
+      const same = (ours) => this.spans[ours] === other.spans[step] && this.names[ours] === other.names[step];
+      found = this.children(found).find(same) ?? this.path(found).findLast(same) ?? found;
+    }
+    return this.spans[found] === other.spans[row] ? found : this.rowOfSpan(other.spans[row]);
+  }
+
+  /** The CSS variable with the colour that all rows of this row's span have. */
+  colour(row) {
+    return `--frame-${(this.spans[row] ?? 7) % 8}`;
+  }
+}
+
+/** The swatch, the name with `pattern` highlighted, and the marks. */
+function rowLabel(tree, row, pattern = null) {
+  const name = tree.name(row);
+  const found = pattern?.exec(name);
+  const brace = name.includes("{") ? name.indexOf("{") : name.length;
+  const parts = found
+    ? [name.slice(0, found.index), element("mark", {}, found[0]), name.slice(found.index + found[0].length)]
+    : [name.slice(0, brace), element("span.labels", {}, name.slice(brace))];
+  return [
+    element("span.swatch", { "--colour": `var(${tree.colour(row)})` }),
+    element("span.name", { title: name }, parts),
+    tree.marksOf(row).map((mark) => element("span.mark", { title: mark.meaning }, mark.symbol)),
+  ];
+}
