@@ -73,12 +73,17 @@ impl Profile {
         tree.finish(self.run().clone())
     }
 
+    /// For each row, the index of its span in `flat`, which is this profile's flat one.
+    pub(crate) fn spans(&self, flat: &Profile) -> Vec<Option<usize>> {
+        let ranks: HashMap<&RowKey, usize> = flat.rows().map(|r| (r.key(), r.index())).collect();
+        (self.rows())
+            .map(|row| ranks.get(&row.key().bare()).copied())
+            .collect()
+    }
+
     /// The calls between the rows of `flat`, which is this profile's flat one, by time descending.
     pub(crate) fn edges(&self, flat: &Profile) -> Vec<Edge> {
-        let ranks: HashMap<&RowKey, usize> = flat.rows().map(|r| (r.key(), r.index())).collect();
-        let spans: Vec<Option<usize>> = (self.rows())
-            .map(|row| ranks.get(&row.key().bare()).copied())
-            .collect();
+        let spans = self.spans(flat);
         let ends: Vec<Option<(Option<usize>, usize)>> = (self.rows())
             .map(|row| {
                 let caller = row.ancestors().find_map(|above| spans[above.index()]);

@@ -1,17 +1,19 @@
 //! `view=flat`: one line per span, as in Octave's profiler.
 
-use std::{collections::HashMap, fmt};
+use std::fmt;
 
 use super::{
-    Report,
-    columns::{P50, P99},
-    focus, marks,
+    Report, focus,
     notes::Notes,
     options::{Column, Sort},
     select::{Item, Selector},
     sheet::Sheet,
 };
-use crate::profile::{Profile, Row, RowKey};
+use crate::profile::{
+    Profile, Row,
+    columns::{P50, P99},
+    marks,
+};
 
 pub(super) const DEFAULT_ROWS: usize = 20;
 
@@ -33,25 +35,15 @@ pub(super) struct Spans {
 impl Spans {
     pub(super) fn of(tree: &Profile) -> Self {
         let flat = tree.flat();
-        let ranks: HashMap<&RowKey, usize> = flat.rows().map(|r| (r.key(), r.index())).collect();
-        let spans: Vec<Option<usize>> = (tree.rows())
-            .map(|row| ranks.get(&row.key().bare()).copied())
-            .collect();
-        let mut entries_within = vec![0u64; ranks.len()];
-        let mut first_entries = vec![u64::MAX; ranks.len()];
-        for (row, entries) in tree.rows().zip(marks::entries_within(tree)) {
-            let Some(span) = spans[row.index()] else {
-                continue;
-            };
-            let first_entry = row.figures().first_entry.unwrap_or(u64::MAX);
-            first_entries[span] = first_entries[span].min(first_entry);
-            if !row.runs_within(|outer| spans[outer.index()] == Some(span)) {
-                entries_within[span] = entries_within[span].saturating_add(entries);
+        let mut first_entries = vec![u64::MAX; flat.rows().len()];
+        for (row, span) in tree.rows().zip(tree.spans(&flat)) {
+            if let (Some(span), Some(first_entry)) = (span, row.figures().first_entry) {
+                first_entries[span] = first_entries[span].min(first_entry);
             }
         }
         Self {
+            entries_within: marks::entries_within_spans(tree, &flat),
             flat,
-            entries_within,
             first_entries,
         }
     }

@@ -5,7 +5,6 @@ use std::fmt::{self, Write};
 use super::{
     Report,
     chart::{self, Bin},
-    columns::{self, P50, P99},
     flat::DEFAULT_ROWS,
     focus, marks,
     notes::Notes,
@@ -14,7 +13,10 @@ use super::{
     sheet::STRONG,
 };
 use crate::{
-    profile::{Histogram, Row},
+    profile::{
+        Histogram, Row,
+        columns::{self, P50, P99},
+    },
     text::{table::Medium, units, width},
 };
 
@@ -93,7 +95,7 @@ fn write_distribution(
     let statistics = (columns.iter())
         .filter(|&&column| column.is_statistic() && column != Column::Sparkline)
         .map(|column| {
-            let value = column.statistic(samples, medium).text(medium);
+            let value = column.statistic(samples).text(medium);
             format!("{} {value}", column.heading().to_lowercase())
         });
     let mut line = format!("  {heading}");

@@ -1,12 +1,11 @@
 //! Turns a profile into text.
 //!
-//! A view picks rows with `select`, lays them out on a `sheet` with the figures of `columns`, and
+//! A view picks rows with `select`, lays them out on a `sheet` with the figures of `profile::columns`, and
 //! leaves what needs explaining in `notes`.
 
 mod callers;
 mod cforall;
 mod chart;
-mod columns;
 mod flat;
 mod focus;
 mod groups;

@@ -8,10 +8,7 @@ use super::{
     select::LeftOut,
     sheet::{HOT_PERCENT, WARM_PERCENT},
 };
-use crate::{
-    profile::limit,
-    text::units::{count, counted, duration},
-};
+use crate::text::units::{counted, duration};
 
 pub(super) struct Notes {
     view: View,
@@ -53,44 +50,9 @@ impl Notes {
 
     /// Adds what went wrong while recording, which holds for every view.
     pub(super) fn explain_recording(&mut self, report: &Report) {
-        let run = report.profile.run();
-        let limits = &run.limits_hit;
-        if let Some(rows) = limits.rows {
-            self.add(format!(
-                "(overflow) holds the spans past max_rows={rows}: raise it to see their paths"
-            ));
-        }
-        if let Some(rows) = limits.recursive_rows {
-            self.add(format!(
-                "(overflow) holds the recursion past half of max_rows={rows}: \
-                 raise it to see its paths"
-            ));
-        }
-        if limits.depth {
-            let depth = count(limit::DEPTH as u64);
-            self.add(format!(
-                "(overflow) holds the spans past the depth limit of {depth}"
-            ));
-        }
-        if limits.overflow_names {
-            let names = count(limit::OVERFLOW_NAMES as u64);
-            self.add(format!(
-                "(other spans) holds the overflow past the limit of {names} names"
-            ));
-        }
         let ellipsis = report.options.medium().ellipsis();
-        let labels = count(limit::LABELS_PER_NAME as u64);
-        self.others.extend(limits.labels.iter().map(|name| {
-            let name = report.fitted(name);
-            format!("{name}{{{ellipsis}}} holds the calls past the limit of {labels} labels")
-        }));
-        if run.stray_entries > 0 {
-            self.add(format!(
-                "{} got no exit on the same thread, usually from a guard held across an await: \
-                 use .instrument() instead",
-                counted(run.stray_entries, "entry", "entries"),
-            ));
-        }
+        let caveats = (report.profile.run()).caveats(|name| report.fitted(name), ellipsis);
+        self.others.extend(caveats);
     }
 
     pub(super) fn write(self, out: &mut String, report: &Report) -> fmt::Result {

@@ -2,10 +2,8 @@
 
 use std::{env, io};
 
-use crate::{
-    profile::{Figures, Nanos},
-    text::table::Medium,
-};
+pub(crate) use crate::profile::columns::{Basis, Column, MILLION};
+use crate::{profile::Nanos, text::table::Medium};
 
 /// How [`Profile::display`](crate::Profile::display) shows a profile: which views, rows and columns.
 ///
@@ -181,65 +179,8 @@ pub(crate) enum Threshold {
     Share(u64),
 }
 
-/// What the percentages are taken of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Basis {
-    Time,
-    Elapsed,
-}
-
-impl Basis {
-    pub(super) fn of(self, row: &Figures) -> Nanos {
-        match self {
-            Self::Time => row.time,
-            Self::Elapsed => row.elapsed(),
-        }
-    }
-
-    /// What the % parent of `row` is taken against. A detached row also runs while its parent waits.
-    pub(super) fn of_parent(self, row: &Figures, parent: Option<&Figures>) -> Nanos {
-        let basis = if row.detached { Self::Elapsed } else { self };
-        parent.map_or(0, |parent| basis.of(parent))
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Recursion {
     Fold,
     Keep,
-}
-
-/// The whole, in the unit of [`Threshold::Share`] and [`Column::Percentile`].
-pub(crate) const MILLION: u32 = 1_000_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Column {
-    Time,
-    OfParent,
-    OfTotal,
-    SelfTime,
-    /// Only the flat view has it.
-    OfAllSelf,
-    Calls,
-    Entries,
-    Running,
-    Waiting,
-    Elapsed,
-    Mean,
-    Min,
-    Max,
-    StandardDeviation,
-    /// In millionths.
-    Percentile(u32),
-    Sparkline,
-    Cpu,
-    SelfCpu,
-    User,
-    System,
-    Allocations,
-    SelfAllocations,
-    Bytes,
-    SelfBytes,
-    NetBytes,
-    PeakBytes,
 }

@@ -5,17 +5,18 @@ use std::fmt;
 use anstyle::{AnsiColor, Style};
 
 use super::{
-    Report,
-    columns::{self, Scale, Value},
-    marks,
+    Report, chart, marks,
     notes::Notes,
     options::{Basis, Column},
     select::Item,
 };
 use crate::{
-    profile::{Figures, Nanos, Profile, Row},
+    profile::{
+        Figures, Nanos, Profile, Row,
+        columns::{self, Scale, Value},
+    },
     text::{
-        table::{self, Line, Table},
+        table::{self, Line, Medium, Table},
         units,
     },
 };
@@ -39,17 +40,18 @@ pub(super) struct Sheet<'a> {
     pub(super) table: Table,
 }
 
-impl Report {
-    /// `shown` is the profile whose rows share all Self between them.
-    pub(super) fn scale(&self, shown: &Profile) -> Scale {
-        let selves = shown.rows().map(|row| row.figures().self_time);
-        Scale {
-            total: self.profile.run().total,
-            all_self: selves.fold(0, Nanos::saturating_add),
-            basis: self.options.percent,
-            measured: self.profile.run().measured,
-            medium: self.options.medium(),
+impl Value {
+    pub(super) fn text(&self, medium: Medium) -> String {
+        match self {
+            Self::Chart(samples) => chart::sparkline(samples, medium),
+            figure => medium.plain(figure.to_string()),
         }
+    }
+}
+
+impl Report {
+    pub(super) fn scale(&self, shown: &Profile) -> Scale {
+        Scale::of(shown, self.options.percent)
     }
 
     /// The setting `columns`, or else those of `defaults` that have something to say of `items`.
@@ -188,8 +190,8 @@ impl<'a> Sheet<'a> {
 
     fn add_per_entry(&mut self, row: &Figures) -> &mut Line {
         self.notes.per_entry = true;
-        let medium = self.scale.medium;
-        let cell = |column: &Column| column.per_entry(&row.entry_time, medium).text(medium);
+        let medium = self.report.options.medium();
+        let cell = |column: &Column| column.per_entry(&row.entry_time).text(medium);
         self.push(Line {
             name: "per entry".to_owned(),
             cells: self.columns.iter().map(cell).collect(),
@@ -229,7 +231,7 @@ impl<'a> Sheet<'a> {
             (&Value::Time(part), Some(Value::Time(whole))) => Some(units::percent(part, whole)),
             _ => None,
         };
-        let text = value.text(self.scale.medium);
+        let text = value.text(self.report.options.medium());
         match share {
             Some(share) => format!("{text} ({share:>6})"),
             None => text,
@@ -243,7 +245,7 @@ impl<'a> Sheet<'a> {
     }
 
     pub(super) fn write(self, out: &mut String) -> fmt::Result {
-        let layout = self.table.layout(self.scale.medium);
+        let layout = self.table.layout(self.report.options.medium());
         for (position, column) in self.columns.iter().enumerate() {
             if layout.shows(position) {
                 self.notes.sparkline |= *column == Column::Sparkline;

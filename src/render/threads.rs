@@ -54,7 +54,7 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
             thread.busy,
             scale.total,
             BAR_CELLS,
-            scale.medium,
+            report.options.medium(),
         ));
         (line.rule_above, line.style) = (true, STRONG);
 

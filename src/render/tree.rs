@@ -3,14 +3,13 @@
 use std::fmt;
 
 use super::{
-    Report,
-    columns::{P50, P99},
-    marks,
+    Report, marks,
     notes::Notes,
     options::{Column, Sort},
     select::Selector,
     sheet::Sheet,
 };
+use crate::profile::columns::{P50, P99};
 
 pub(super) const DEFAULT_ROWS: usize = 60;
 

@@ -1,66 +1,137 @@
-//! The catalogue of columns: each one's heading, importance and value.
+//! The catalogue of columns: each one's heading, importance and value, for the text views and
+//! the HTML page alike.
 
-use super::{
-    chart,
-    options::{Basis, Column, MILLION},
-};
-use crate::{
-    profile::{Distribution, Figures, Histogram, Measured, Nanos},
-    text::{table::Medium, units},
-};
+use std::fmt;
 
-pub(super) const P50: Column = Column::Percentile(500_000);
-pub(super) const P99: Column = Column::Percentile(990_000);
+use super::{Distribution, Figures, Histogram, Measured, Nanos, Profile};
+use crate::text::units;
+
+/// The whole, in the unit of [`Column::Percentile`] and of a threshold's share.
+pub(crate) const MILLION: u32 = 1_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Column {
+    Time,
+    OfParent,
+    OfTotal,
+    SelfTime,
+    /// Only the flat view has it.
+    OfAllSelf,
+    Calls,
+    Entries,
+    Running,
+    Waiting,
+    Elapsed,
+    Mean,
+    Min,
+    Max,
+    StandardDeviation,
+    /// In millionths.
+    Percentile(u32),
+    Sparkline,
+    Cpu,
+    SelfCpu,
+    User,
+    System,
+    Allocations,
+    SelfAllocations,
+    Bytes,
+    SelfBytes,
+    NetBytes,
+    PeakBytes,
+}
+
+pub(crate) const P50: Column = Column::Percentile(500_000);
+pub(crate) const P99: Column = Column::Percentile(990_000);
+
+/// What the percentages are taken of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Basis {
+    Time,
+    Elapsed,
+}
+
+impl Basis {
+    pub(crate) fn of(self, row: &Figures) -> Nanos {
+        match self {
+            Self::Time => row.time,
+            Self::Elapsed => row.elapsed(),
+        }
+    }
+
+    /// What the % parent of `row` is taken against. A detached row also runs while its parent waits.
+    pub(crate) fn of_parent(self, row: &Figures, parent: Option<&Figures>) -> Nanos {
+        let basis = if row.detached { Self::Elapsed } else { self };
+        parent.map_or(0, |parent| basis.of(parent))
+    }
+}
 
 /// What a table's figures are measured against.
 #[derive(Clone, Copy)]
-pub(super) struct Scale {
-    pub(super) total: Nanos,
+pub(crate) struct Scale {
+    pub(crate) total: Nanos,
     /// Self over all rows.
-    pub(super) all_self: Nanos,
-    pub(super) basis: Basis,
-    pub(super) measured: Measured,
-    pub(super) medium: Medium,
+    pub(crate) all_self: Nanos,
+    pub(crate) basis: Basis,
+    pub(crate) measured: Measured,
+}
+
+impl Scale {
+    /// `shown` is the profile whose rows share all Self between them.
+    pub(crate) fn of(shown: &Profile, basis: Basis) -> Self {
+        let selves = shown.rows().map(|row| row.figures().self_time);
+        Self {
+            total: shown.run().total,
+            all_self: selves.fold(0, Nanos::saturating_add),
+            basis,
+            measured: shown.run().measured,
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Value {
+pub(crate) enum Value {
     Time(Nanos),
     Count(u64),
     Size(i128),
-    Share { part: Nanos, whole: Nanos },
-    Chart(String),
+    Share {
+        part: Nanos,
+        whole: Nanos,
+    },
+    /// Each medium draws this its own way.
+    Chart(Histogram),
     NotMeasured,
     Blank,
 }
 
 impl Value {
-    pub(super) fn is_nothing(&self) -> bool {
+    pub(crate) fn is_nothing(&self) -> bool {
         use Value::*;
         matches!(self, Time(0) | Count(0) | Size(0) | NotMeasured | Blank)
     }
 
     /// Whether this reads as more than `100.0%`.
-    pub(super) fn is_over_the_whole(&self) -> bool {
+    pub(crate) fn is_over_the_whole(&self) -> bool {
         matches!(*self, Self::Share { part, whole }
             if whole > 0 && part.saturating_sub(whole) >= whole.div_ceil(2_000))
     }
+}
 
-    pub(super) fn text(self, medium: Medium) -> String {
-        match self {
-            Self::Time(nanos) => medium.plain(units::duration(nanos)),
-            Self::Count(count) => units::count(count),
-            Self::Size(bytes) => units::bytes(bytes),
-            Self::Share { part, whole } => units::percent(part, whole),
-            Self::Chart(chart) => chart,
-            Self::NotMeasured => "N/A".to_owned(),
-            Self::Blank => String::new(),
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Time(nanos) => f.write_str(&units::duration(nanos)),
+            Self::Count(count) => f.write_str(&units::count(count)),
+            Self::Size(bytes) => f.write_str(&units::bytes(bytes)),
+            Self::Share { part, whole } => f.write_str(&units::percent(part, whole)),
+            Self::NotMeasured => f.write_str("N/A"),
+            Self::Chart(_) | Self::Blank => Ok(()),
         }
     }
 }
 
 impl Column {
-    pub(super) fn heading(self) -> String {
+    pub(crate) fn heading(self) -> String {
         let heading = match self {
             Self::Time => "Time",
             Self::OfParent => "% parent",
@@ -93,7 +164,7 @@ impl Column {
     }
 
     /// A narrow terminal loses the lowest first.
-    pub(super) fn importance(self) -> u8 {
+    pub(crate) fn importance(self) -> u8 {
         match self {
             Self::Time | Self::Elapsed => 10,
             Self::OfParent | Self::OfTotal | Self::OfAllSelf => 9,
@@ -109,7 +180,7 @@ impl Column {
     }
 
     /// Whether the figure comes from a distribution.
-    pub(super) fn is_statistic(self) -> bool {
+    pub(crate) fn is_statistic(self) -> bool {
         use Column::*;
         matches!(
             self,
@@ -118,7 +189,7 @@ impl Column {
     }
 
     /// Whether the figure leaves out descendants, so that it adds up over nested rows.
-    pub(super) fn is_own(self) -> bool {
+    pub(crate) fn is_own(self) -> bool {
         use Column::*;
         matches!(
             self,
@@ -127,13 +198,13 @@ impl Column {
     }
 
     /// Whether a view leaves the column out by default if no row has anything in it.
-    pub(super) fn is_optional(self) -> bool {
+    pub(crate) fn is_optional(self) -> bool {
         matches!(self, Self::Waiting | Self::Sparkline)
             || self.missing(Measured::default()).is_some()
     }
 
     /// Why the figure was not measured, if it was not.
-    pub(super) fn missing(self, measured: Measured) -> Option<&'static str> {
+    pub(crate) fn missing(self, measured: Measured) -> Option<&'static str> {
         use Column::*;
         match self {
             Cpu | SelfCpu | User | System if !measured.cpu => {
@@ -151,7 +222,7 @@ impl Column {
         }
     }
 
-    pub(super) fn value(self, row: &Figures, parent: Option<&Figures>, scale: &Scale) -> Value {
+    pub(crate) fn value(self, row: &Figures, parent: Option<&Figures>, scale: &Scale) -> Value {
         if self.missing(scale.measured).is_some() {
             return Value::NotMeasured;
         }
@@ -190,19 +261,19 @@ impl Column {
             | Self::Max
             | Self::StandardDeviation
             | Self::Percentile(_)
-            | Self::Sparkline => self.statistic(&row.latency.all(), scale.medium),
+            | Self::Sparkline => self.statistic(&row.latency.all()),
         }
     }
 
     /// The value on a `per entry` line.
-    pub(super) fn per_entry(self, entry_time: &Distribution, medium: Medium) -> Value {
+    pub(crate) fn per_entry(self, entry_time: &Distribution) -> Value {
         match self {
             Self::Calls | Self::Entries => Value::Count(entry_time.count()),
-            _ => self.statistic(&entry_time.all(), medium),
+            _ => self.statistic(&entry_time.all()),
         }
     }
 
-    pub(super) fn statistic(self, samples: &Histogram, medium: Medium) -> Value {
+    pub(crate) fn statistic(self, samples: &Histogram) -> Value {
         match self {
             _ if samples.count() == 0 => Value::Blank,
             Self::Mean => Value::Time(samples.mean()),
@@ -213,15 +284,13 @@ impl Column {
                 let quantile = f64::from(rank) / f64::from(MILLION);
                 Value::Time(samples.quantile(quantile).into())
             }
-            Self::Sparkline if samples.count() > 1 => {
-                Value::Chart(chart::sparkline(samples, medium))
-            }
+            Self::Sparkline if samples.count() > 1 => Value::Chart(samples.clone()),
             _ => Value::Blank,
         }
     }
 }
 
 /// Whether a row was entered so often per call that its entries tell more than its calls.
-pub(super) fn is_entered_often(row: &Figures) -> bool {
+pub(crate) fn is_entered_often(row: &Figures) -> bool {
     row.entries() / 10 >= row.calls.max(1)
 }
