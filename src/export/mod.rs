@@ -6,6 +6,8 @@ mod file;
 #[cfg(feature = "export")]
 mod folded;
 mod format;
+#[cfg(feature = "export")]
+mod html;
 #[cfg(feature = "json")]
 mod json;
 #[cfg(feature = "export")]
@@ -110,6 +112,9 @@ fn encoder(format: Format) -> io::Result<Encoder> {
         Format::Csv => Ok(csv::write),
         #[cfg(feature = "export")]
         Format::OpenMetrics => Ok(openmetrics::write),
+        #[cfg(feature = "export")]
+        Format::Html => Ok(html::write),
+        #[cfg(not(feature = "export"))]
         _ => {
             let feature = format.feature();
             let message = format!("this format needs tracing-timetree's cargo feature `{feature}`");

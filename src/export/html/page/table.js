@@ -126,7 +126,7 @@ function fitColumns(all, width) {
   const widthOf = (column) => WIDTH.figure + (column.bar ? meterWidth : 0);
   const chosen = new Set();
   let nameWidth = width;
-  for (const column of all.filter((column) => column.ranks).sort((a, b) => a.priority - b.priority)) {
+  for (const column of all.filter((column) => column.ranks).sort((a, b) => b.importance - a.importance)) {
     const needed = column.bar ? WIDTH.name : Math.max(WIDTH.roomyName, width / 4);
     if (chosen.size > 0 && nameWidth - widthOf(column) < needed) break;
     chosen.add(column);

@@ -10,6 +10,7 @@ const TOP = -1;
 class Tree {
   constructor(view) {
     Object.assign(this, view);
+    this.marks = view.marks.map((mark) => ({ ...mark, rows: new Set(mark.rows) }));
     this.size = this.depths.length;
     this.parents = new Int32Array(this.size);
     /** For each row, the index after its last descendant. */
@@ -33,7 +34,7 @@ class Tree {
   }
 
   marksOf(row) {
-    return this.marks.filter((mark) => mark.rows[row]);
+    return this.marks.filter((mark) => mark.rows.has(row));
   }
 
   hasChildren(row) {

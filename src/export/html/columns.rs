@@ -1,0 +1,159 @@
+//! Which figures the page has, where they stand, and each row's text and rank in them.
+
+use std::cmp::Ordering;
+
+use serde::Serialize;
+
+use super::pool::{Id, Texts};
+use crate::profile::{
+    Profile,
+    columns::{Basis, Column, Column::*, P50, P99, Scale, Value},
+};
+
+pub(super) const TREE_TABLE: &[Column] = &[
+    Time, OfParent, OfTotal, SelfTime, Waiting, Calls, P50, P99, Max, Cpu, Bytes,
+];
+pub(super) const FLAT_TABLE: &[Column] = &[
+    SelfTime, OfAllSelf, Time, Waiting, Calls, P50, P99, Max, SelfCpu, SelfBytes,
+];
+/// The pane about the selected row has these, whether or not the table does.
+const DETAILS: &[Column] = &[
+    OfTotal,
+    Waiting,
+    Entries,
+    Running,
+    Cpu,
+    SelfCpu,
+    User,
+    System,
+    Allocations,
+    SelfAllocations,
+    Bytes,
+    SelfBytes,
+    NetBytes,
+    PeakBytes,
+];
+
+/// A section of the pane about the selected row.
+#[derive(Serialize)]
+enum Group {
+    Summary,
+    /// Shown with the latency chart.
+    Latency,
+    #[serde(rename = "CPU")]
+    Processor,
+    Memory,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Bar {
+    Time,
+    #[serde(rename = "self")]
+    Own,
+}
+
+/// One figure, for every row of a view.
+#[derive(Serialize)]
+pub(super) struct Cells {
+    title: String,
+    meaning: &'static str,
+    group: Group,
+    bar: Option<Bar>,
+    /// A narrow window loses the lowest first.
+    importance: u8,
+    cells: Vec<Id>,
+    /// What the table sorts by. `None` for a figure that is not in the table.
+    ranks: Option<Vec<usize>>,
+    #[serde(skip)]
+    pub(super) passes_the_whole: bool,
+}
+
+/// The columns of `table`, and then the other details. What was not measured is left out.
+pub(super) fn of(shown: &Profile, table: &[Column], texts: &mut Texts) -> Vec<Cells> {
+    let scale = Scale::of(shown, Basis::Time);
+    let others = DETAILS.iter().filter(|column| !table.contains(column));
+    (table.iter().chain(others))
+        .filter(|column| column.missing(scale.measured).is_none())
+        .filter_map(|&column| {
+            let values: Vec<Value> = (shown.rows())
+                .map(|row| column.value(row.figures(), row.parent().map(|p| p.figures()), &scale))
+                .collect();
+            let is_idle = values.iter().all(Value::is_nothing);
+            if is_idle && matches!(column, Waiting | Running) {
+                return None;
+            }
+            let is_in_table = table.contains(&column) && !(is_idle && column.is_optional());
+            let (group, meaning) = describe(column);
+            let bar = match column {
+                Time => Some(Bar::Time),
+                SelfTime => Some(Bar::Own),
+                _ => None,
+            };
+            Some(Cells {
+                title: column.heading(),
+                meaning,
+                group,
+                importance: bar.as_ref().map_or(column.importance(), |_| u8::MAX),
+                bar,
+                cells: values.iter().map(|v| texts.add(v.to_string())).collect(),
+                ranks: is_in_table.then(|| ranks(&values, compare)),
+                passes_the_whole: values.iter().any(Value::is_over_the_whole),
+            })
+        })
+        .collect()
+}
+
+/// For each item, how many distinct ones are less.
+pub(super) fn ranks<T>(items: &[T], compare: impl Fn(&T, &T) -> Ordering) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..items.len()).collect();
+    order.sort_unstable_by(|&a, &b| compare(&items[a], &items[b]));
+    let mut ranks = vec![0; items.len()];
+    let equals = order.chunk_by(|&a, &b| compare(&items[a], &items[b]).is_eq());
+    for (rank, equal) in equals.enumerate() {
+        for &index in equal {
+            ranks[index] = rank;
+        }
+    }
+    ranks
+}
+
+fn compare(a: &Value, b: &Value) -> Ordering {
+    let magnitude = |value: &Value| match *value {
+        Value::Time(nanos) => nanos as f64,
+        Value::Count(count) => count as f64,
+        Value::Size(bytes) => bytes as f64,
+        Value::Share { part, whole } if whole > 0 => part as f64 / whole as f64,
+        _ => f64::NEG_INFINITY,
+    };
+    magnitude(a).total_cmp(&magnitude(b))
+}
+
+fn describe(column: Column) -> (Group, &'static str) {
+    use Group::*;
+    match column {
+        Time => (Summary, "Time inside the span, over all threads"),
+        OfParent => (Summary, "Of the parent's Time; if detached, Time + Waiting"),
+        OfTotal => (Summary, "Time over Total"),
+        SelfTime => (Summary, "Time as the innermost span"),
+        OfAllSelf => (Summary, "Self over that of all rows"),
+        Calls => (Summary, "Spans that were entered at least once"),
+        Entries => (Summary, "Intervals from enter to exit, such as polls"),
+        Running => (Summary, "Calls that had not been left yet"),
+        Waiting => (Summary, "Time between entries, such as in awaits"),
+        Elapsed => (Summary, "Time + Waiting"),
+        Mean | Min | Max | StandardDeviation | Percentile(_) | Sparkline => {
+            (Latency, "Latency of a call: first entry to last exit")
+        }
+        Cpu => (Processor, "CPU time inside the span"),
+        SelfCpu => (Processor, "CPU time as the innermost span"),
+        User => (Processor, "CPU time in user mode"),
+        System => (Processor, "CPU time in the kernel"),
+        Allocations => (Memory, "Allocations inside the span"),
+        SelfAllocations => (Memory, "Allocations as the innermost span"),
+        Bytes => (Memory, "Bytes allocated inside the span"),
+        SelfBytes => (Memory, "Bytes allocated as the innermost span"),
+        NetBytes => (Memory, "Bytes allocated less bytes freed"),
+        PeakBytes => (Memory, "The highest that Net rose within one entry"),
+    }
+}

@@ -1,0 +1,81 @@
+//! The report to explore in a browser: one file that needs no network.
+//!
+//! Every figure and its text is computed here and embedded as JSON. The scripts in `page/` only
+//! draw it.
+
+mod chart;
+mod columns;
+mod flame;
+mod pool;
+mod report;
+mod view;
+
+use std::io::{self, Write};
+
+use crate::profile::{Nanos, Profile};
+
+macro_rules! joined {
+    ($($file:literal),+) => {
+        concat!($(include_str!(concat!("page/", $file)), "\n"),+)
+    };
+}
+
+const TEMPLATE: &str = include_str!("page/page.html");
+const STYLE: &str = joined!("theme.css", "layout.css", "table.css", "details.css");
+const SCRIPT: &str = joined!(
+    "dom.js",
+    "tree.js",
+    "outline.js",
+    "explorer.js",
+    "table.js",
+    "frames.js",
+    "flame.js",
+    "chart.js",
+    "details.js",
+    "theme.js",
+    "controls.js",
+    "keys.js",
+    "main.js"
+);
+
+pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    // Only a `<` can end a script element or start a comment in it. JSON has them only in strings.
+    let report = serde_json::to_string(&report::Report::of(profile))?.replace('<', "\\u003c");
+    // The report goes in last, so that no name is taken for a placeholder.
+    let page = TEMPLATE
+        .replace("{{style}}", STYLE)
+        .replace("{{script}}", SCRIPT)
+        .replace("{{report}}", &report);
+    out.write_all(page.as_bytes())
+}
+
+/// The length of a bar, for a `part` of at most `whole`.
+fn thousandths(part: Nanos, whole: Nanos) -> u16 {
+    let thousandths = part.saturating_mul(1_000).checked_div(whole);
+    thousandths.unwrap_or(0).min(1_000) as u16
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::profile::{RowKey, RowKind, Run, TreeBuilder};
+
+    #[test]
+    fn no_name_reaches_the_markup() {
+        let name = "</script><!--<script>{{script}}{{report}}";
+        let mut tree = TreeBuilder::default();
+        tree.row(None, &Arc::new(RowKey::new(RowKind::Span, name, name)));
+        let mut page = Vec::new();
+        write(&tree.finish(Run::default()), &mut page).unwrap();
+
+        let page = String::from_utf8(page).unwrap();
+        let (_, rest) = page.split_once(r#"type="application/json">"#).unwrap();
+        let (json, rest) = rest.split_once('<').unwrap();
+        assert!(rest.starts_with("/script>\n"));
+        let report: serde_json::Value = serde_json::from_str(json).unwrap();
+        let id = report["folded"]["names"][0].as_u64().unwrap();
+        assert_eq!(report["texts"][id as usize], name);
+    }
+}

@@ -1,0 +1,197 @@
+//! The rows of one view. Each figure is an array over the rows, which is far smaller than an
+//! object per row.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::{
+    chart::Charts,
+    columns::{self, Cells},
+    flame::Flame,
+    pool::{Id, Texts},
+    thousandths,
+};
+use crate::{
+    profile::{
+        Nanos, Profile, Row,
+        marks::{self, Mark},
+    },
+    text::{escape, units},
+};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct View {
+    #[serde(flatten)]
+    rows: Rows,
+    name_title: &'static str,
+    row_count: String,
+    columns: Vec<Cells>,
+    marks: Vec<Marked>,
+    notes: Vec<String>,
+    /// Each row's span, as a row of the flat view. `(overflow)` has none.
+    spans: Vec<Option<usize>>,
+    /// The page opens the tree down to this row,
+    costliest_leaf: usize,
+    /// and selects this one: the row on the way there with the most Self.
+    costliest: usize,
+    flame: Option<Flame>,
+}
+
+impl View {
+    pub(super) fn tree(
+        tree: &Profile,
+        flat: &Profile,
+        texts: &mut Texts,
+        charts: &mut Charts,
+    ) -> Self {
+        let flame = Flame::of(tree);
+        let path: Vec<Row> = flame.costliest_path(tree).collect();
+        let costliest = path.iter().max_by_key(|row| row.figures().self_time);
+        let columns = columns::of(tree, columns::TREE_TABLE, texts);
+        let recursion = "Recursive: inner calls are folded into the outermost row";
+        Self {
+            rows: Rows::of(tree, texts, charts),
+            name_title: "Location",
+            row_count: units::counted(tree.rows().len() as u64, "row", "rows"),
+            marks: Marked::of(tree, &marks::entries_within(tree), recursion),
+            notes: notes(tree, &columns),
+            columns,
+            spans: tree.spans(flat),
+            costliest_leaf: path.last().map_or(0, Row::index),
+            costliest: costliest.map_or(0, Row::index),
+            flame: Some(flame),
+        }
+    }
+
+    pub(super) fn flat(
+        tree: &Profile,
+        flat: &Profile,
+        texts: &mut Texts,
+        charts: &mut Charts,
+    ) -> Self {
+        let columns = columns::of(flat, columns::FLAT_TABLE, texts);
+        let recursion = "Recursive: Time counts the outermost calls only";
+        Self {
+            rows: Rows::of(flat, texts, charts),
+            name_title: "Span",
+            row_count: units::counted(flat.rows().len() as u64, "span", "spans"),
+            marks: Marked::of(flat, &marks::entries_within_spans(tree, flat), recursion),
+            notes: notes(flat, &columns),
+            columns,
+            spans: (0..flat.rows().len()).map(Some).collect(),
+            costliest_leaf: 0,
+            costliest: 0,
+            flame: None,
+        }
+    }
+}
+
+fn notes(shown: &Profile, columns: &[Cells]) -> Vec<String> {
+    let mut notes = shown.run().caveats(|name| escape(name).into(), "…");
+    if columns.iter().any(|column| column.passes_the_whole) {
+        notes.push("Over 100%: calls that ran in parallel or overlapped are added up".into());
+    }
+    notes
+}
+
+/// A thread's name, its bar in thousandths, and its Calls, Time and share of the row's Time.
+type ThreadLine = (Id, u16, Id, Id, Id);
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Rows {
+    depths: Vec<usize>,
+    names: Vec<Id>,
+    name_ranks: Vec<usize>,
+    sources: Vec<Id>,
+    times: Vec<Nanos>,
+    self_times: Vec<Nanos>,
+    /// What a full bar stands for.
+    most_time: Nanos,
+    most_self_time: Nanos,
+    latencies: Vec<Option<Id>>,
+    entry_times: Vec<Option<Id>>,
+    threads: Vec<Vec<ThreadLine>>,
+}
+
+impl Rows {
+    fn of(shown: &Profile, texts: &mut Texts, charts: &mut Charts) -> Self {
+        let names: Vec<&str> = shown.rows().map(|row| row.display_name()).collect();
+        let mut rows = Self {
+            name_ranks: columns::ranks(&names, Ord::cmp),
+            ..Self::default()
+        };
+        for row in shown.rows() {
+            let figures = row.figures();
+            rows.depths.push(row.depth());
+            rows.names.push(texts.add(escape(row.display_name())));
+            rows.sources.push(texts.add(escape(&source(row))));
+            rows.times.push(figures.time);
+            rows.self_times.push(figures.self_time);
+            rows.most_time = rows.most_time.max(figures.time);
+            rows.most_self_time = rows.most_self_time.max(figures.self_time);
+            rows.latencies.push(charts.add(row.latency(), texts));
+            rows.entry_times.push(charts.add(row.entry_time(), texts));
+            rows.threads.push(thread_lines(row, texts));
+        }
+        rows
+    }
+}
+
+/// The target and the place in the source, as far as they are known.
+fn source(row: Row) -> String {
+    match (row.target(), row.location()) {
+        (target, None) => target.to_owned(),
+        ("", Some(location)) => location.to_string(),
+        (target, Some(location)) => format!("{target} · {location}"),
+    }
+}
+
+fn thread_lines(row: Row, texts: &mut Texts) -> Vec<ThreadLine> {
+    let mut shares: Vec<_> = row.threads().collect();
+    shares.sort_by_key(|share| Reverse(share.time()));
+    let whole = row.figures().time;
+    (shares.iter())
+        .map(|share| {
+            let time = share.time().as_nanos();
+            (
+                texts.add(escape(&share.display_name())),
+                thousandths(time, whole),
+                texts.add(units::count(share.calls())),
+                texts.add(units::duration(time)),
+                texts.add(units::percent(time, whole)),
+            )
+        })
+        .collect()
+}
+
+/// A mark that is in use, and the rows that have it.
+#[derive(Serialize)]
+struct Marked {
+    symbol: char,
+    meaning: &'static str,
+    rows: Vec<usize>,
+}
+
+impl Marked {
+    fn of(shown: &Profile, entries_within: &[u64], recursion: &'static str) -> Vec<Self> {
+        let marked = Mark::ALL.map(|mark| Self {
+            symbol: mark.symbol(),
+            meaning: match mark {
+                Mark::Recursive => recursion,
+                Mark::Detached => {
+                    "Detached: ran outside its parent's Time, as on another thread or task"
+                }
+                Mark::Running => "Running: still entered, and counted with its time so far",
+                Mark::Overhead => "Overhead: timing is over 10% of Time; instrument less finely",
+            },
+            rows: (shown.rows().zip(entries_within))
+                .filter(|&(row, &entries)| Mark::of(row, entries, shown.run()).any(|m| m == mark))
+                .map(|(row, _)| row.index())
+                .collect(),
+        });
+        marked.into_iter().filter(|m| !m.rows.is_empty()).collect()
+    }
+}
