@@ -241,8 +241,9 @@ mod tests {
         fn buckets_are_those_of_hdrhistogram(samples in samples()) {
             let reference = hdrhistogram::Histogram::<u64>::new(2).unwrap();
             for value in samples {
-                let expected = reference.lowest_equivalent(value)..=reference.highest_equivalent(value);
-                prop_assert_eq!(Histogram::bucket_of(value), expected);
+                let bucket = Histogram::bucket_of(value);
+                prop_assert_eq!(*bucket.start(), reference.lowest_equivalent(value));
+                prop_assert_eq!(bucket.end() - bucket.start() + 1, reference.equivalent_range(value));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The one parser behind `with_settings`, the variable `TIMETREE` and the command's flags.
 
+mod filter;
 mod item;
 mod keys;
 mod recording;
@@ -8,6 +9,7 @@ mod tests;
 
 use std::{mem, str::FromStr};
 
+pub(crate) use filter::parse_filter;
 use item::{Problem, Value, either, look_up, names};
 pub use recording::{ClockSource, Nest};
 pub(crate) use recording::{FieldChoice, Recording};

@@ -1,0 +1,330 @@
+use std::{env, fmt, path::PathBuf, sync::Arc, time::Duration};
+
+use tracing_subscriber::{
+    filter::Targets,
+    fmt::{MakeWriter, writer::BoxMakeWriter},
+};
+
+#[cfg(all(unix, feature = "signals"))]
+use crate::Signals;
+use crate::{
+    ClockSource, Error, Handle, Nest, ReportOptions, TimingLayer, TimingSubscriber,
+    deliver::{Output, OutputFile, Reporter},
+    error::Cause,
+    front::{Fields, Parts},
+    handle::nanos,
+    profile::limit,
+    record::{Clock, Config, Recorder},
+    settings::{FieldChoice, Settings},
+};
+
+/// Sets up a [`TimingLayer`] or a [`TimingSubscriber`]. It comes from [`builder`](crate::builder).
+///
+/// A later call wins, so put [`with_env`](Self::with_env) last to let the environment override the
+/// code.
+///
+/// ```
+/// use std::time::Duration;
+/// use tracing_subscriber::prelude::*;
+///
+/// let layer = tracing_timetree::builder()
+///     .with_field("file")
+///     .with_slow(Duration::from_millis(100))
+///     .with_settings("view=tree,view=flat,min=1ms")?
+///     .with_env()
+///     .layer();
+/// tracing_subscriber::registry().with(layer).init();
+/// # Ok::<(), tracing_timetree::Error>(())
+/// ```
+#[derive(Default)]
+#[must_use = "a builder records nothing until it is made into a layer or a subscriber"]
+pub struct Builder {
+    settings: Settings,
+    filter: Option<Targets>,
+    files: Vec<PathBuf>,
+    writer: Option<BoxMakeWriter>,
+    clock: Option<Box<dyn Fn() -> u64 + Send + Sync>>,
+    #[cfg(all(unix, feature = "signals"))]
+    signals: Option<Signals>,
+    /// They wait for the writer, which may be set later.
+    warnings: Vec<String>,
+}
+
+impl Builder {
+    /// Applies the variables `TIMETREE`, `TIMETREE_FILTER` and `TIMETREE_OUT`, where they are set.
+    ///
+    /// A bad item gives one warning when the layer is built, and the others still apply.
+    pub fn with_env(mut self) -> Self {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+        if let Some(settings) = variable("TIMETREE") {
+            let errors = self.settings.apply(&settings.to_string_lossy());
+            (self.warnings).extend(errors.iter().map(|error| format!("TIMETREE: {error}")));
+        }
+        if let Some(filter) = variable("TIMETREE_FILTER") {
+            let (filter, errors) = crate::settings::parse_filter(&filter.to_string_lossy());
+            self.filter = filter.or(self.filter);
+            (self.warnings).extend(
+                errors
+                    .iter()
+                    .map(|error| format!("TIMETREE_FILTER: {error}")),
+            );
+        }
+        if let Some(paths) = variable("TIMETREE_OUT") {
+            let paths = env::split_paths(&paths).filter(|path| !path.as_os_str().is_empty());
+            self.files = paths.collect();
+        }
+        self
+    }
+
+    /// Applies settings in the syntax of `TIMETREE`, such as `"view=flat,sort=self,min=1ms,cpu"`.
+    ///
+    /// # Errors
+    ///
+    /// For the first bad item, naming it and the valid choices.
+    pub fn with_settings(mut self, settings: &str) -> Result<Self, Error> {
+        let errors = self.settings.apply(settings);
+        errors.into_iter().next().map_or(Ok(self), Err)
+    }
+
+    /// Sets how the report looks, in place of all earlier display settings.
+    pub fn with_report(mut self, options: ReportOptions) -> Self {
+        self.settings.report = options;
+        self
+    }
+
+    /// Times only the spans that `targets` enables, as `TIMETREE_FILTER` does.
+    pub fn with_targets(mut self, targets: Targets) -> Self {
+        self.filter = Some(targets);
+        self
+    }
+
+    /// Adds a file to save along with the report. `TIMETREE_OUT` replaces the files added before it.
+    ///
+    /// The extension picks the [`Format`](crate::Format), and `{pid}` stands for the process id. A
+    /// path that can't be written gives a warning as soon as the layer is built.
+    pub fn with_output_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.files.push(path.into());
+        self
+    }
+
+    /// Sends the report, slow calls and warnings here instead of to stderr, each in one write.
+    ///
+    /// The writer is not taken for a terminal: it gets colour and a width only if the settings say
+    /// so. At a drop or at exit it is called on a thread of ours.
+    pub fn with_writer(
+        mut self,
+        writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static,
+    ) -> Self {
+        self.writer = Some(BoxMakeWriter::new(writer));
+        self
+    }
+
+    /// Reads the time, in nanoseconds from any origin, from `nanos`. It must not block.
+    ///
+    /// This makes figures exact in tests:
+    ///
+    /// ```
+    /// use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+    ///
+    /// static NOW: AtomicU64 = AtomicU64::new(0);
+    /// let handle = tracing_timetree::builder().with_clock(|| NOW.load(Relaxed)).init();
+    /// tracing::info_span!("work").in_scope(|| NOW.store(250, Relaxed));
+    /// assert_eq!(handle.snapshot().get(&["work"]).unwrap().time().as_nanos(), 250);
+    /// ```
+    pub fn with_clock(mut self, nanos: impl Fn() -> u64 + Send + Sync + 'static) -> Self {
+        self.clock = Some(Box::new(nanos));
+        self
+    }
+
+    /// The setting `clock`. A clock from [`with_clock`](Self::with_clock) goes before it.
+    pub fn with_clock_source(mut self, source: ClockSource) -> Self {
+        self.settings.recording.clock = source;
+        self
+    }
+
+    /// The setting `off`: record, print and save nothing.
+    pub fn with_off(mut self, off: bool) -> Self {
+        self.settings.recording.off = off;
+        self
+    }
+
+    /// The setting `field=NAME`: split rows by this field's value. Each call adds a field.
+    pub fn with_field(self, field: impl Into<String>) -> Self {
+        self.add_field(field.into(), None)
+    }
+
+    /// The setting `field=NAME@SPAN`: as [`with_field`](Self::with_field), for spans of one name.
+    pub fn with_span_field(self, field: impl Into<String>, span: impl Into<String>) -> Self {
+        self.add_field(field.into(), Some(span.into()))
+    }
+
+    /// The setting `lines`: split same-named spans by source line.
+    pub fn with_lines(mut self, lines: bool) -> Self {
+        self.settings.recording.lines = lines;
+        self
+    }
+
+    /// The setting `nest`: what a span is placed under.
+    pub fn with_nest(mut self, nest: Nest) -> Self {
+        self.settings.recording.nest = nest;
+        self
+    }
+
+    /// The setting `cpu`: record CPU time too, at the price of system calls at each enter and exit.
+    pub fn with_cpu(mut self, cpu: bool) -> Self {
+        self.settings.recording.cpu = cpu;
+        self
+    }
+
+    /// The setting `slow`: write a line as each call closes whose own Self reaches `threshold`.
+    /// `None` switches it off.
+    pub fn with_slow(mut self, threshold: impl Into<Option<Duration>>) -> Self {
+        self.settings.recording.slow = threshold.into();
+        self
+    }
+
+    /// The setting `slow_field`: the field whose value a slow call's line shows.
+    pub fn with_slow_field(mut self, field: impl Into<String>) -> Self {
+        self.settings.recording.slow_field = Some(field.into());
+        self
+    }
+
+    /// The setting `blocked_trace`: write a backtrace for each [`blocked`](crate::blocked) wait.
+    pub fn with_blocked_trace(mut self, blocked_trace: bool) -> Self {
+        self.settings.recording.blocked_trace = blocked_trace;
+        self
+    }
+
+    /// The setting `every`: save the output files at this interval, from a background thread, until
+    /// the final report. `None` or zero switches it off.
+    pub fn with_every(mut self, interval: impl Into<Option<Duration>>) -> Self {
+        self.settings.recording.every = interval.into().filter(|interval| !interval.is_zero());
+        self
+    }
+
+    /// The setting `max_rows`: how many rows there may be before spans go to `(overflow)`. A number
+    /// outside 1 to 500,000 is taken as the nearer of the two.
+    pub fn with_max_rows(mut self, max_rows: usize) -> Self {
+        self.settings.recording.max_rows = max_rows.clamp(1, limit::MOST_ROWS as usize) as u32;
+        self
+    }
+
+    /// Reports on Unix signals; needs the cargo feature `signals`. Without this call, no handler is
+    /// installed. With it, the handlers stay for the life of the process.
+    #[cfg(all(unix, feature = "signals"))]
+    pub fn with_signals(mut self, signals: Signals) -> Self {
+        self.signals = Some(signals);
+        self
+    }
+
+    /// Makes a layer, to add to a `tracing_subscriber::Registry`. Total starts now.
+    #[must_use = "a layer records nothing until it is part of an installed subscriber"]
+    pub fn layer(self) -> TimingLayer {
+        TimingLayer::new(self.build())
+    }
+
+    /// Makes a subscriber that does timing and nothing else. Total starts now.
+    #[must_use = "a subscriber records nothing until it is installed"]
+    pub fn subscriber(self) -> TimingSubscriber {
+        TimingSubscriber::new(self.build())
+    }
+
+    /// Installs the [`subscriber`](Self::subscriber) for the whole program.
+    ///
+    /// # Errors
+    ///
+    /// If there is a global subscriber already.
+    pub fn try_init(self) -> Result<Handle, Error> {
+        let subscriber = self.subscriber();
+        let handle = subscriber.handle();
+        tracing::subscriber::set_global_default(subscriber)
+            .map(|()| handle)
+            .map_err(|_| Error(Cause::SubscriberAlreadySet))
+    }
+
+    /// As [`try_init`](Self::try_init).
+    ///
+    /// # Panics
+    ///
+    /// If there is a global subscriber already.
+    #[track_caller]
+    pub fn init(self) -> Handle {
+        match self.try_init() {
+            Ok(handle) => handle,
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    fn add_field(mut self, field: String, span: Option<String>) -> Self {
+        self.settings
+            .recording
+            .fields
+            .push(FieldChoice { field, span });
+        self
+    }
+
+    fn build(self) -> Parts {
+        let _ours = crate::allocator::Uncounted::begin();
+        let Settings { recording, report } = self.settings;
+        let off = recording.off;
+        let output = Arc::new(Output::new(self.writer));
+        let mut files = Vec::new();
+        if !off {
+            self.warnings
+                .iter()
+                .for_each(|warning| output.warn(warning));
+            files = OutputFile::prepare(&self.files, &output);
+        }
+
+        let fields = Fields::new(&recording);
+        let config = Config {
+            label_fields: fields.label_names.clone(),
+            lines: recording.lines,
+            nest_by_stack: recording.nest == Nest::Stack,
+            cpu: recording.cpu && !off,
+            slow: recording.slow.map(nanos),
+            max_rows: recording.max_rows,
+        };
+        let clock = match self.clock {
+            Some(custom) => Clock::custom(custom),
+            None if off || recording.clock == ClockSource::Os => Clock::os(),
+            None => Clock::fastest(),
+        };
+        let (announcer, blocked_trace) = (Arc::clone(&output), recording.blocked_trace);
+        let listener = Box::new(move |notice| announcer.announce(notice, blocked_trace));
+        let recorder = Recorder::new(config, clock, listener);
+        if !off && recording.cpu && !recorder.measures_cpu() {
+            output.warn(&"`cpu` is ignored: this system has no CPU clock per thread");
+        }
+
+        let reporter = Reporter::new(Arc::clone(&recorder), off, output, report, files);
+        if !off {
+            recorder.estimate_overhead();
+        }
+        if let Some(period) = recording.every.filter(|_| !off) {
+            reporter.save_periodically(period);
+        }
+        // Even when off, or a SIGUSR1 that asks for a report would kill the program.
+        #[cfg(all(unix, feature = "signals"))]
+        if let Some(signals) = self.signals {
+            reporter.handle_signals(signals);
+        }
+        Parts {
+            off,
+            filter: self.filter,
+            fields,
+            recorder,
+            reporter,
+        }
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder")
+            .field("settings", &self.settings)
+            .field("filter", &self.filter)
+            .field("files", &self.files)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,155 @@
+//! Gets the report out exactly once, however the program ends.
+
+mod exit;
+mod files;
+mod output;
+mod periodic;
+mod progress;
+#[cfg(all(unix, feature = "signals"))]
+mod signals;
+
+use std::{io, sync::Arc, thread};
+
+use parking_lot::Mutex;
+#[cfg(all(unix, feature = "signals"))]
+pub use signals::Signals;
+
+use self::progress::{Progress, Stage};
+pub(crate) use self::{files::OutputFile, output::Output};
+use crate::{
+    Profile, ReportOptions,
+    allocator::Uncounted,
+    record::{Moment, Recorder},
+};
+
+pub(crate) struct Reporter {
+    pub(crate) recorder: Arc<Recorder>,
+    pub(crate) off: bool,
+    output: Arc<Output>,
+    options: ReportOptions,
+    files: Vec<OutputFile>,
+    /// Held from a save's snapshot to its last rename, so that no file goes back in time.
+    saving: Mutex<()>,
+    final_report: Progress,
+    pid: u32,
+}
+
+/// Why a report is made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Occasion {
+    Final,
+    /// As `Final`, but a subscriber that saw nothing, such as one that failed to install, must not
+    /// overwrite another's files.
+    Drop,
+    /// The program goes on.
+    #[cfg(all(unix, feature = "signals"))]
+    Interim,
+}
+
+impl Reporter {
+    pub(crate) fn new(
+        recorder: Arc<Recorder>,
+        off: bool,
+        output: Arc<Output>,
+        options: ReportOptions,
+        files: Vec<OutputFile>,
+    ) -> Arc<Self> {
+        let reporter = Arc::new(Self {
+            recorder,
+            off,
+            output,
+            options,
+            files,
+            saving: Mutex::new(()),
+            final_report: Progress::default(),
+            pid: std::process::id(),
+        });
+        if !off {
+            exit::report_at_exit(&reporter);
+        }
+        reporter
+    }
+
+    pub(crate) fn finish(&self) -> io::Result<()> {
+        match self.claim_final_report() {
+            Some(moment) => self.report(moment, Occasion::Final, &self.final_report),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn finish_on_drop(self: &Arc<Self>) {
+        let Some(moment) = self.claim_final_report() else {
+            return;
+        };
+        // A drop can run under `tracing`'s own lock, where a writer that logs would deadlock.
+        if self.output.is_custom() {
+            self.report_on_helper(moment, Occasion::Drop, self.final_report.clone());
+            self.final_report.wait();
+        } else {
+            let _ = self.report(moment, Occasion::Drop, &self.final_report);
+        }
+    }
+
+    /// The process is about to end: waits for the report, whoever began it, but not for ever.
+    fn finish_before_exit(self: &Arc<Self>) {
+        if let Some(moment) = self.claim_final_report() {
+            self.report_on_helper(moment, Occasion::Final, self.final_report.clone());
+        }
+        if self.is_in_charge() {
+            self.final_report.wait();
+        }
+    }
+
+    fn is_in_charge(&self) -> bool {
+        !self.off && self.pid == std::process::id()
+    }
+
+    fn claim_final_report(&self) -> Option<Moment> {
+        if !self.is_in_charge() || self.final_report.has_begun() {
+            return None;
+        }
+        self.recorder.moment().filter(|_| self.final_report.begin())
+    }
+
+    /// A helper thread has its thread-locals, holds no lock, and can be left behind if it blocks.
+    fn report_on_helper(self: &Arc<Self>, moment: Moment, occasion: Occasion, progress: Progress) {
+        let _ours = Uncounted::begin();
+        let (reporter, theirs) = (Arc::clone(self), progress.clone());
+        let helper = thread::Builder::new().name("timetree-report".to_owned());
+        let report = move || drop(reporter.report(moment, occasion, &theirs));
+        if helper.spawn(report).is_err() {
+            let _ = self.report(moment, occasion, &progress);
+        }
+    }
+
+    /// Does all that it can, and returns the first error.
+    fn report(&self, moment: Moment, occasion: Occasion, progress: &Progress) -> io::Result<()> {
+        let _ours = Uncounted::begin();
+        let saving = self.saving.lock();
+        let profile = self.recorder.snapshot_at(moment);
+
+        progress.reach(Stage::Rendering);
+        let saves = !(occasion == Occasion::Drop && profile.is_empty());
+        let failures: Vec<io::Error> = (self.files.iter().filter(|_| saves))
+            .filter_map(|file| file.save(&profile).err())
+            .collect();
+        drop(saving);
+        let mut text = self.text(&profile);
+        text.extend(failures.iter().map(output::warning_line));
+
+        progress.reach(Stage::Writing);
+        let written = self.output.write(&text);
+        progress.reach(Stage::Done);
+        failures.into_iter().next().map_or(written, Err)
+    }
+
+    fn text(&self, profile: &Profile) -> String {
+        if self.options.is_quiet() {
+            String::new()
+        } else if self.output.is_custom() {
+            profile.display(&self.options).to_string()
+        } else {
+            profile.display(&self.options.for_stderr()).to_string()
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The setting `every`: saves the files from a background thread until the final report.
+
+use std::{sync::Arc, thread, time::Duration};
+
+use super::{Reporter, progress::Stage};
+
+impl Reporter {
+    pub(crate) fn save_periodically(self: &Arc<Self>, period: Duration) {
+        if self.files.is_empty() {
+            return (self.output).warn(&"`every` has no file to save: name one in TIMETREE_OUT");
+        }
+        let reporter = Arc::clone(self);
+        let saver = thread::Builder::new().name("timetree-save".to_owned());
+        let spawned = saver.spawn(move || {
+            let mut failing = vec![false; reporter.files.len()];
+            while !reporter.final_report.leaves(Stage::NotBegun, period) {
+                reporter.save_so_far(&mut failing);
+            }
+        });
+        if let Err(error) = spawned {
+            (self.output).warn(&format!("`every` cannot start its thread: {error}"));
+        }
+    }
+
+    /// A file that keeps failing gives one warning, until it has been saved again.
+    fn save_so_far(&self, failing: &mut [bool]) {
+        let Some(moment) = self.recorder.moment() else {
+            return;
+        };
+        let saving = self.saving.lock();
+        let profile = self.recorder.snapshot_at(moment);
+        let mut new_failures = Vec::new();
+        for (file, failing) in self.files.iter().zip(failing) {
+            if self.final_report.has_begun() {
+                break;
+            }
+            let failure = file.save(&profile).err();
+            let was_failing = std::mem::replace(failing, failure.is_some());
+            new_failures.extend(failure.filter(|_| !was_failing));
+        }
+        drop(saving);
+        for failure in new_failures {
+            self.output.warn(&format!(
+                "{failure}; the last good save stays, and saving goes on"
+            ));
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! How far a report has come, for threads that wait for it.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use parking_lot::{Condvar, Mutex};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Stage {
+    #[default]
+    NotBegun,
+    Reading,
+    Rendering,
+    Writing,
+    Done,
+}
+
+impl Stage {
+    /// How long the program may be kept waiting. It is short where something else can hold us up.
+    fn patience(self) -> Duration {
+        Duration::from_secs(match self {
+            Self::NotBegun | Self::Done => 0,
+            Self::Reading => 10,
+            Self::Rendering => 60,
+            Self::Writing => 3,
+        })
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Progress(Arc<(Mutex<Stage>, Condvar)>);
+
+impl Progress {
+    pub(super) fn has_begun(&self) -> bool {
+        *self.0.0.lock() != Stage::NotBegun
+    }
+
+    /// True for the one caller that is to make the report.
+    pub(super) fn begin(&self) -> bool {
+        let (stage, changed) = &*self.0;
+        let mut stage = stage.lock();
+        let is_first = *stage == Stage::NotBegun;
+        if is_first {
+            *stage = Stage::Reading;
+            changed.notify_all();
+        }
+        is_first
+    }
+
+    pub(super) fn reach(&self, next: Stage) {
+        let (stage, changed) = &*self.0;
+        *stage.lock() = next;
+        changed.notify_all();
+    }
+
+    /// Returns when the report is done, or one stage has outlasted its patience.
+    pub(super) fn wait(&self) {
+        loop {
+            let stage = *self.0.0.lock();
+            if !self.leaves(stage, stage.patience()) {
+                return;
+            }
+        }
+    }
+
+    /// Waits for the report to be past `stage`, and returns whether it got there in time.
+    pub(super) fn leaves(&self, stage: Stage, patience: Duration) -> bool {
+        let (current, changed) = &*self.0;
+        let mut current = current.lock();
+        let is_still = |current: &mut Stage| *current == stage;
+        match Instant::now().checked_add(patience) {
+            Some(deadline) => _ = changed.wait_while_until(&mut current, is_still, deadline),
+            None => changed.wait_while(&mut current, is_still),
+        }
+        *current != stage
+    }
+}

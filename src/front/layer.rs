@@ -1,0 +1,163 @@
+use std::fmt;
+
+use tracing_core::{
+    Subscriber,
+    span::{Attributes, Id, Record},
+};
+use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
+
+use super::{Parts, id_map::IdMap};
+use crate::{Handle, record::Span};
+
+/// A [`Layer`] that times spans, from [`layer`](crate::layer) or
+/// [`Builder::layer`](crate::Builder::layer).
+///
+/// It prints its report once: on [`Handle::finish`], when it is dropped, or when the process exits.
+/// It never changes what other layers see. Beside a logger, give it a filter, or it enables every
+/// span and event of the program:
+///
+/// ```
+/// use tracing_subscriber::{filter::{LevelFilter, filter_fn}, fmt, prelude::*};
+///
+/// tracing_subscriber::registry()
+///     .with(fmt::layer().with_filter(LevelFilter::INFO))
+///     .with(tracing_timetree::layer().with_filter(filter_fn(|meta| meta.is_span())))
+///     .init();
+/// ```
+pub struct TimingLayer {
+    parts: Parts,
+    slots: Box<IdMap>,
+}
+
+impl TimingLayer {
+    /// A handle on this layer's recording. Take it before the layer goes into a subscriber.
+    pub fn handle(&self) -> Handle {
+        self.parts.handle()
+    }
+
+    pub(crate) fn new(parts: Parts) -> Self {
+        let slots = Box::default();
+        Self { parts, slots }
+    }
+
+    /// `None` for a span that we do not time, or that began before we were switched on.
+    #[inline]
+    fn span(&self, id: &Id) -> Option<Span<'_>> {
+        self.parts.recorder.span_in(self.slots.get(id.into_u64())?)
+    }
+
+    /// The nearest ancestor of a new span that we time.
+    #[inline]
+    fn parent<S>(
+        &self,
+        attributes: &Attributes<'_>,
+        id: &Id,
+        context: &Context<'_, S>,
+    ) -> Option<Span<'_>>
+    where
+        S: Subscriber + for<'a> LookupSpan<'a>,
+    {
+        let parent = if attributes.is_contextual() {
+            self.span(context.current_span().id()?)
+        } else {
+            self.span(attributes.parent()?)
+        };
+        parent
+            .or_else(|| (context.span_scope(id)?.skip(1)).find_map(|above| self.span(&above.id())))
+    }
+
+    #[inline(never)]
+    fn open<S>(&self, attributes: &Attributes<'_>, id: &Id, context: &Context<'_, S>)
+    where
+        S: Subscriber + for<'a> LookupSpan<'a>,
+    {
+        let Parts {
+            recorder, fields, ..
+        } = &self.parts;
+        let opened = recorder.on_this_thread(|thread| {
+            let parent = self.parent(attributes, id, context).map(Span::id);
+            let span = thread.open(attributes.metadata(), parent)?;
+            let missed =
+                (self.slots).insert(id.into_u64(), span.slot(), || recorder.slots_in_use());
+            if let Some(missed) = missed.and_then(|slot| recorder.span_in(slot)) {
+                thread.close(missed);
+            }
+            Some(span)
+        });
+        if let Some(span) = opened.filter(|_| fields.are_wanted()) {
+            fields.capture(recorder, span, |visitor| attributes.record(visitor));
+        }
+    }
+
+    #[inline(never)]
+    fn enter(&self, id: &Id) {
+        (self.parts.recorder).on_this_thread(|thread| Some(thread.enter(self.span(id)?)));
+    }
+
+    #[inline(never)]
+    fn exit(&self, id: &Id) {
+        (self.parts.recorder).on_this_thread(|thread| self.span(id).map(|span| thread.exit(span)));
+    }
+
+    #[inline(never)]
+    fn close(&self, id: &Id) {
+        let recorder = &*self.parts.recorder;
+        recorder.notify(recorder.on_this_thread(|thread| {
+            thread.close(recorder.span_in(self.slots.remove(id.into_u64())?)?)
+        }));
+    }
+}
+
+impl<S> Layer<S> for TimingLayer
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+{
+    #[inline]
+    fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
+        if self.parts.times(attributes.metadata()) {
+            self.open(attributes, id, &context);
+        }
+    }
+
+    fn on_record(&self, id: &Id, values: &Record<'_>, _: Context<'_, S>) {
+        let Parts {
+            recorder,
+            fields,
+            off,
+            ..
+        } = &self.parts;
+        if !off
+            && fields.are_wanted()
+            && let Some(span) = recorder.on_this_thread(|_| self.span(id))
+        {
+            fields.capture(recorder, span, |visitor| values.record(visitor));
+        }
+    }
+
+    #[inline]
+    fn on_enter(&self, id: &Id, _: Context<'_, S>) {
+        if !self.parts.off {
+            self.enter(id);
+        }
+    }
+
+    #[inline]
+    fn on_exit(&self, id: &Id, _: Context<'_, S>) {
+        if !self.parts.off {
+            self.exit(id);
+        }
+    }
+
+    #[inline]
+    fn on_close(&self, id: Id, _: Context<'_, S>) {
+        if !self.parts.off {
+            self.close(&id);
+        }
+    }
+}
+
+impl fmt::Debug for TimingLayer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TimingLayer").finish_non_exhaustive()
+    }
+}

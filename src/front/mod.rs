@@ -1,0 +1,43 @@
+//! The two ways in from `tracing`, over one recorder.
+
+mod fields;
+mod id_map;
+mod layer;
+mod subscriber;
+
+use std::sync::Arc;
+
+pub(crate) use fields::Fields;
+pub use layer::TimingLayer;
+pub use subscriber::TimingSubscriber;
+use tracing_core::Metadata;
+use tracing_subscriber::filter::Targets;
+
+use crate::{Handle, deliver::Reporter, record::Recorder};
+
+/// What either front end is made of. Its drop prints the report.
+pub(crate) struct Parts {
+    pub(crate) off: bool,
+    pub(crate) filter: Option<Targets>,
+    pub(crate) fields: Fields,
+    pub(crate) recorder: Arc<Recorder>,
+    pub(crate) reporter: Arc<Reporter>,
+}
+
+impl Parts {
+    #[inline]
+    fn times(&self, site: &Metadata<'_>) -> bool {
+        let passes = |filter: &Targets| filter.would_enable(site.target(), site.level());
+        !self.off && self.filter.as_ref().is_none_or(passes)
+    }
+
+    fn handle(&self) -> Handle {
+        Handle::new(Arc::clone(&self.reporter))
+    }
+}
+
+impl Drop for Parts {
+    fn drop(&mut self) {
+        self.reporter.finish_on_drop();
+    }
+}

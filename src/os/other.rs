@@ -1,0 +1,43 @@
+//! A system of which we know nothing: it has no CPU clocks and does not fork.
+
+use std::io::{self, Write};
+
+#[inline]
+pub(crate) fn forks() -> u32 {
+    0
+}
+
+pub(crate) fn watch_forks() {}
+
+pub(crate) fn write_stderr_without_lock(text: &[u8]) -> io::Result<()> {
+    io::stderr().write_all(text)
+}
+
+pub(crate) fn thread_cpu() -> Option<u64> {
+    None
+}
+
+pub(crate) fn thread_system_cpu() -> Option<u64> {
+    None
+}
+
+pub(crate) fn process_cpu() -> Option<u64> {
+    None
+}
+
+pub(crate) fn peak_rss_bytes() -> Option<u64> {
+    None
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ThreadClock {}
+
+impl ThreadClock {
+    pub(crate) fn of_this_thread() -> Option<Self> {
+        None
+    }
+
+    pub(crate) fn read(self) -> Option<u64> {
+        match self {}
+    }
+}

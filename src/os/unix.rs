@@ -1,0 +1,121 @@
+//! Linux, macOS and the other Unix systems. CPU times are in nanoseconds.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    mem::{ManuallyDrop, MaybeUninit},
+    os::fd::FromRawFd,
+    sync::{
+        Once,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
+};
+
+static FORKS: AtomicU32 = AtomicU32::new(0);
+
+/// A number that differs in a child process forked after [`watch_forks`].
+#[inline]
+pub(crate) fn forks() -> u32 {
+    FORKS.load(Relaxed)
+}
+
+pub(crate) fn watch_forks() {
+    extern "C" fn in_child() {
+        FORKS.fetch_add(1, Relaxed);
+    }
+    static WATCHING: Once = Once::new();
+    // SAFETY: the handler only adds to an atomic, which is allowed between `fork` and `exec`.
+    WATCHING.call_once(|| unsafe {
+        libc::pthread_atfork(None, None, Some(in_child));
+    });
+}
+
+/// The thread that calls `exit` may be holding the standard library's lock on stderr.
+pub(crate) fn write_stderr_without_lock(text: &[u8]) -> io::Result<()> {
+    // SAFETY: the descriptor is the process's own for good, and `ManuallyDrop` never closes it.
+    ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) }).write_all(text)
+}
+
+pub(crate) fn thread_cpu() -> Option<u64> {
+    read_clock(libc::CLOCK_THREAD_CPUTIME_ID)
+}
+
+pub(crate) fn process_cpu() -> Option<u64> {
+    read_clock(libc::CLOCK_PROCESS_CPUTIME_ID)
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn thread_system_cpu() -> Option<u64> {
+    let system = resource_usage(libc::RUSAGE_THREAD)?.ru_stime;
+    Some(system.tv_sec as u64 * 1_000_000_000 + system.tv_usec as u64 * 1_000)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn thread_system_cpu() -> Option<u64> {
+    None
+}
+
+pub(crate) fn peak_rss_bytes() -> Option<u64> {
+    // On Linux `getrusage` carries the parent's peak across `exec`.
+    let own_peak = || {
+        let status = std::fs::read_to_string("/proc/self/status").ok()?;
+        let line = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:"))?;
+        Some(line.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
+    };
+    let unit = if cfg!(target_vendor = "apple") {
+        1
+    } else {
+        1024
+    };
+    own_peak().or_else(|| Some(resource_usage(libc::RUSAGE_SELF)?.ru_maxrss as u64 * unit))
+}
+
+/// A thread's CPU clock, for other threads to read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ThreadClock(libc::clockid_t);
+
+impl ThreadClock {
+    #[cfg(target_os = "linux")]
+    pub(crate) fn of_this_thread() -> Option<Self> {
+        let mut clock = 0;
+        // SAFETY: the calling thread is alive, and `clock` is writable.
+        let status = unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
+        (status == 0).then_some(Self(clock))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub(crate) fn of_this_thread() -> Option<Self> {
+        None
+    }
+
+    /// `None` once the thread is gone.
+    pub(crate) fn read(self) -> Option<u64> {
+        read_clock(self.0)
+    }
+}
+
+fn read_clock(clock: libc::clockid_t) -> Option<u64> {
+    let mut time = MaybeUninit::zeroed();
+    // SAFETY: `time` is writable, and its plain integers are valid whether or not they are written.
+    let (status, time) = unsafe {
+        (
+            libc::clock_gettime(clock, time.as_mut_ptr()),
+            time.assume_init(),
+        )
+    };
+    (status == 0).then(|| time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
+}
+
+fn resource_usage(who: libc::c_int) -> Option<libc::rusage> {
+    let mut usage = MaybeUninit::zeroed();
+    // SAFETY: `usage` is writable, and its plain integers are valid whether or not they are written.
+    let (status, usage) = unsafe {
+        (
+            libc::getrusage(who, usage.as_mut_ptr()),
+            usage.assume_init(),
+        )
+    };
+    (status == 0).then_some(usage)
+}

@@ -1,0 +1,39 @@
+//! Estimates our own cost per span, on a recorder that nobody else sees.
+
+use std::time::Instant;
+
+use super::{Config, Recorder, site};
+
+/// The best of a few short rounds is steady, and all of them take well under a millisecond.
+const ROUNDS: u32 = 6;
+const SPANS_PER_ROUND: u32 = 32;
+
+impl Recorder {
+    /// Under the user's clock there is no estimate: its nanoseconds need not be ours.
+    pub(crate) fn estimate_overhead(&self) {
+        let Some(clock) = self.clock.twin() else {
+            return;
+        };
+        let config = Config {
+            slow: self.config.slow.map(|_| u64::MAX),
+            ..self.config.clone()
+        };
+        let scratch = Recorder::new(config, clock, Box::new(drop));
+        let round = |_| {
+            let start = Instant::now();
+            (0..SPANS_PER_ROUND).for_each(|_| scratch.run_empty_span());
+            start.elapsed() / SPANS_PER_ROUND
+        };
+        if let Some(best) = (0..ROUNDS).map(round).min() {
+            let _ = self.overhead.set(best.as_nanos() as u64);
+        }
+    }
+
+    fn run_empty_span(&self) {
+        if let Some(span) = self.on_this_thread(|thread| thread.open(&site::UNNAMED, None)) {
+            self.on_this_thread(|thread| Some(thread.enter(span)));
+            self.on_this_thread(|thread| Some(thread.exit(span)));
+            self.on_this_thread(|thread| thread.close(span));
+        }
+    }
+}

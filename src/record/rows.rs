@@ -1,0 +1,231 @@
+//! The tree of rows that all threads share, and its limits.
+
+use std::{
+    collections::{HashMap, HashSet},
+    hash::BuildHasher,
+    num::NonZeroU32,
+    sync::Arc,
+};
+
+use rustc_hash::FxBuildHasher;
+
+use super::{annex::Value, labels::LabelBook};
+use crate::profile::{Labels, Limits, Location, RowKey, RowKind, limit};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct RowId(NonZeroU32);
+
+impl RowId {
+    pub(super) fn from_index(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    /// Parents come before their children.
+    #[inline]
+    pub(super) fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+
+    #[inline]
+    pub(super) fn from_bits(bits: u32) -> Option<Self> {
+        NonZeroU32::new(bits).map(Self)
+    }
+
+    #[inline]
+    pub(super) fn to_bits(row: Option<Self>) -> u32 {
+        row.map_or(0, |row| row.0.get())
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct RowInfo {
+    pub(super) key: Arc<RowKey>,
+    pub(super) parent: Option<RowId>,
+    pub(super) location: Option<Location>,
+    /// Whether the parent is an `(overflow)` row.
+    pub(super) overflowed: bool,
+    key_hash: u64,
+    /// The outermost row whose key comes again on the path to here.
+    cycle_start: Option<RowId>,
+    depth: usize,
+}
+
+pub(super) struct RowTree {
+    rows: Vec<RowInfo>,
+    children: HashMap<(Option<RowId>, Arc<RowKey>), RowId>,
+    pub(super) labels: LabelBook,
+    pub(super) limits_hit: Limits,
+    max_rows: u32,
+    ordinary_rows: u32,
+    recursive_rows: u32,
+    overflow_names: HashSet<Arc<RowKey>>,
+    overflow_rows: u32,
+}
+
+impl RowTree {
+    pub(super) fn new(max_rows: u32) -> Self {
+        Self {
+            rows: Vec::new(),
+            children: HashMap::new(),
+            labels: LabelBook::default(),
+            limits_hit: Limits::default(),
+            max_rows,
+            ordinary_rows: 0,
+            recursive_rows: 0,
+            overflow_names: HashSet::new(),
+            overflow_rows: 0,
+        }
+    }
+
+    pub(super) fn all(&self) -> &[RowInfo] {
+        &self.rows
+    }
+
+    pub(super) fn get(&self, row: RowId) -> &RowInfo {
+        &self.rows[row.index()]
+    }
+
+    /// The row for a span with this key under `parent`: its own, or one under `(overflow)`.
+    pub(super) fn place(
+        &mut self,
+        parent: Option<RowId>,
+        key: RowKey,
+        location: Option<Location>,
+    ) -> RowId {
+        let key = Arc::new(key);
+        if let Some(above) = parent.map(|parent| self.get(parent))
+            && let (true, Some(overflow)) = (above.overflowed, above.parent)
+        {
+            return self.place_in_overflow(overflow, &key, location);
+        }
+        if let Some(&row) = self.children.get(&(parent, Arc::clone(&key))) {
+            return row;
+        }
+        let cycle_start = self.cycle_start(parent, &key);
+        if !self.admit(parent, cycle_start.is_some()) {
+            let overflow = self.child(cycle_start, Arc::new(RowKey::overflow()), None);
+            return self.place_in_overflow(overflow, &key, location);
+        }
+        if key.labels == Labels::Others {
+            self.limits_hit.labels.insert(key.name.to_string());
+        }
+        let row = self.child(parent, key, location);
+        self.rows[row.index()].cycle_start = cycle_start;
+        row
+    }
+
+    /// Makes the row at the same path as `row` of `old`, with the labels that it needs.
+    pub(super) fn copy_path(&mut self, old: &Self, row: RowId, fields: &[Box<str>]) -> RowId {
+        let upwards = std::iter::successors(old.get(row).parent, |&above| old.get(above).parent);
+        let ancestors: Vec<RowId> = upwards.collect();
+        let parent = (ancestors.iter().rev()).fold(None, |parent, &above| {
+            Some(self.copy_row(old, above, parent, fields))
+        });
+        self.copy_row(old, row, parent, fields)
+    }
+
+    fn copy_row(
+        &mut self,
+        old: &Self,
+        row: RowId,
+        parent: Option<RowId>,
+        fields: &[Box<str>],
+    ) -> RowId {
+        let RowInfo {
+            key,
+            location,
+            overflowed,
+            ..
+        } = old.get(row).clone();
+        if key.is_overflow() {
+            // A span that is still open there keeps the row, and so the footnote that explains it.
+            self.limits_hit = Limits {
+                labels: std::mem::take(&mut self.limits_hit.labels),
+                ..old.limits_hit.clone()
+            };
+            return self.child(parent, key, None);
+        }
+        if let (true, Some(overflow)) = (overflowed, parent) {
+            return self.place_in_overflow(overflow, &key, location);
+        }
+        if key.labels.values().next().is_some() {
+            let value_of = |field: &str| key.labels.values().find(|(name, _)| *name == field);
+            let values: Vec<Value> = (fields.iter())
+                .map(|field| Value::new(value_of(field).map(|(_, value)| value)))
+                .collect();
+            self.labels.admit(&key.name, &values);
+        }
+        self.place(parent, RowKey::clone(&key), location)
+    }
+
+    fn cycle_start(&self, parent: Option<RowId>, key: &RowKey) -> Option<RowId> {
+        let hash = FxBuildHasher.hash_one(key);
+        std::iter::successors(parent, |&above| self.get(above).parent)
+            .filter(|&above| self.get(above).key_hash == hash && *self.get(above).key == *key)
+            .chain(parent.and_then(|parent| self.get(parent).cycle_start))
+            .min_by_key(|&above| self.get(above).depth)
+    }
+
+    /// Counts one more ordinary row, or notes the limit that forbids it.
+    fn admit(&mut self, parent: Option<RowId>, recursive: bool) -> bool {
+        if parent.is_some_and(|parent| self.get(parent).depth + 1 >= limit::DEPTH) {
+            self.limits_hit.depth = true;
+        } else if self.ordinary_rows >= self.max_rows {
+            self.limits_hit.rows = Some(self.max_rows);
+        } else if recursive && self.recursive_rows >= self.max_rows / 2 {
+            self.limits_hit.recursive_rows = Some(self.max_rows);
+        } else {
+            self.ordinary_rows += 1;
+            self.recursive_rows += u32::from(recursive);
+            return true;
+        }
+        false
+    }
+
+    fn place_in_overflow(
+        &mut self,
+        overflow: RowId,
+        key: &RowKey,
+        location: Option<Location>,
+    ) -> RowId {
+        let key = Arc::new(key.bare());
+        if let Some(&row) = self.children.get(&(Some(overflow), Arc::clone(&key))) {
+            return row;
+        }
+        // Each recursive row can have an `(overflow)` of its own, so their rows need a bound too.
+        let has_room = self.overflow_rows < self.max_rows.max(limit::OVERFLOW_NAMES as u32)
+            && (self.overflow_names.len() < limit::OVERFLOW_NAMES
+                || self.overflow_names.contains(&key));
+        if has_room {
+            self.overflow_rows += 1;
+            self.overflow_names.insert(Arc::clone(&key));
+            self.child(Some(overflow), key, location)
+        } else {
+            self.limits_hit.overflow_names = true;
+            let others = RowKey::new(RowKind::Overflow, "(other spans)", "");
+            self.child(Some(overflow), Arc::new(others), None)
+        }
+    }
+
+    fn child(
+        &mut self,
+        parent: Option<RowId>,
+        key: Arc<RowKey>,
+        location: Option<Location>,
+    ) -> RowId {
+        let above = parent.map(|parent| self.get(parent));
+        let row = RowInfo {
+            overflowed: above.is_some_and(|above| above.key.is_overflow()),
+            depth: above.map_or(0, |above| above.depth + 1),
+            key_hash: FxBuildHasher.hash_one(&key),
+            key: Arc::clone(&key),
+            cycle_start: None,
+            parent,
+            location,
+        };
+        *self.children.entry((parent, key)).or_insert_with(|| {
+            self.rows.push(row);
+            RowId::from_index(self.rows.len() - 1)
+        })
+    }
+}

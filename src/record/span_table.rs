@@ -1,0 +1,63 @@
+//! The slots of all open spans. Threads borrow free slots in batches, so the pool's lock is rare.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+
+use super::{
+    Segmented,
+    span::{Slot, Span, SpanId},
+};
+
+pub(super) const BATCH: usize = 32;
+
+#[derive(Default)]
+pub(super) struct SpanTable {
+    slots: Segmented<Slot>,
+    /// How many slots were ever handed out. Grows under the pool's lock.
+    used: AtomicU32,
+    pool: Mutex<Vec<u32>>,
+}
+
+impl SpanTable {
+    #[inline]
+    pub(super) fn in_slot(&self, slot: u32) -> Option<Span<'_>> {
+        Some(Span::new(slot, self.slots.get(slot)?))
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: SpanId) -> Option<Span<'_>> {
+        (self.in_slot(id.slot()))
+            .filter(|span| span.generation() == id.generation() && span.is_open())
+    }
+
+    pub(super) fn used(&self) -> u32 {
+        self.used.load(Relaxed)
+    }
+
+    /// Every slot that may hold a span.
+    pub(super) fn all(&self) -> impl Iterator<Item = Span<'_>> {
+        (0..self.used()).filter_map(|slot| self.in_slot(slot))
+    }
+
+    /// Adds free slots to `free`; none if four billion spans are open.
+    #[cold]
+    pub(super) fn lend(&self, free: &mut Vec<u32>) {
+        let mut pool = self.pool.lock();
+        if pool.is_empty() {
+            let first = self.used.load(Relaxed);
+            if let Some(end) = first.checked_add(BATCH as u32) {
+                self.slots.get_or_grow(first);
+                self.used.store(end, Relaxed);
+                free.extend((first..end).rev());
+            }
+        } else {
+            let kept = pool.len().saturating_sub(BATCH);
+            free.extend(pool.drain(kept..));
+        }
+    }
+
+    pub(super) fn take_back(&self, slots: impl Iterator<Item = u32>) {
+        self.pool.lock().extend(slots);
+    }
+}

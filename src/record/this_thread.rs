@@ -1,0 +1,172 @@
+//! What the front ends and the handle ask of the recorder, on the calling thread.
+
+use super::{
+    FieldUse, Notice, Recorder, Site, Span, SpanId, current::CurrentSpans, local::Local,
+    meter::Reading, site, span_table::BATCH, timeline::Timeline,
+};
+use crate::profile::RowKind;
+
+/// A recorder together with the calling thread's part of it, from [`Recorder::on_this_thread`].
+pub(crate) struct ThisThread<'a, 'r> {
+    pub(super) recorder: &'r Recorder,
+    pub(super) local: &'a mut Local,
+}
+
+impl<'r> ThisThread<'_, 'r> {
+    #[inline]
+    pub(crate) fn open(&mut self, site: Site, parent: Option<SpanId>) -> Option<Span<'r>> {
+        if self.local.free_slots.is_empty() {
+            self.recorder.spans.lend(&mut self.local.free_slots);
+        }
+        let span = self.recorder.span_in(self.local.free_slots.pop()?)?;
+        span.open(site, parent);
+        Some(span)
+    }
+
+    pub(crate) fn set_field(&mut self, span: Span, field: FieldUse, text: &str) {
+        if let Some(mut annex) = self.recorder.annex(span) {
+            annex.set(field, text, self.recorder.config.label_fields.len());
+        }
+    }
+
+    /// Returns false if this thread was already inside the span.
+    #[inline]
+    pub(crate) fn enter(&mut self, span: Span) -> bool {
+        let recorder = self.recorder;
+        self.on_timeline(|timeline, now| timeline.enter(recorder, span, now))
+    }
+
+    /// Returns false if this thread was not inside the span.
+    #[inline]
+    pub(crate) fn exit(&mut self, span: Span) -> bool {
+        let recorder = self.recorder;
+        let was_inside = self.on_timeline(|timeline, now| timeline.exit(recorder, span, now));
+        if !was_inside && span.timing().is_entered() {
+            self.end_stray_entries(span, 1);
+        }
+        was_inside
+    }
+
+    /// Returns a notice for [`Recorder::notify`], which must wait until this borrow has ended.
+    #[inline]
+    pub(crate) fn close(&mut self, span: Span) -> Option<Box<Notice>> {
+        if span.timing().is_entered() {
+            self.end_stray_entries(span, usize::MAX);
+        }
+        let notice = (self.recorder.config.slow).and_then(|slow| self.notice_if_slow(span, slow));
+        // Closed spans are counted a batch at a time, which saves a lock for each.
+        span.mark_closed();
+        self.local.closed_slots.push(span.slot());
+        if self.local.closed_slots.len() >= BATCH {
+            self.local.reclaim_slots(self.recorder);
+        }
+        notice
+    }
+
+    #[inline]
+    pub(crate) fn current_spans(&mut self) -> &mut CurrentSpans {
+        &mut self.local.current_spans
+    }
+
+    pub(crate) fn in_span(&self) -> bool {
+        !self.local.timeline.lock().frames.is_empty()
+    }
+
+    pub(crate) fn record(&mut self, name: &str, nanos: u64) {
+        let recorder = self.recorder;
+        self.on_timeline(|timeline, now| timeline.record(recorder, name, nanos, now));
+    }
+
+    pub(crate) fn exclude(&mut self, nanos: u64) {
+        let recorder = self.recorder;
+        self.on_timeline(|timeline, now| timeline.exclude(recorder, nanos, now));
+    }
+
+    /// Enters a `(blocked)` child of the innermost span, unless there is none or it is one itself.
+    pub(crate) fn begin_blocked(&mut self) -> Option<SpanId> {
+        let innermost = self.local.timeline.lock().frames.last()?.span;
+        if site::kind(self.recorder.span(innermost)?.site()) == RowKind::Blocked {
+            return None;
+        }
+        let wait = self.open(&site::BLOCKED, Some(innermost))?;
+        self.enter(wait);
+        Some(wait.id())
+    }
+
+    pub(crate) fn end_blocked(&mut self, wait: SpanId) -> Option<Box<Notice>> {
+        let wait = self.recorder.span(wait)?;
+        self.exit(wait);
+        let call = wait.timing().call();
+        self.close(wait);
+        call.map(|call| {
+            Box::new(Notice::Blocked {
+                nanos: call.latency(),
+            })
+        })
+    }
+
+    /// Reads the clock, which may be the user's, before it takes the lock.
+    #[inline]
+    fn on_timeline<T>(&mut self, action: impl FnOnce(&mut Timeline, u64) -> T) -> T {
+        let recorder = self.recorder;
+        let now = recorder.clock.now();
+        let mut timeline = self.local.timeline.lock();
+        if recorder.metered {
+            let reading = Reading::take(recorder.measured, &mut self.local.peak_bytes);
+            timeline.advance_meter(recorder, Some(reading));
+        }
+        action(&mut timeline, now)
+    }
+
+    /// Ends up to `most` of the span's entries, oldest first, on whichever threads they are.
+    #[cold]
+    fn end_stray_entries(&mut self, span: Span, most: usize) {
+        let (recorder, id) = (self.recorder, span.id());
+        let now = self.on_timeline(|_, now| now);
+        let mut roster = recorder.roster.lock();
+        roster.retire_ended(recorder, None);
+        let mut holders: Vec<_> = (roster.threads())
+            .filter_map(|(_, _, holder)| {
+                let timeline = holder.lock();
+                Some((timeline.frames[timeline.position(id)?].start, holder))
+            })
+            .collect();
+        holders.sort_by_key(|&(start, _)| start);
+        for (_, holder) in holders.into_iter().take(most) {
+            let mut timeline = holder.lock();
+            if let Some(position) = timeline.position(id) {
+                timeline.advance_meter(recorder, None);
+                timeline.end_stray(recorder, position, now);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn notice_if_slow(&self, span: Span, threshold: u64) -> Option<Box<Notice>> {
+        if self.recorder.annex(span)?.self_time < threshold
+            || site::kind(span.site()) != RowKind::Span
+        {
+            return None;
+        }
+        // Keeps a reset from replacing the rows meanwhile.
+        let _timeline = self.local.timeline.lock();
+        let row = span.timing().call().and(span.row())?;
+        let annex = self.recorder.annex(span)?;
+        let subject = annex.slow_subject.get().map(str::to_owned).or_else(|| {
+            let rows = self.recorder.rows.lock();
+            let values: Vec<&str> = rows
+                .get(row)
+                .key
+                .labels
+                .values()
+                .map(|(_, value)| value)
+                .collect();
+            (!values.is_empty()).then(|| values.join(", "))
+        });
+        Some(Box::new(Notice::SlowCall {
+            name: span.site().name(),
+            subject,
+            self_time: annex.self_time,
+        }))
+    }
+}
