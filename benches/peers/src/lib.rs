@@ -1,0 +1,6 @@
+//! What the `peers` and `plonky3` benchmarks share.
+
+pub mod machine;
+pub mod markdown;
+pub mod process;
+pub mod rounds;
