@@ -141,12 +141,13 @@ impl Histogram {
         if self.count == 0 {
             self.clone_from(other);
         } else if other.count > 0 {
-            *self = Self::from_counts(
-                [self.buckets(), other.buckets()].concat(),
-                self.sum.saturating_add(other.sum),
-                self.min.min(other.min),
-                self.max.max(other.max),
-            );
+            *self = Self {
+                buckets: united(&self.buckets, &other.buckets),
+                count: self.count.saturating_add(other.count),
+                sum: self.sum.saturating_add(other.sum),
+                min: self.min.min(other.min),
+                max: self.max.max(other.max),
+            };
         }
     }
 
@@ -177,6 +178,20 @@ impl Histogram {
         }
         interval
     }
+}
+
+/// The sum of two ascending lists of buckets. Merging many profiles spends its time here.
+fn united(mut a: &[(u64, u64)], mut b: &[(u64, u64)]) -> Vec<(u64, u64)> {
+    let mut both = Vec::with_capacity(a.len() + b.len());
+    while let (Some(&(a_value, a_count)), Some(&(b_value, b_count))) = (a.first(), b.first()) {
+        let (in_a, in_b) = (a_value <= b_value, b_value <= a_value);
+        let count = (a_count * u64::from(in_a)).saturating_add(b_count * u64::from(in_b));
+        both.push((a_value.min(b_value), count));
+        (a, b) = (&a[usize::from(in_a)..], &b[usize::from(in_b)..]);
+    }
+    both.extend(a.iter().chain(b));
+    both.shrink_to_fit();
+    both
 }
 
 #[cfg(test)]

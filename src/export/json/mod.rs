@@ -67,14 +67,24 @@ fn to_utf8(mut bytes: Vec<u8>) -> Result<Vec<u8>, Refusal> {
 }
 
 fn parse(json: &[u8]) -> Result<schema::Document, Refusal> {
-    check_header(json)?;
+    match json.trim_ascii_start().first() {
+        None => return Err(Refusal::Empty),
+        Some(b'{') => {}
+        Some(_) => return Err(Refusal::NoJsonObject),
+    }
     if json.len() > COUNT_FIRST_BYTES {
+        check_header(json)?;
         check_lengths(json)?;
     }
-    Ok(serde_json::from_slice(json)?)
+    let parsed = serde_json::from_slice::<schema::Document>(json);
+    let is_ours = |file: &schema::Document| file.format == FORMAT && file.version == VERSION;
+    if !parsed.as_ref().is_ok_and(is_ours) {
+        check_header(json)?;
+    }
+    Ok(parsed?)
 }
 
-/// Comes first, since the rest of a foreign or newer file can have any shape.
+/// Its refusal goes before any other, since the rest of a foreign or newer file can have any shape.
 fn check_header(json: &[u8]) -> Result<(), Refusal> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
@@ -83,11 +93,6 @@ fn check_header(json: &[u8]) -> Result<(), Refusal> {
         version: Value,
     }
 
-    match json.trim_ascii_start().first() {
-        None => return Err(Refusal::Empty),
-        Some(b'{') => {}
-        Some(_) => return Err(Refusal::NoJsonObject),
-    }
     // serde_json takes a number that is cut after its sign or point for a syntax error.
     let uncut = json.strip_suffix(b"-").or(json.strip_suffix(b"."));
     let header: Header = serde_json::from_slice(uncut.unwrap_or(json))?;
