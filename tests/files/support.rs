@@ -1,8 +1,8 @@
-use std::time::Duration;
-
 use proptest::{prelude::ProptestConfig, test_runner::RngSeed};
 use serde_json::{Value, json};
 use tracing_timetree::{Format, Profile};
+
+pub use crate::common::ms;
 
 /// Files like this one are on users' disks. Never edit it.
 pub const V1: &str = include_str!("../fixtures/v1.json");
@@ -16,10 +16,6 @@ pub const HOSTILE_NAMES: &[&str] = &[
     "=1+1", "'=1+1", " =1+1", "+1", "-1", "@SUM(A1)", "a{x=1}", "a{…}", "a\"} 1 # {b=\"c",
     "Vec<T>::push", "f(int)", "_ZN3foo3barE", "(overflow)", "(blocked)", "解析", "e\u{301}", "🦀",
 ];
-
-pub fn ms(milliseconds: u64) -> Duration {
-    Duration::from_millis(milliseconds)
-}
 
 pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig {
@@ -110,6 +106,7 @@ pub const FORMATS: &[Format] = if cfg!(feature = "export") {
         Format::Pprof,
         Format::Csv,
         Format::OpenMetrics,
+        Format::Html,
     ]
 } else {
     &[Format::Json]
@@ -125,9 +122,18 @@ pub fn views(profile: &Profile) -> String {
         .concat()
 }
 
+/// Saves `profile` and reads it back, and checks that the copy saves the same.
+#[track_caller]
+pub fn reload(profile: &Profile) -> Profile {
+    let saved = text(profile, Format::Json);
+    let loaded = Profile::read(saved.as_bytes()).unwrap();
+    assert_eq!(text(&loaded, Format::Json), saved);
+    loaded
+}
+
 #[track_caller]
 pub fn assert_survives_saving(profile: &Profile) {
-    let loaded = Profile::read(&bytes(profile, Format::Json)[..]).unwrap();
+    let loaded = reload(profile);
     assert_eq!(views(&loaded), views(profile));
     for &format in FORMATS {
         assert_eq!(bytes(&loaded, format), bytes(profile, format), "{format:?}");
