@@ -1,0 +1,78 @@
+//! A comparison as plain text, in the frame of the library's tables.
+
+use std::fmt;
+
+use anstyle::{AnsiColor, Style};
+
+use super::report::{Entry, Report, Trend};
+use crate::text::{
+    escape,
+    table::{Column, Line, Medium, Table},
+};
+
+pub(super) struct Terminal<'a> {
+    pub(super) report: &'a Report,
+    pub(super) medium: Medium,
+}
+
+impl fmt::Display for Terminal<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { report, medium } = *self;
+        let mut tree = self.table(&report.title, report.tree.iter().chain(&report.totals));
+        tree.lines[report.tree.len()].rule_above = true;
+        let layout = tree.layout(medium);
+        tree.write(f, &layout)?;
+        medium.write_notes(f, &report.notes)?;
+        medium.write_notes(f, tree.note_on_dropped_columns(&layout).as_slice())?;
+
+        if !report.self_changes.is_empty() {
+            let list = self.table(Report::SELF_TITLE, &report.self_changes);
+            writeln!(f)?;
+            list.write(f, &list.layout(medium))?;
+        }
+        let bold = medium.style(Style::new().bold());
+        for verdict in &report.verdicts {
+            writeln!(f, "\n{bold}{}{bold:#}", verdict.sentence)?;
+            for (path, what) in &verdict.rows {
+                writeln!(f, "  {}: {}", escape(path), medium.plain(what.clone()))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Terminal<'_> {
+    fn table<'a>(&self, title: &str, entries: impl IntoIterator<Item = &'a Entry>) -> Table {
+        let column = |(heading, importance): (&str, u8)| Column {
+            heading: heading.to_owned(),
+            left_aligned: false,
+            importance,
+        };
+        let columns = [("Old", 1), ("New", 2), ("Difference", 0), ("Change", 3)];
+        Table {
+            title: title.to_owned(),
+            name_heading: "Location",
+            columns: columns.map(column).into(),
+            lines: entries.into_iter().map(|entry| self.line(entry)).collect(),
+            footer: Vec::new(),
+        }
+    }
+
+    fn line(&self, entry: &Entry) -> Line {
+        let cells = [&entry.old, &entry.new, &entry.difference, &entry.change];
+        let marks = [(entry.recursive, " R"), (entry.fails, " FAILS")];
+        let style = match entry.trend {
+            Trend::Steady => Style::new(),
+            Trend::Better => AnsiColor::Green.on_default(),
+            Trend::Worse => AnsiColor::Red.on_default(),
+        };
+        Line {
+            depth: entry.depth,
+            name: entry.name.clone(),
+            marks: (marks.iter().filter(|mark| mark.0).map(|mark| mark.1)).collect(),
+            cells: cells.map(|cell| self.medium.plain(cell.clone())).into(),
+            style: if entry.fails { style.bold() } else { style },
+            rule_above: false,
+        }
+    }
+}

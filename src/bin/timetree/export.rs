@@ -1,0 +1,46 @@
+//! `timetree export`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::{
+    input::Files,
+    outcome::{Failure, Outcome},
+    output::{Destination, FileFormat},
+};
+
+const EXAMPLES: &str = "\
+Extensions:
+  .html    a page that needs no network
+  .folded  folded stacks, for inferno, flamegraph.pl and speedscope
+  .pb.gz   pprof, for `go tool pprof`, Pyroscope and Parca
+  .csv     one line per row, for spreadsheets
+  .prom    OpenMetrics, for Prometheus
+  .json    a profile that timetree can read again
+
+Examples:
+  timetree export run.json -o run.html
+  timetree export runs/ -o - --format folded | inferno-flamegraph > flame.svg";
+
+/// Write profiles in another tool's format
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Export {
+    #[command(flatten)]
+    files: Files,
+    /// The file to write, whose extension picks the format; `-` is standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// The format for `-o -`
+    #[arg(long, ignore_case = true)]
+    format: Option<FileFormat>,
+}
+
+impl Export {
+    pub(crate) fn run(self) -> Result<Outcome, Failure> {
+        let destination = Destination::new(&self.output, self.format, None)?;
+        destination.write(&self.files.merged()?)?;
+        Ok(Outcome::Fine)
+    }
+}
