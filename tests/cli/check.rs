@@ -1,0 +1,101 @@
+use insta::assert_snapshot;
+use tracing::info_span;
+
+use crate::{
+    runs::{before, compiler, record, recursion},
+    workspace::{Ending, Workspace, assert_has},
+};
+
+fn check(profile: &tracing_timetree::Profile, budgets: &[&str]) -> assert_cmd::assert::Assert {
+    let workspace = Workspace::new();
+    workspace.save("run.json", profile);
+    let flags = budgets.iter().flat_map(|budget| ["--budget", budget]);
+    workspace.command("check run.json").args(flags).assert()
+}
+
+#[test]
+fn one_broken_budget_fails_and_all_are_listed() {
+    let budgets = [
+        "compile/parse:p99<200ms",
+        "compile/check:time<0.4s",
+        "compile/parse:calls<=3",
+        "compile:time<999999999ns",
+    ];
+    assert_snapshot!(check(&before(), &budgets).printed(1));
+}
+
+// request:  |-- 2 --|        |-- 4: query 3 --|     and a second call of 20
+//           0       2        96              100
+#[test]
+fn every_metric_reads_its_own_figure() {
+    let profile = record(|run| {
+        let request = || info_span!("request");
+        let first = request();
+        run.spend(first.clone(), 2.0);
+        run.pass(94.0);
+        first.in_scope(|| {
+            run.pass(1.0);
+            run.spend(info_span!("query"), 3.0);
+        });
+        run.spend(request(), 20.0);
+    });
+    let budgets = [
+        "request:time=26ms",
+        "request:self=23ms",
+        "request:waiting=94ms",
+        "request:calls=2",
+        "request:entries=3",
+        "request:mean=60ms",
+        "request:min=20ms",
+        "request:max=100ms",
+        "request:p50=20ms",
+        "request:p99.9=100ms",
+    ];
+    let report = check(&profile, &budgets).printed(0);
+    assert_has(&report, "Passed: 10 budgets kept");
+}
+
+#[test]
+fn several_files_are_merged_first() {
+    let workspace = Workspace::with_pair(&before(), &before());
+    let words = "check old.json new.json -b compile:time=2s -b compile:mean=1s";
+    assert_has(&workspace.run(words).printed(0), "Passed: 2 budgets");
+}
+
+#[test]
+fn a_recursive_row_is_the_folded_one() {
+    let budgets = ["walk:time=30ms", "walk:calls=3", "walk:min=10ms"];
+    check(&recursion(3), &budgets).printed(0);
+    let message = check(&recursion(3), &["walk/walk:time<1s"]).refusal();
+    assert_has(&message, "did you mean `walk`?");
+}
+
+#[test]
+fn a_budget_without_a_row_suggests_one_that_works() {
+    let profile = compiler(|run| run.spend(info_span!("emit", file = %"src/a.ml"), 5.0));
+    let emit = r#"compile/"emit{file=src/a.ml}""#;
+    let cases = [
+        ("compile/prase", "compile/parse"),
+        ("Compile", "compile"),
+        ("parse", "compile/parse"),
+        ("compile/emit", emit),
+        ("compile/emit{file=src/a.ml}", emit),
+    ];
+    for (typed, meant) in cases {
+        let message = check(&profile, &[&format!("{typed}:p99<1s")]).refusal();
+        assert_has(&message, &format!("`{typed}`; did you mean `{meant}`"));
+        check(&profile, &[&format!("{meant}:p99<1s")]).printed(0);
+    }
+    let budgets = ["xyz:time<1s", "compile:time<1ns", "compile/xyz:time<1s"];
+    assert_snapshot!(check(&profile, &budgets).refusal());
+}
+
+#[test]
+fn a_row_without_calls_has_no_latency_to_pass_with() {
+    let profile = record(|run| {
+        let pool = info_span!("pool");
+        run.spend(info_span!(parent: &pool, "job"), 25.0);
+    });
+    let message = check(&profile, &["pool:p99<1ms"]).refusal();
+    assert_eq!(message, "error: `pool` has no calls, and so no p99\n");
+}

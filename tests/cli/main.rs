@@ -1,0 +1,14 @@
+//! The `timetree` command, run on profiles that were recorded on a scripted clock.
+
+mod bad_input;
+mod check;
+#[path = "../common/mod.rs"]
+mod common;
+mod diff;
+mod fail_over;
+mod files;
+mod names;
+mod runs;
+mod show;
+mod usage;
+mod workspace;
