@@ -283,6 +283,7 @@ impl Builder {
             nest_by_stack: recording.nest == Nest::Stack,
             cpu: recording.cpu && !off,
             slow: recording.slow.map(nanos),
+            blocked_trace: recording.blocked_trace,
             max_rows: recording.max_rows,
         };
         let clock = match self.clock {
@@ -290,8 +291,8 @@ impl Builder {
             None if off || recording.clock == ClockSource::Os => Clock::os(),
             None => Clock::fastest(),
         };
-        let (announcer, blocked_trace) = (Arc::clone(&output), recording.blocked_trace);
-        let listener = Box::new(move |notice| announcer.announce(notice, blocked_trace));
+        let announcer = Arc::clone(&output);
+        let listener = Box::new(move |notice| announcer.announce(notice));
         let recorder = Recorder::new(config, clock, listener);
         if !off && recording.cpu && !recorder.measures_cpu() {
             output.warn(&"`cpu` is ignored: this system has no CPU clock per thread");

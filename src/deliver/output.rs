@@ -37,21 +37,20 @@ impl Output {
         let _ = self.write(&warning_line(warning));
     }
 
-    pub(crate) fn announce(&self, notice: Notice, blocked_trace: bool) {
+    pub(crate) fn announce(&self, notice: Notice) {
         let text = match notice {
             Notice::SlowCall {
                 name,
                 subject,
                 self_time,
             } => render::slow_line(name, subject.as_deref(), self_time),
-            Notice::Blocked { nanos } if blocked_trace => {
+            Notice::Blocked { nanos } => {
                 let line = render::slow_line("blocked", None, nanos);
                 format!(
                     "{line}{}\n",
                     Backtrace::force_capture().to_string().trim_end()
                 )
             }
-            Notice::Blocked { .. } => return,
         };
         let _ = self.write(&text);
     }

@@ -68,6 +68,7 @@ pub(crate) struct Config {
     pub(crate) cpu: bool,
     /// In nanoseconds of a call's own Self.
     pub(crate) slow: Option<u64>,
+    pub(crate) blocked_trace: bool,
     pub(crate) max_rows: u32,
 }
 

@@ -96,7 +96,7 @@ impl<'r> ThisThread<'_, 'r> {
     pub(crate) fn end_blocked(&mut self, wait: SpanId) -> Option<Box<Notice>> {
         let wait = self.recorder.span(wait)?;
         self.exit(wait);
-        let call = wait.timing().call();
+        let call = (wait.timing().call()).filter(|_| self.recorder.config.blocked_trace);
         self.close(wait);
         call.map(|call| {
             Box::new(Notice::Blocked {

@@ -100,13 +100,22 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(front: Front, settings: &str) -> Self {
-        Self::with(front, tracing_timetree::builder().with_settings(settings).unwrap())
+        Self::with(
+            front,
+            tracing_timetree::builder().with_settings(settings).unwrap(),
+        )
     }
 
     pub fn with(front: Front, builder: Builder) -> Self {
         let (clock, output) = (Clock::default(), Buffer::default());
         let (dispatch, handle) = front.build(clock.drive(output.capture(builder)));
-        Self { front, handle, output, dispatch, clock }
+        Self {
+            front,
+            handle,
+            output,
+            dispatch,
+            clock,
+        }
     }
 
     pub fn run<T>(&self, script: impl FnOnce() -> T) -> T {
@@ -117,7 +126,11 @@ impl Stage {
     pub fn on_thread<T: Send>(&self, name: &str, script: impl FnOnce() -> T + Send) -> T {
         thread::scope(|scope| {
             let thread = thread::Builder::new().name(name.to_owned());
-            thread.spawn_scoped(scope, || self.run(script)).unwrap().join().unwrap()
+            thread
+                .spawn_scoped(scope, || self.run(script))
+                .unwrap()
+                .join()
+                .unwrap()
         })
     }
 

@@ -1,0 +1,47 @@
+//! What gets recorded, with exact figures on a scripted clock, on both front ends.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod composition;
+mod control;
+mod cpu;
+mod figures;
+mod labels;
+mod limits;
+mod model;
+mod reporting;
+mod since;
+mod stress;
+mod subscriber;
+mod threads;
+mod waits;
+
+use tracing::Span;
+use tracing_timetree::Row;
+
+/// An enter without a guard, as when the guard has gone to another thread.
+fn enter(span: &Span) {
+    span.with_subscriber(|(id, dispatch)| dispatch.enter(id));
+}
+
+fn exit(span: &Span) {
+    span.with_subscriber(|(id, dispatch)| dispatch.exit(id));
+}
+
+/// Calls, then Time and Self in whole milliseconds.
+#[track_caller]
+fn figures(profile: &tracing_timetree::Profile, path: &[&str]) -> (u64, u64, u64) {
+    let row: Row = common::row(profile, path);
+    (row.calls(), millis(row.time()), millis(row.self_time()))
+}
+
+#[track_caller]
+fn millis(time: std::time::Duration) -> u64 {
+    assert_eq!(
+        time.subsec_nanos() % 1_000_000,
+        0,
+        "{time:?} is not whole milliseconds"
+    );
+    time.as_millis() as u64
+}
