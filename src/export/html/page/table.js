@@ -3,7 +3,7 @@
 const ROW_HEIGHT = 26;
 const INDENT = 14;
 const SPARE_ROWS = 8;
-const WIDTH = { name: 150, roomyName: 250, figure: 76, meter: 62 };
+const WIDTH = { name: 140, roomyName: 250, figure: 76, meter: 62 };
 
 class Table {
   #scroller = byId("table");

@@ -1,0 +1,44 @@
+//! The HTML page in headless Chromium. This file writes the pages; `page.test.js` uses them.
+//!
+//! `.ci/browser` installs what is missing and runs it.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod profiles;
+
+use std::{fs, path::Path, process::Command};
+
+use tracing_timetree::Profile;
+
+fn save(profile: &Profile, name: &str, directory: &Path) {
+    profile
+        .save(directory.join(format!("{name}.html")))
+        .unwrap();
+    let tables = [
+        ("folded", "rows=all"),
+        ("unfolded", "rows=all,recursion=keep"),
+        ("flat", "rows=all,view=flat"),
+    ];
+    for (view, settings) in tables {
+        let table = profile.display(&settings.parse().unwrap()).to_string();
+        fs::write(directory.join(format!("{name}.{view}.txt")), table).unwrap();
+    }
+}
+
+#[test]
+#[ignore = "needs chromium, node and playwright-core: run .ci/browser"]
+fn the_page_works_in_a_browser() {
+    // The pages stay there, to be opened by hand after a failure.
+    let pages = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pages");
+    fs::create_dir_all(&pages).unwrap();
+    for (name, profile) in profiles::all() {
+        save(&profile, name, &pages);
+    }
+    let status = Command::new("node")
+        .args(["--test", "--test-reporter=spec", "page.test.js"])
+        .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser"))
+        .env("TIMETREE_PAGES", &pages)
+        .status()
+        .expect("node is not on PATH: run .ci/browser");
+    assert!(status.success(), "the pages are in {}", pages.display());
+}

@@ -1,0 +1,149 @@
+//! The profiles behind the pages, recorded on a scripted clock. Times are milliseconds.
+
+use std::{alloc::System, hint::black_box};
+
+use tracing::{Span, info_span};
+use tracing_timetree::{CountingAllocator, Profile};
+
+use crate::common::{Front, Stage, profile_of};
+
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator::new(System);
+
+const HOSTILE: &str = "</script><img src=x onerror=alert(1)>";
+
+pub fn all() -> [(&'static str, Profile); 8] {
+    [
+        ("build", build()),
+        ("merged", build().merge(&build()).unwrap()),
+        ("measured", measured()),
+        ("hostile", hostile()),
+        ("empty", profile_of("", |_| ())),
+        ("instant", instant()),
+        ("deep", deep()),
+        ("large", large()),
+    ]
+}
+
+// main:       |------------------- build ------------------|- upload -|     |- watch ...
+//             |a.ml|- b.ml -|------ check ------|-codegen -|
+// backend-1:                                    |--- emit ---|
+// backend-2:                                    |--------- emit ---------|
+//             0    50       200                 500        600            920     1,000
+fn build() -> Profile {
+    let stage = &Stage::new(Front::Subscriber, "field=file");
+    stage.run(|| {
+        info_span!("build").in_scope(|| {
+            parse(stage, "a.ml", 10);
+            parse(stage, "b.ml", 30);
+            check(stage);
+            codegen(stage);
+        });
+        upload(stage);
+        stage.at(920);
+        let _watch = info_span!("watch").entered();
+        stage.at(1_000);
+        stage.snapshot()
+    })
+}
+
+fn parse(stage: &Stage, file: &str, size: u64) {
+    let _parse = info_span!("parse", file = %file).entered();
+    for _ in 0..size {
+        stage.spend(&info_span!("lex"), 2);
+        stage.pass(3);
+    }
+}
+
+fn check(stage: &Stage) {
+    let _check = info_span!("check").entered();
+    stage.pass(20);
+    let _infer = info_span!("infer").entered();
+    stage.pass(100);
+    let _unify = info_span!("unify").entered();
+    stage.pass(50);
+    stage.spend(&info_span!("infer"), 130);
+}
+
+fn codegen(stage: &Stage) {
+    let _codegen = info_span!("codegen").entered();
+    let parent = Span::current();
+    for (name, millis) in [("backend-1", 200), ("backend-2", 400)] {
+        // The clock is wound back for each thread, so that they overlap.
+        stage.at(500);
+        stage.on_thread(name, || {
+            stage.spend(&info_span!(parent: &parent, "emit"), millis);
+        });
+    }
+    stage.at(600);
+}
+
+/// One call in ten entries, as of a future.
+fn upload(stage: &Stage) {
+    let upload = info_span!("upload");
+    stage.spend(&upload, 11);
+    stage.pass(80);
+    for _ in 0..9 {
+        stage.spend(&upload, 1);
+    }
+}
+
+fn measured() -> Profile {
+    profile_of("cpu", |stage| {
+        let _allocate = info_span!("allocate").entered();
+        black_box(vec![0u8; 4096]);
+        stage.pass(1);
+    })
+}
+
+fn hostile() -> Profile {
+    let long = "W".repeat(300);
+    let labels = [
+        "<!--<script>",
+        "\"'&amp;{{report}}",
+        "a\n\u{1b}[1m\u{202e}",
+        "解析",
+        &long,
+    ];
+    profile_of("field=file", |stage| {
+        stage.on_thread(HOSTILE, || {
+            let _open = info_span!("open", file = %HOSTILE).entered();
+            stage.pass(90);
+        });
+        let _outer = info_span!("<b>__proto__</b>").entered();
+        for label in labels {
+            stage.spend(&info_span!("read", file = %label), 2);
+        }
+    })
+}
+
+fn instant() -> Profile {
+    profile_of("", |stage| {
+        let parent = info_span!("never entered");
+        stage.spend(&info_span!(parent: &parent, "child"), 0);
+    })
+}
+
+fn deep() -> Profile {
+    profile_of("", |stage| {
+        let mut entered = Vec::new();
+        for _ in 0..1_100 {
+            entered.push(info_span!("descend").entered());
+            stage.pass(1);
+        }
+        while entered.pop().is_some() {}
+    })
+}
+
+/// 100 units, each with 199 passes of several calls.
+fn large() -> Profile {
+    profile_of("field=file", |stage| {
+        for unit in 0..100u64 {
+            let _unit = info_span!("unit", file = unit).entered();
+            stage.pass(unit);
+            for (pass, call) in (0..199).flat_map(|pass| (1..=3).map(move |call| (pass, call))) {
+                stage.spend(&info_span!("pass", file = pass), (unit + pass) * call);
+            }
+        }
+    })
+}

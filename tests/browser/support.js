@@ -1,0 +1,119 @@
+// Opens the pages that main.rs wrote, and reads them as a user would.
+
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import path from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+const directory = process.env.TIMETREE_PAGES;
+assert.ok(directory, "these tests are started by main.rs: run .ci/browser");
+
+const executablePath = process.env.PATH.split(path.delimiter)
+  .map((entry) => path.join(entry, "chromium"))
+  .find(existsSync);
+assert.ok(executablePath, "chromium is not on PATH: run .ci/browser");
+
+const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+after(() => browser.close());
+
+/** A test on the page `name`. It also fails on any console message, script error or request. */
+export function pageTest(title, name, body, options = {}) {
+  test(title, async (context) => {
+    const page = await browser.newPage({ viewport: { width: 1700, height: 1000 }, ...options });
+    const url = pathToFileURL(path.join(directory, `${name}.html`)).href;
+    const disturbances = [];
+    page.on("console", (message) => disturbances.push(`console: ${message.text()}`));
+    page.on("pageerror", (error) => disturbances.push(`error: ${error.stack}`));
+    page.on("request", (request) => request.url() === url || disturbances.push(`request: ${request.url()}`));
+    try {
+      await page.goto(url);
+      await settle(page);
+      await body(page, context);
+      await settle(page);
+    } finally {
+      await page.close();
+      assert.deepEqual(disturbances, []);
+    }
+  });
+}
+
+/** Waits until whatever follows from a scroll or a resize has been drawn. */
+export const settle = (page) =>
+  page.evaluate(async () => {
+    for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+  });
+
+export async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+export const names = (page) => page.locator("#rows .name").allTextContents();
+export const headings = (page) => page.getByRole("treegrid").getByRole("columnheader").allTextContents();
+export const row = (page, name) => page.locator("#rows .row", { has: page.getByText(name, { exact: true }) }).first();
+export const section = (page, name) => page.locator("#details").getByRole("region", { name, exact: true });
+export const button = (page, name) => page.getByRole("button", { name, exact: true });
+
+/** The selected row's name, on which the table and the details must agree. */
+export async function selected(page) {
+  const name = await page.locator('#rows [aria-selected="true"] .name').textContent();
+  assert.equal(await page.locator("#details h2 .name").textContent(), name);
+  return name;
+}
+
+/** The terms and values within `scope`, as an object. */
+export const figures = (scope) =>
+  scope.locator("dl > div").evaluateAll((pairs) => Object.fromEntries(pairs.map((pair) => [...pair.children].map((part) => part.textContent))));
+
+/** The cells of each line of the small tables within `scope`. */
+export const lines = (scope) =>
+  scope.locator("tr").evaluateAll((rows) => rows.map((line) => [...line.cells].map((cell) => cell.textContent)));
+
+/** The point in the flame graph at a fraction of its width, on a level from 0. */
+export async function flamePoint(page, fraction, level) {
+  const box = await page.locator("canvas").boundingBox();
+  return [box.x + fraction * box.width, box.y + (level + 0.5) * 21];
+}
+
+/** The name of the frame there by its tooltip, or null. */
+export async function frameAt(page, fraction, level) {
+  await page.mouse.move(...(await flamePoint(page, fraction, level)));
+  const tooltip = page.getByRole("tooltip");
+  return (await tooltip.isVisible()) ? tooltip.locator("b").textContent() : null;
+}
+
+/** What is painted there, above the label: red, green, blue and opacity. */
+export const pixelAt = (page, fraction, level) =>
+  page.locator("canvas").evaluate(
+    async (canvas, [fraction, level]) => {
+      const copy = new OffscreenCanvas(1, 1).getContext("2d");
+      copy.drawImage(canvas, -Math.round(fraction * canvas.width), -(level * 21 + 3));
+      return [...copy.getImageData(0, 0, 1, 1).data];
+    },
+    [fraction, level],
+  );
+
+const ONLY_IN_DETAILS = ["Latency", "Allocs", "Net", "Peak"];
+
+/** Asserts that the table has the rows, indentation, marks and figures of the text table `file`. */
+export async function assertSameAsText(page, file) {
+  const [head, ...body] = readFileSync(path.join(directory, file), "utf8")
+    .split("\n")
+    .filter((line) => line.endsWith("|"))
+    .map((line) => line.split("|").slice(0, -1));
+  const expected = body
+    .filter(([name]) => name.trim() !== "per entry")
+    .map(([name, ...cells]) => [name.replace(/^ *\d+ {2}/, "").trimEnd(), ...cells.map((cell) => cell.trim())]);
+  const shown = await page.locator("#rows .row").evaluateAll((rows) =>
+    rows.map((line) => {
+      const words = [...line.querySelectorAll(".name, .mark")].map((part) => part.textContent);
+      const cells = [...line.children].slice(1).map((cell) => cell.textContent);
+      return ["    ".repeat(line.ariaLevel - 1) + words.join(" "), ...cells];
+    }),
+  );
+  const titles = head.map((title) => title.trim());
+  const inTable = (_, index) => !ONLY_IN_DETAILS.includes(titles[index]);
+  assert.deepEqual((await headings(page)).slice(1), titles.filter(inTable).slice(1));
+  assert.deepEqual(shown, expected.map((cells) => cells.filter(inTable)));
+}
