@@ -144,7 +144,7 @@ pageTest("keeps the selection across the flat view and the recursion switch", "b
 });
 
 pageTest("details the selected row", "build", async (page) => {
-  assert.match(await page.locator(".source").textContent(), /^browser::profiles · tests.browser.profiles\.rs:\d+$/);
+  assert.match(await page.locator(".source").textContent(), /^browser::profiles\ntests.browser.profiles\.rs:\d+$/);
   assert.equal((await figures(section(page, "Summary")))["% parent"], "600.0%");
   assert.deepEqual((await lines(section(page, "Threads"))).slice(1), [
     ["backend-2 #3", "1", "400.0 ms", "66.7%"],
@@ -153,7 +153,7 @@ pageTest("details the selected row", "build", async (page) => {
   assert.equal(await section(page, "CPU").count(), 0);
 
   await row(page, "upload").click();
-  assert.equal((await figures(section(page, "Latency"))).Max, "100.0 ms");
+  assert.equal(await section(page, "Latency").locator("b").textContent(), "100.0 ms");
   const entries = section(page, "Entry time");
   assert.deepEqual(await figures(entries), {
     Min: "1.000 ms", Mean: "2.000 ms", p50: "1.000 ms", p90: "1.000 ms", p99: "11.00 ms", Max: "11.00 ms",
@@ -201,7 +201,7 @@ for (const name of ["build", "hostile"]) {
     await settle(page);
     assert.deepEqual(await headings(page), ["Location", "Time", "Self"]);
     await press(page, "End");
-    const overflowing = await page.locator("html, #table, #details").evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).length);
+    const overflowing = await page.locator("html, #table, #details, #head button, .row > :not(.location)").evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).length);
     assert.equal(overflowing, 0);
     assert.ok("% total" in (await figures(section(page, "Summary"))));
   });

@@ -5,9 +5,12 @@ use std::cmp::Ordering;
 use serde::Serialize;
 
 use super::pool::{Id, Texts};
-use crate::profile::{
-    Profile,
-    columns::{Basis, Column, Column::*, P50, P99, Scale, Value},
+use crate::{
+    profile::{
+        Profile,
+        columns::{Basis, Column, Column::*, P50, P99, Scale, Value},
+    },
+    text::width,
 };
 
 pub(super) const TREE_TABLE: &[Column] = &[
@@ -63,6 +66,8 @@ pub(super) struct Cells {
     /// A narrow window loses the lowest first.
     importance: u8,
     cells: Vec<Id>,
+    /// The text that needs the most room.
+    longest: Id,
     /// What the table sorts by. `None` for a figure that is not in the table.
     ranks: Option<Vec<usize>>,
     #[serde(skip)]
@@ -90,13 +95,17 @@ pub(super) fn of(shown: &Profile, table: &[Column], texts: &mut Texts) -> Vec<Ce
                 SelfTime => Some(Bar::Own),
                 _ => None,
             };
+            let cells: Vec<String> = values.iter().map(Value::to_string).collect();
+            // Of equally long texts, one in `ms` or `min` is the widest.
+            let longest = (cells.iter()).max_by_key(|cell| (width(cell), cell.contains('m')));
             Some(Cells {
                 title: column.heading(),
                 meaning,
                 group,
                 importance: bar.as_ref().map_or(column.importance(), |_| u8::MAX),
                 bar,
-                cells: values.iter().map(|v| texts.add(v.to_string())).collect(),
+                longest: texts.add(longest.map_or("", String::as_str)),
+                cells: cells.into_iter().map(|cell| texts.add(cell)).collect(),
                 ranks: is_in_table.then(|| ranks(&values, compare)),
                 passes_the_whole: values.iter().any(Value::is_over_the_whole),
             })

@@ -27,6 +27,7 @@ const SCRIPT: &str = joined!(
     "tree.js",
     "outline.js",
     "explorer.js",
+    "columns.js",
     "table.js",
     "frames.js",
     "flame.js",

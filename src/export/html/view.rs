@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     profile::{
-        Nanos, Profile, Row,
+        Location, Nanos, Profile, Row,
         marks::{self, Mark},
     },
     text::{escape, units},
@@ -127,7 +127,7 @@ impl Rows {
             let figures = row.figures();
             rows.depths.push(row.depth());
             rows.names.push(texts.add(escape(row.display_name())));
-            rows.sources.push(texts.add(escape(&source(row))));
+            rows.sources.push(texts.add(source(row)));
             rows.times.push(figures.time);
             rows.self_times.push(figures.self_time);
             rows.most_time = rows.most_time.max(figures.time);
@@ -140,13 +140,20 @@ impl Rows {
     }
 }
 
-/// The target and the place in the source, as far as they are known.
+/// The target and the place in the source, a line each, as far as they are known.
 fn source(row: Row) -> String {
-    match (row.target(), row.location()) {
-        (target, None) => target.to_owned(),
-        ("", Some(location)) => location.to_string(),
-        (target, Some(location)) => format!("{target} · {location}"),
-    }
+    let location = row.location().map(Location::to_string).unwrap_or_default();
+    let lines = [row.target(), within_registry(&location)].map(escape);
+    lines.join("\n").trim().to_owned()
+}
+
+/// A dependency's path from its own directory on, such as `h2-0.4.21/src/client.rs`.
+fn within_registry(path: &str) -> &str {
+    ["/registry/src/", r"\registry\src\"]
+        .into_iter()
+        .filter(|_| path.contains("cargo"))
+        .find_map(|registries| path.split_once(registries)?.1.split_once(['/', '\\']))
+        .map_or(path, |(_registry, rest)| rest)
 }
 
 fn thread_lines(row: Row, texts: &mut Texts) -> Vec<ThreadLine> {
@@ -193,5 +200,20 @@ impl Marked {
                 .collect(),
         });
         marked.into_iter().filter(|m| !m.rows.is_empty()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_dependency_has_its_path_shortened() {
+        let unix = "/home/a/.cargo/registry/src/index-1a2b/h2-0.4.21/src/lib.rs:7";
+        assert_eq!(within_registry(unix), "h2-0.4.21/src/lib.rs:7");
+        let windows = r"C:\a\.cargo\registry\src\index-1a2b\h2-0.4.21\src\lib.rs:7";
+        assert_eq!(within_registry(windows), r"h2-0.4.21\src\lib.rs:7");
+        let own = "crates/registry/src/store/mod.rs:7";
+        assert_eq!(within_registry(own), own);
     }
 }

@@ -1,4 +1,5 @@
-// A histogram on a log axis. Positions and heights come from Rust, in thousandths.
+// A histogram on a log axis. Positions and heights come from Rust, in thousandths. A single
+// sample is just written out.
 
 const WHOLE = 1000;
 /** How much of the axis a percentile's label takes. */
@@ -9,6 +10,9 @@ function chartSection(title, id, [one, many]) {
   const axis = report.axes[axisId];
   const binCount = axis.edges.length - 1;
   const counted = (number) => `${text(number)} ${text(number) === "1" ? one : many}`;
+
+  const heading = element("h3", {}, title, element("span.hint", {}, counted(count)));
+  if (text(count) === "1") return element("section", { "aria-label": title }, heading, element("b", {}, text(statistics[0][0])));
 
   const bars = bins.map(([bin, height, number]) => {
     const range = `${text(axis.edges[bin])} to ${text(axis.edges[bin + 1])}`;
@@ -24,7 +28,7 @@ function chartSection(title, id, [one, many]) {
   const named = statistics.map(([value, at], index) => ({ ...report.statistics[index], value, at }));
 
   return element("section", { "aria-label": title },
-    element("h3", {}, title, element("span.hint", {}, counted(count))),
+    heading,
     element("div.chart", { role: "img", "aria-label": `Histogram: ${title}` },
       bars, ticks, percentileMarkers(named.filter((statistic) => statistic.marked))),
     element("dl.figures", {}, named.map(({ title, value }) => definition(title, text(value)))));

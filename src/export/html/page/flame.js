@@ -138,7 +138,7 @@ class Flame {
       if (outside || y < -FRAME_HEIGHT || y > height) continue;
       const box = { y, left: xOf(starts[row]), right: xOf(starts[row] + widths[row]) };
       const dimmed = !paths.matches(row);
-      if (isSelected(row) && outlined.length < width) outlined.push(box);
+      if (isSelected(row) && outlined.length < width) outlined.push({ ...box, left: Math.min(box.left, width - 2) });
       if (box.right - box.left >= NARROWEST_FRAME) {
         painter.frame(box, xOf(starts[row] + tree.times[row]), tree.colour(row), dimmed);
         painter.label(box, tree.name(row), tree.figure(row, "Time"), dimmed);

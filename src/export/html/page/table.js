@@ -1,9 +1,7 @@
 // The table. Only the rows in sight exist as elements.
 
 const ROW_HEIGHT = 26;
-const INDENT = 14;
 const SPARE_ROWS = 8;
-const WIDTH = { name: 140, roomyName: 250, figure: 76, meter: 62 };
 
 class Table {
   #scroller = byId("table");
@@ -60,6 +58,7 @@ class Table {
     // Headings are kept while they can be, since one of them may have the focus.
     if (this.#layout?.tree !== tree || this.#layout.width !== width) {
       this.#layout = { tree, width, ...fitColumns(tree.columns, width) };
+      this.#scroller.classList.toggle("compact", this.#layout.isCompact);
       this.#scroller.style.setProperty("--columns", this.#layout.template);
       const heading = ({ title, meaning }) =>
         element("div", { role: "columnheader" },
@@ -111,31 +110,11 @@ class Table {
     return line;
   }
 
-  #cell({ cells, bar }, row) {
+  #cell({ cells, bar, figureWidth }, row) {
     const figure = text(cells[row]);
     if (!bar) return element("div", { role: "gridcell" }, figure);
     const { times, selfTimes, mostTime, mostSelfTime } = this.#explorer.tree;
     const drawn = bar === "self" ? meter(selfTimes[row], mostSelfTime, bar) : meter(times[row], mostTime, bar);
-    return element("div.metered", { role: "gridcell" }, drawn, element("span", {}, figure));
+    return element("div.metered", { role: "gridcell", "--figure": `${figureWidth}px` }, drawn, element("span", {}, figure));
   }
-}
-
-/** The columns that fit in `width`, most important first, and how many levels can be indented. */
-function fitColumns(all, width) {
-  const meterWidth = width < 560 ? WIDTH.meter / 2 : WIDTH.meter;
-  const widthOf = (column) => WIDTH.figure + (column.bar ? meterWidth : 0);
-  const chosen = new Set();
-  let nameWidth = width;
-  for (const column of all.filter((column) => column.ranks).sort((a, b) => b.importance - a.importance)) {
-    const needed = column.bar ? WIDTH.name : Math.max(WIDTH.roomyName, width / 4);
-    if (chosen.size > 0 && nameWidth - widthOf(column) < needed) break;
-    chosen.add(column);
-    nameWidth -= widthOf(column);
-  }
-  const columns = all.filter((column) => chosen.has(column));
-  return {
-    columns,
-    template: ["minmax(0, 1fr)", ...columns.map((column) => `${widthOf(column)}px`)].join(" "),
-    deepest: Math.max(2, Math.floor((nameWidth - WIDTH.name) / INDENT)),
-  };
 }

@@ -7,6 +7,10 @@ const text = (id) => report.texts[id];
 /** The parent of the top-level rows. */
 const TOP = -1;
 
+const FRAME_COLOURS = 8;
+/** Spans take the colours in turn as they appear in the tree, so that neighbours differ. */
+const SPAN_ORDER = new Map([...new Set(report.folded.spans)].map((span, order) => [span, order]));
+
 class Tree {
   constructor(view) {
     Object.assign(this, view);
@@ -75,7 +79,7 @@ class Tree {
 
   /** The CSS variable with the colour that all rows of this row's span have. */
   colour(row) {
-    return `--frame-${(this.spans[row] ?? 7) % 8}`;
+    return `--frame-${(SPAN_ORDER.get(this.spans[row]) ?? 0) % FRAME_COLOURS}`;
   }
 }
 
