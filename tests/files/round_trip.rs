@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::{Number, Value, json};
 use tracing_timetree::{Format, Profile, RowKind};
 
 use crate::support::*;
@@ -107,6 +107,19 @@ fn integers_become_strings_just_past_2_to_the_53() {
     }
 }
 
+fn respell_numbers(value: Value, spell: fn(Number) -> Value) -> Value {
+    let inner = |value| respell_numbers(value, spell);
+    match value {
+        Value::Number(number) => spell(number),
+        Value::Array(items) => items.into_iter().map(inner).collect(),
+        Value::Object(map) => map
+            .into_iter()
+            .map(|(key, value)| (key, inner(value)))
+            .collect(),
+        other => other,
+    }
+}
+
 #[test]
 fn a_file_that_other_tools_saved_again_reads_the_same() {
     let mut extended = with(fixture_json(), "comment", json!({"by": ["🦀"]}));
@@ -125,7 +138,12 @@ fn a_file_that_other_tools_saved_again_reads_the_same() {
         sorted_and_pretty.replace('\n', "\r\n").into(),
         format!("\u{feff}\n {V1}").into(),
         V1.replace(": 1000000000,", ": 1e9,").into(),
-        V1.replace(": 1000000000,", r#": "1000000000","#).into(),
+        respell_numbers(fixture_json(), |number| json!(number.to_string()))
+            .to_string()
+            .into(),
+        respell_numbers(fixture_json(), |number| json!(number.as_f64()))
+            .to_string()
+            .into(),
     ];
     let expected = text(&fixture(), Format::Json);
     for (index, variant) in variants.iter().enumerate() {

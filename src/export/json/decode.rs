@@ -26,7 +26,7 @@ pub(super) fn profile(mut document: schema::Document) -> Result<Profile, Refusal
         let key = take_key(&mut row).map_err(|flaw| flaw.in_row(index, &row.name))?;
         let key = Arc::new(key);
         let refuse = |flaw: Flaw| flaw.in_row(index, &key.name);
-        let placed = match row.parent {
+        let placed = match optional(row.parent) {
             Some(parent) if parent >= row_count => Err(Flaw::NoSuchParent(parent)),
             Some(parent) if parent >= index => Err(Flaw::LateParent(parent)),
             parent => Ok(tree.row(parent, &key)),
@@ -59,7 +59,7 @@ fn run(document: schema::Document) -> Run {
         total: document.total_ns.0,
         process: Process {
             program: process.program,
-            pid: process.pid,
+            pid: optional(process.pid),
             started: optional(process.started_unix_ns),
             cpu: optional(process.cpu_ns),
             peak_rss_bytes: optional(process.peak_rss_bytes),
@@ -71,8 +71,8 @@ fn run(document: schema::Document) -> Run {
         },
         threads: document.threads.into_iter().map(thread).collect(),
         limits_hit: Limits {
-            rows: limits.rows,
-            recursive_rows: limits.recursive_rows,
+            rows: optional(limits.rows),
+            recursive_rows: optional(limits.recursive_rows),
             depth: limits.depth,
             overflow_names: limits.overflow_names,
             labels: limits.labels,
@@ -112,7 +112,7 @@ fn take_key(row: &mut schema::Row) -> Result<RowKey, Flaw> {
         name: mem::take(&mut row.name),
         target: mem::take(&mut row.target),
         labels,
-        line: row.line,
+        line: optional(row.line),
     })
 }
 
@@ -123,7 +123,7 @@ fn figures(row: schema::Row) -> Result<Figures, Flaw> {
     Ok(Figures {
         location: row.location.map(|location| Location {
             file: location.file.into(),
-            line: location.line,
+            line: location.line.0,
         }),
         first_entry: optional(row.first_entry_ns),
         detached: row.detached,
@@ -178,13 +178,13 @@ fn usage(usage: schema::Usage) -> Usage {
 
 fn share(share: schema::Share) -> Share {
     Share {
-        thread: share.thread,
+        thread: share.thread.0,
         calls: share.calls.0,
         time: share.time_ns.0,
         self_time: share.self_ns.0,
     }
 }
 
-fn optional(value: Option<Int<u64>>) -> Option<u64> {
+fn optional<T>(value: Option<Int<T>>) -> Option<T> {
     value.map(|Int(value)| value)
 }

@@ -9,11 +9,11 @@ pub(super) fn document(profile: &Profile) -> schema::Document {
     let run = profile.run();
     schema::Document {
         format: FORMAT.to_owned(),
-        version: VERSION,
+        version: Int(VERSION),
         total_ns: Int(run.total),
         process: schema::Process {
             program: run.process.program.clone(),
-            pid: run.process.pid,
+            pid: run.process.pid.map(Int),
             started_unix_ns: run.process.started.map(Int),
             cpu_ns: run.process.cpu.map(Int),
             peak_rss_bytes: run.process.peak_rss_bytes.map(Int),
@@ -24,8 +24,8 @@ pub(super) fn document(profile: &Profile) -> schema::Document {
             memory: run.measured.memory,
         },
         limits_hit: schema::Limits {
-            rows: run.limits_hit.rows,
-            recursive_rows: run.limits_hit.recursive_rows,
+            rows: run.limits_hit.rows.map(Int),
+            recursive_rows: run.limits_hit.recursive_rows.map(Int),
             depth: run.limits_hit.depth,
             overflow_names: run.limits_hit.overflow_names,
             labels: run.limits_hit.labels.clone(),
@@ -56,7 +56,7 @@ fn thread(thread: &Thread) -> schema::Thread {
 fn row(row: Row) -> schema::Row {
     let (key, figures) = (row.key(), row.figures());
     schema::Row {
-        parent: row.parent().map(|parent| parent.index()),
+        parent: row.parent().map(|parent| Int(parent.index())),
         kind: match key.kind {
             RowKind::Span => schema::RowKind::Span,
             RowKind::Overflow => schema::RowKind::Overflow,
@@ -70,10 +70,10 @@ fn row(row: Row) -> schema::Row {
             .map(|(field, value)| (field.into(), value.into())))
         .collect(),
         other_labels: key.labels == Labels::Others,
-        line: key.line,
+        line: key.line.map(Int),
         location: row.location().map(|location| schema::Location {
             file: location.file().to_owned(),
-            line: location.line(),
+            line: Int(location.line()),
         }),
         first_entry_ns: figures.first_entry.map(Int),
         detached: figures.detached,
@@ -124,7 +124,7 @@ fn usage(usage: Usage) -> schema::Usage {
 
 fn share(share: &Share) -> schema::Share {
     schema::Share {
-        thread: share.thread,
+        thread: Int(share.thread),
         calls: Int(share.calls),
         time_ns: Int(share.time),
         self_ns: Int(share.self_time),

@@ -12,7 +12,7 @@ use std::io::{self, Read, Write};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
-use self::refusal::Refusal;
+use self::{integer::Int, refusal::Refusal};
 use crate::profile::{
     Profile,
     bounds::{Excess, MAX_ROWS, MAX_THREADS},
@@ -77,7 +77,7 @@ fn parse(json: &[u8]) -> Result<schema::Document, Refusal> {
         check_lengths(json)?;
     }
     let parsed = serde_json::from_slice::<schema::Document>(json);
-    let is_ours = |file: &schema::Document| file.format == FORMAT && file.version == VERSION;
+    let is_ours = |file: &schema::Document| file.format == FORMAT && file.version.0 == VERSION;
     if !parsed.as_ref().is_ok_and(is_ours) {
         check_header(json)?;
     }
@@ -96,10 +96,10 @@ fn check_header(json: &[u8]) -> Result<(), Refusal> {
     // serde_json takes a number that is cut after its sign or point for a syntax error.
     let uncut = json.strip_suffix(b"-").or(json.strip_suffix(b"."));
     let header: Header = serde_json::from_slice(uncut.unwrap_or(json))?;
-    match header.version.as_u64() {
+    match Int::<u64>::deserialize(&header.version) {
         _ if header.format != FORMAT => Err(Refusal::ForeignJson),
-        Some(VERSION) => Ok(()),
-        Some(version) if version > VERSION => Err(Refusal::Newer(version)),
+        Ok(Int(VERSION)) => Ok(()),
+        Ok(Int(version)) if version > VERSION => Err(Refusal::Newer(version)),
         _ => Err(Refusal::NoVersion),
     }
 }

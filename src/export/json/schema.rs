@@ -10,7 +10,7 @@ use super::integer::Int;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Document {
     pub(super) format: String,
-    pub(super) version: u64,
+    pub(super) version: Int<u64>,
     pub(super) total_ns: Int<u128>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) process: Process,
@@ -34,7 +34,7 @@ pub(super) struct Process {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) program: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) pid: Option<u32>,
+    pub(super) pid: Option<Int<u32>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) started_unix_ns: Option<Int<u64>>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -56,9 +56,9 @@ pub(super) struct Measured {
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Limits {
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) rows: Option<u32>,
+    pub(super) rows: Option<Int<u32>>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) recursive_rows: Option<u32>,
+    pub(super) recursive_rows: Option<Int<u32>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) depth: bool,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -93,7 +93,7 @@ pub(super) enum ThreadKind {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Row {
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) parent: Option<usize>,
+    pub(super) parent: Option<Int<usize>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) kind: RowKind,
     pub(super) name: Box<str>,
@@ -104,7 +104,7 @@ pub(super) struct Row {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) other_labels: bool,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) line: Option<u32>,
+    pub(super) line: Option<Int<u32>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) location: Option<Location>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -150,7 +150,7 @@ pub(super) enum RowKind {
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Location {
     pub(super) file: String,
-    pub(super) line: u32,
+    pub(super) line: Int<u32>,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -186,7 +186,7 @@ pub(super) struct Usage {
 
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Share {
-    pub(super) thread: usize,
+    pub(super) thread: Int<usize>,
     pub(super) calls: Int<u64>,
     pub(super) time_ns: Int<u128>,
     pub(super) self_ns: Int<u128>,
