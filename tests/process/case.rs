@@ -1,0 +1,46 @@
+//! Runs every case's check, or else the one program that a check has asked for.
+
+use std::env;
+
+use libtest_mimic::{Arguments, Trial};
+
+use crate::{child::Launch, program::Setup, sys};
+
+/// Holds the name of the trial whose program this process is.
+pub const TRIAL_VARIABLE: &str = "PROCESS_TEST_TRIAL";
+
+pub struct Case {
+    setups: &'static [Setup],
+    program: fn(Setup),
+    check: fn(Launch),
+}
+
+impl Case {
+    pub fn new(setups: &'static [Setup], program: fn(Setup), check: fn(Launch)) -> Self {
+        Self {
+            setups,
+            program,
+            check,
+        }
+    }
+}
+
+pub fn run(modules: impl IntoIterator<Item = Vec<(&'static str, Case)>>) {
+    let wanted = env::var(TRIAL_VARIABLE).ok();
+    let mut trials = Vec::new();
+    for (path, case) in modules.into_iter().flatten() {
+        for &setup in case.setups {
+            let name = format!("{}::{setup:?}", path.trim_start_matches("process::unix::"));
+            if wanted.as_ref() == Some(&name) {
+                sys::start_clean();
+                return (case.program)(setup);
+            }
+            trials.push(Trial::test(name.clone(), move || {
+                (case.check)(Launch::new(&name));
+                Ok(())
+            }));
+        }
+    }
+    assert_eq!(wanted, None, "there is no such program");
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+}

@@ -1,0 +1,56 @@
+//! What only a whole process can show: how it ends, its environment, its signals.
+//!
+//! A case has two halves: a program, and a check of what that program did. This binary runs the
+//! checks, and each check starts this binary again to run the program as a real `main`.
+
+#![cfg_attr(not(unix), allow(unused))]
+
+/// Lists a module's cases, which are named after their functions.
+macro_rules! cases {
+    ($($(#[$condition:meta])* $case:ident,)*) => {
+        pub fn cases() -> Vec<(&'static str, $crate::case::Case)> {
+            vec![$($(#[$condition])* (concat!(module_path!(), "::", stringify!($case)), $case()),)*]
+        }
+    };
+}
+
+#[cfg(unix)]
+#[path = "."]
+mod unix {
+    pub mod case;
+    pub mod child;
+    pub mod endings;
+    pub mod environment;
+    #[cfg(feature = "json")]
+    pub mod files;
+    pub mod forks;
+    #[cfg(feature = "json")]
+    pub mod periodic;
+    pub mod program;
+    #[cfg(all(feature = "export", feature = "signals"))]
+    pub mod server;
+    #[cfg(feature = "signals")]
+    pub mod signals;
+    pub mod sys;
+    pub mod writers;
+}
+#[cfg(unix)]
+use unix::*;
+
+fn main() {
+    #[cfg(unix)]
+    case::run([
+        endings::cases(),
+        environment::cases(),
+        #[cfg(feature = "json")]
+        files::cases(),
+        forks::cases(),
+        #[cfg(feature = "json")]
+        periodic::cases(),
+        #[cfg(all(feature = "export", feature = "signals"))]
+        server::cases(),
+        #[cfg(feature = "signals")]
+        signals::cases(),
+        writers::cases(),
+    ]);
+}

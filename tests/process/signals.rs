@@ -1,0 +1,213 @@
+//! The feature `signals`, with real signals.
+
+use std::{io, os::unix::process::ExitStatusExt};
+
+use libc::{SIGINT, SIGTERM, SIGUSR1};
+use tracing::info_span;
+use tracing_timetree::{Builder, Signals};
+
+use crate::{
+    case::Case,
+    child::{Child, Launch, Traces, WORK, reports_work, rows_in},
+    program::*,
+    sys,
+};
+
+cases! {
+    usr1_reports_and_the_program_carries_on,
+    int_and_term_report_once_and_kill,
+    #[cfg(feature = "json")]
+    signals_save_the_files,
+    int_and_term_kill_after_the_subscriber_is_gone,
+    int_and_term_kill_after_finish,
+    usr1_after_the_subscriber_is_gone_does_nothing,
+    usr1_alone_leaves_the_others_alone,
+    usr1_is_harmless_when_off,
+    an_ignored_signal_stays_ignored,
+    term_kills_despite_a_blocked_writer,
+    a_second_signal_kills_at_once,
+    term_kills_a_fork_and_not_its_parent,
+}
+
+fn handling_all() -> Builder {
+    builder().with_signals(Signals::Usr1IntTerm)
+}
+
+fn start(launch: Launch) -> Child {
+    let child = launch.start();
+    child.reach("ready");
+    child
+}
+
+#[track_caller]
+fn kill(signal: i32, launch: Launch) -> Traces {
+    let child = start(launch);
+    child.signal(signal);
+    child.wait().by_signal(signal)
+}
+
+/// Stops within a span, and does more work if it is resumed.
+fn serve(setup: Setup, builder: Builder) {
+    let _installed = setup.install_from(builder);
+    let _serve = info_span!("serve").entered();
+    work();
+    stop_at("ready");
+    work();
+}
+
+fn serve_handling_all(setup: Setup) {
+    serve(setup, handling_all());
+}
+
+const SO_FAR: &[&str] = &["serve * | 10.00 ms | 1", WORK];
+const IN_THE_END: &[&str] = &["serve | 20.00 ms | 1", "work | 20.00 ms | 2"];
+
+fn usr1_reports_and_the_program_carries_on() -> Case {
+    Case::new(ALL, serve_handling_all, |launch| {
+        let mut child = start(launch);
+        for reports in 1..=2 {
+            child.signal(SIGUSR1);
+            child.until(|traces| traces.reports() == reports);
+        }
+        child.resume();
+        let stderr = child.wait().with_code(0).stderr();
+        assert_eq!(rows_in(&stderr), [SO_FAR, SO_FAR, IN_THE_END].concat());
+    })
+}
+
+fn int_and_term_report_once_and_kill() -> Case {
+    Case::new(ALL, serve_handling_all, |launch| {
+        for signal in [SIGINT, SIGTERM] {
+            kill(signal, launch.again()).assert_one_report(SO_FAR);
+        }
+    })
+}
+
+#[cfg(feature = "json")]
+fn signals_save_the_files() -> Case {
+    Case::new(ONCE, serve_handling_all, |launch| {
+        let child = start(launch.env("TIMETREE_OUT", "run.json"));
+        child.signal(SIGUSR1);
+        child.until(|traces| traces.saved_calls("run.json", "work") == Some(1));
+        std::fs::remove_file(child.traces.path("run.json")).unwrap();
+        child.signal(SIGTERM);
+        let traces = child.wait().by_signal(SIGTERM);
+        assert_eq!(traces.saved_calls("run.json", "work"), Some(1));
+    })
+}
+
+fn is_killed_with_no_second_report(launch: Launch) {
+    for signal in [SIGINT, SIGTERM] {
+        kill(signal, launch.again()).assert_one_report(&[WORK]);
+    }
+}
+
+fn outlive_the_subscriber(setup: Setup) {
+    let installed = setup.install_from(handling_all());
+    let _kept = installed.handle.clone();
+    work();
+    drop(installed);
+    stop_at("ready");
+}
+
+fn int_and_term_kill_after_the_subscriber_is_gone() -> Case {
+    Case::new(
+        SCOPED,
+        outlive_the_subscriber,
+        is_killed_with_no_second_report,
+    )
+}
+
+fn int_and_term_kill_after_finish() -> Case {
+    let program = |setup: Setup| {
+        let installed = setup.install_from(handling_all());
+        work();
+        installed.handle.finish().unwrap();
+        stop_at("ready");
+    };
+    Case::new(ONCE, program, is_killed_with_no_second_report)
+}
+
+/// Both signals are served in this order by one thread, so by the end the first has been.
+fn usr1_then_term(launch: Launch) -> Traces {
+    let child = start(launch);
+    child.signal(SIGUSR1);
+    child.signal(SIGTERM);
+    child.wait().by_signal(SIGTERM)
+}
+
+fn usr1_after_the_subscriber_is_gone_does_nothing() -> Case {
+    Case::new(SCOPED, outlive_the_subscriber, |launch| {
+        usr1_then_term(launch).assert_one_report(&[WORK]);
+    })
+}
+
+fn usr1_alone_leaves_the_others_alone() -> Case {
+    let program = |setup| serve(setup, builder().with_signals(Signals::Usr1));
+    Case::new(ONCE, program, |launch| {
+        for signal in [SIGINT, SIGTERM] {
+            let child = start(launch.again());
+            child.signal(SIGUSR1);
+            child.until(|traces| traces.reports() == 1);
+            child.signal(signal);
+            child.wait().by_signal(signal).assert_one_report(SO_FAR);
+        }
+    })
+}
+
+fn usr1_is_harmless_when_off() -> Case {
+    Case::new(ONCE, serve_handling_all, |launch| {
+        assert_eq!(usr1_then_term(launch.env("TIMETREE", "off")).stderr(), "");
+    })
+}
+
+fn an_ignored_signal_stays_ignored() -> Case {
+    let program = |setup| {
+        sys::ignore(SIGINT);
+        serve_handling_all(setup);
+    };
+    Case::new(ONCE, program, |launch| {
+        let child = start(launch);
+        child.signal(SIGINT);
+        child.signal(SIGTERM);
+        child.wait().by_signal(SIGTERM).assert_one_report(SO_FAR);
+    })
+}
+
+fn serve_with_a_blocked_writer(setup: Setup) {
+    let writer = || -> io::Sink {
+        println!("writing");
+        block_for_ever()
+    };
+    serve(setup, handling_all().with_writer(writer));
+}
+
+fn term_kills_despite_a_blocked_writer() -> Case {
+    Case::new(ONCE, serve_with_a_blocked_writer, |launch| {
+        assert_eq!(kill(SIGTERM, launch).stdout(), "ready\nwriting\n");
+    })
+}
+
+fn a_second_signal_kills_at_once() -> Case {
+    Case::new(ONCE, serve_with_a_blocked_writer, |launch| {
+        let child = start(launch);
+        child.signal(SIGTERM);
+        child.reach("writing");
+        child.signal(SIGINT);
+        child.wait().by_signal(SIGINT);
+    })
+}
+
+fn term_kills_a_fork_and_not_its_parent() -> Case {
+    let program = |setup: Setup| {
+        let _installed = setup.install_from(handling_all());
+        work();
+        let Some(forked) = sys::fork() else {
+            block_for_ever()
+        };
+        forked.signal(SIGUSR1);
+        forked.signal(SIGTERM);
+        assert_eq!(forked.wait().signal(), Some(SIGTERM));
+    };
+    Case::new(ONCE, program, reports_work)
+}

@@ -1,0 +1,227 @@
+//! Whatever stderr or the program's writer does, the program ends, and with its own exit code.
+
+use std::{
+    io::{self, ErrorKind, Read},
+    net::Shutdown,
+    os::{
+        fd::{AsFd, OwnedFd},
+        unix::net::UnixStream,
+    },
+    process,
+    sync::{Mutex, mpsc},
+    thread,
+};
+
+use tracing::info_span;
+use tracing_subscriber::{fmt, prelude::*};
+use tracing_timetree::Builder;
+
+use crate::{
+    case::Case,
+    child::{Launch, WORK, assert_one_report, reports_work, rows_in},
+    program::*,
+    sys,
+};
+
+cases! {
+    exit_with_the_stderr_lock,
+    another_thread_keeps_the_stderr_lock,
+    exit_with_the_writers_mutex,
+    a_writer_that_blocks,
+    a_writer_that_exits,
+    a_writer_that_panics,
+    finish_returns_a_writers_panic,
+    a_writer_that_opens_a_span,
+    a_writer_that_logs,
+    closed_stderr,
+    closed_stderr_where_sigpipe_is_fatal,
+    finish_returns_the_error_of_a_closed_stderr,
+    stderr_that_nobody_reads,
+    nonblocking_stderr_gets_all_of_a_long_report,
+}
+
+/// Writes to stdout, but calls `first` first.
+fn writer_that(first: fn()) -> Builder {
+    builder().with_writer(move || {
+        first();
+        io::stdout()
+    })
+}
+
+fn work_with(setup: Setup, builder: Builder) {
+    let _installed = setup.install_from(builder);
+    work();
+}
+
+fn reports_work_to_the_writer(launch: Launch) {
+    let traces = launch.run().with_code(0);
+    assert_one_report(&traces.stdout(), &[WORK]);
+    assert_eq!(traces.reports(), 0);
+}
+
+fn exit_with_the_stderr_lock() -> Case {
+    let program = |setup: Setup| {
+        let _installed = setup.install();
+        work();
+        let _lock = io::stderr().lock();
+        process::exit(0);
+    };
+    Case::new(ALL, program, reports_work)
+}
+
+fn another_thread_keeps_the_stderr_lock() -> Case {
+    let program = |setup| {
+        let (locked, lock) = mpsc::channel();
+        thread::spawn(move || {
+            let _lock = io::stderr().lock();
+            locked.send(()).unwrap();
+            block_for_ever()
+        });
+        lock.recv().unwrap();
+        work_and_return(setup);
+    };
+    Case::new(EXIT_AND_DROP, program, reports_work)
+}
+
+fn loses_only_the_text(launch: Launch) {
+    #[cfg(feature = "json")]
+    let launch = launch.env("TIMETREE_OUT", "run.json");
+    let traces = launch.run().with_code(0);
+    assert_eq!((traces.stdout().as_str(), traces.reports()), ("", 0));
+    #[cfg(feature = "json")]
+    assert_eq!(traces.saved_calls("run.json", "work"), Some(1));
+}
+
+fn exit_with_the_writers_mutex() -> Case {
+    static TURN: Mutex<()> = Mutex::new(());
+    let program = |setup: Setup| {
+        let _installed = setup.install_from(writer_that(|| drop(TURN.lock())));
+        work();
+        let _turn = TURN.lock();
+        process::exit(0);
+    };
+    Case::new(EXIT_AND_DROP, program, loses_only_the_text)
+}
+
+fn a_writer_that_blocks() -> Case {
+    let program = |setup| work_with(setup, writer_that(|| block_for_ever()));
+    Case::new(EXIT_AND_DROP, program, loses_only_the_text)
+}
+
+fn a_writer_that_exits() -> Case {
+    let program = |setup| work_with(setup, writer_that(|| process::exit(0)));
+    Case::new(EXIT_AND_DROP, program, loses_only_the_text)
+}
+
+fn a_writer_that_panics() -> Case {
+    let program = |setup| work_with(setup, writer_that(|| panic!("the writer's own")));
+    Case::new(ALL, program, loses_only_the_text)
+}
+
+fn finish_returns_a_writers_panic() -> Case {
+    let program = |setup: Setup| {
+        let installed = setup.install_from(writer_that(|| panic!("the writer's own")));
+        work();
+        println!("{}", installed.handle.finish().unwrap_err());
+    };
+    Case::new(ONCE, program, |launch| {
+        assert_eq!(launch.run().with_code(0).stdout(), "the writer panicked\n");
+    })
+}
+
+fn a_writer_that_opens_a_span() -> Case {
+    let program = |setup| {
+        let builder = writer_that(|| info_span!("write").in_scope(|| pass_millis(50)));
+        // The writer's span is a slow call, whose line would go to the writer again.
+        work_with(setup, builder.with_settings("slow=20ms").unwrap());
+    };
+    Case::new(ALL, program, reports_work_to_the_writer)
+}
+
+fn a_writer_that_logs() -> Case {
+    let program = |setup| {
+        let logger = || fmt::layer().with_writer(io::stderr);
+        let logged = || tracing_subscriber::registry().with(logger());
+        let timing = writer_that(|| tracing::info!("from the writer")).layer();
+        if let Setup::GlobalLayer = setup {
+            logged().with(timing).init();
+            work();
+        } else {
+            logged().init();
+            tracing::subscriber::with_default(tracing_subscriber::registry().with(timing), work);
+        }
+    };
+    let setups = &[Setup::GlobalLayer, Setup::ScopedLayer];
+    Case::new(setups, program, |launch| {
+        let traces = launch.run().with_code(0);
+        assert_one_report(&traces.stdout(), &[WORK]);
+        assert_eq!(traces.stderr().matches("from the writer").count(), 1);
+    })
+}
+
+fn with_closed_stderr(launch: Launch) -> Launch {
+    // Not a pipe: another test's child could hold its reading end open for a moment.
+    let (ours, theirs) = UnixStream::pair().unwrap();
+    ours.shutdown(Shutdown::Both).unwrap();
+    launch.stderr(OwnedFd::from(theirs))
+}
+
+fn ends_well_with_closed_stderr(launch: Launch) {
+    with_closed_stderr(launch).run().with_code(0);
+}
+
+fn closed_stderr() -> Case {
+    Case::new(ALL, work_and_return, ends_well_with_closed_stderr)
+}
+
+fn closed_stderr_where_sigpipe_is_fatal() -> Case {
+    let program = |setup| {
+        sys::restore_default(libc::SIGPIPE);
+        work_and_return(setup);
+    };
+    Case::new(EXIT_AND_DROP, program, ends_well_with_closed_stderr)
+}
+
+fn finish_returns_the_error_of_a_closed_stderr() -> Case {
+    let program = |setup: Setup| {
+        let Installed { handle, .. } = &setup.install();
+        work();
+        assert_eq!(handle.finish().unwrap_err().kind(), ErrorKind::BrokenPipe);
+        assert_eq!(handle.snapshot().get(&["work"]).unwrap().calls(), 1);
+    };
+    Case::new(GLOBAL, program, ends_well_with_closed_stderr)
+}
+
+const MANY_ROWS: usize = 1_000;
+
+/// The report is several times what a pipe holds.
+fn report_at_length(setup: Setup) {
+    let builder = builder().with_settings("rows=all,field=name").unwrap();
+    let _installed = setup.install_from(builder);
+    for index in 0..MANY_ROWS {
+        info_span!("work", name = format!("{index:x>190}")).in_scope(|| pass_millis(1));
+    }
+}
+
+fn stderr_that_nobody_reads() -> Case {
+    Case::new(EXIT_AND_DROP, report_at_length, |launch| {
+        let (_unread, pipe) = io::pipe().unwrap();
+        launch.stderr(pipe).run().with_code(0);
+    })
+}
+
+fn nonblocking_stderr_gets_all_of_a_long_report() -> Case {
+    Case::new(ONCE, report_at_length, |launch| {
+        let (mut reader, pipe) = io::pipe().unwrap();
+        sys::set_nonblocking(pipe.as_fd());
+        let child = launch.stderr(pipe).start();
+        // In sips, so that the pipe is full again and again.
+        let text = thread::spawn(move || {
+            let mut text = Vec::new();
+            while (&mut reader).take(16).read_to_end(&mut text).unwrap() > 0 {}
+            String::from_utf8(text).unwrap()
+        });
+        child.wait().with_code(0);
+        assert_eq!(rows_in(&text.join().unwrap()).len(), MANY_ROWS);
+    })
+}
