@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::Output;
-use crate::{Format, Profile, export};
+use crate::{Format, Profile, export, os};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct OutputFile(PathBuf);
@@ -27,11 +27,7 @@ impl OutputFile {
     }
 
     fn prepare_one(path: &Path, output: &Output) -> Option<Self> {
-        let pid = std::process::id().to_string();
-        let mut path = (path.to_str()).map_or_else(
-            || path.into(),
-            |text| PathBuf::from(text.replace("{pid}", &pid)),
-        );
+        let mut path = PathBuf::from(os::fill_in(path.as_os_str(), "{pid}", std::process::id()));
         let refusal = match Format::from_path(&path) {
             None => Some(format!("its name does not end in {}", export::EXTENSIONS)),
             Some(format) => (format.missing_feature()).map(|feature| {

@@ -8,7 +8,14 @@ mod progress;
 #[cfg(all(unix, feature = "signals"))]
 mod signals;
 
-use std::{io, sync::Arc, thread};
+use std::{
+    io,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    thread,
+};
 
 use parking_lot::Mutex;
 #[cfg(all(unix, feature = "signals"))]
@@ -19,6 +26,7 @@ pub(crate) use self::{files::OutputFile, output::Output};
 use crate::{
     Profile, ReportOptions,
     allocator::Uncounted,
+    os,
     record::{Moment, Recorder},
 };
 
@@ -31,6 +39,8 @@ pub(crate) struct Reporter {
     /// Held from a save's snapshot to its last rename, so that no file goes back in time.
     saving: Mutex<()>,
     final_report: Progress,
+    /// Whether the subscriber is gone. A handle keeps the reporter for longer.
+    is_dropped: AtomicBool,
     pid: u32,
 }
 
@@ -62,6 +72,7 @@ impl Reporter {
             files,
             saving: Mutex::new(()),
             final_report: Progress::default(),
+            is_dropped: AtomicBool::new(false),
             pid: std::process::id(),
         });
         if !off {
@@ -78,11 +89,13 @@ impl Reporter {
     }
 
     pub(crate) fn finish_on_drop(self: &Arc<Self>) {
+        self.is_dropped.store(true, Relaxed);
         let Some(moment) = self.claim_final_report() else {
             return;
         };
-        // A drop can run under `tracing`'s own lock, where a writer that logs would deadlock.
-        if self.output.is_custom() {
+        // A drop is often the program's end, and can run under `tracing`'s own lock, where a writer
+        // that logs would deadlock. But only on Unix can a helper get past this thread's stderr lock.
+        if cfg!(unix) || self.output.is_custom() {
             self.report_on_helper(moment, Occasion::Drop, self.final_report.clone());
             self.final_report.wait();
         } else {
@@ -115,9 +128,8 @@ impl Reporter {
     fn report_on_helper(self: &Arc<Self>, moment: Moment, occasion: Occasion, progress: Progress) {
         let _ours = Uncounted::begin();
         let (reporter, theirs) = (Arc::clone(self), progress.clone());
-        let helper = thread::Builder::new().name("timetree-report".to_owned());
         let report = move || drop(reporter.report(moment, occasion, &theirs));
-        if helper.spawn(report).is_err() {
+        if spawn("timetree-report", report).is_err() {
             let _ = self.report(moment, occasion, &progress);
         }
     }
@@ -125,6 +137,7 @@ impl Reporter {
     /// Does all that it can, and returns the first error.
     fn report(&self, moment: Moment, occasion: Occasion, progress: &Progress) -> io::Result<()> {
         let _ours = Uncounted::begin();
+        let _done = progress.done_on_drop();
         let saving = self.saving.lock();
         let profile = self.recorder.snapshot_at(moment);
 
@@ -139,7 +152,6 @@ impl Reporter {
 
         progress.reach(Stage::Writing);
         let written = self.output.write(&text);
-        progress.reach(Stage::Done);
         failures.into_iter().next().map_or(written, Err)
     }
 
@@ -152,4 +164,11 @@ impl Reporter {
             profile.display(&self.options.for_stderr()).to_string()
         }
     }
+}
+
+/// A thread of ours takes no signal: not one that the program waits for on a thread of its own, and
+/// not the SIGPIPE or SIGXFSZ of a failed write, which would end the program.
+fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let thread = thread::Builder::new().name(name.to_owned());
+    os::with_signals_blocked(|| thread.spawn(body)).map(drop)
 }

@@ -1,8 +1,8 @@
 //! The setting `every`: saves the files from a background thread until the final report.
 
-use std::{sync::Arc, thread, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use super::{Reporter, progress::Stage};
+use super::{Reporter, spawn};
 
 impl Reporter {
     pub(crate) fn save_periodically(self: &Arc<Self>, period: Duration) {
@@ -10,10 +10,9 @@ impl Reporter {
             return (self.output).warn(&"`every` has no file to save: name one in TIMETREE_OUT");
         }
         let reporter = Arc::clone(self);
-        let saver = thread::Builder::new().name("timetree-save".to_owned());
-        let spawned = saver.spawn(move || {
+        let spawned = spawn("timetree-save", move || {
             let mut failing = vec![false; reporter.files.len()];
-            while !reporter.final_report.leaves(Stage::NotBegun, period) {
+            while !reporter.final_report.begins_within(period) {
                 reporter.save_so_far(&mut failing);
             }
         });
@@ -29,6 +28,10 @@ impl Reporter {
         };
         let saving = self.saving.lock();
         let profile = self.recorder.snapshot_at(moment);
+        // This subscriber may yet fail to install, and the files may be another's.
+        if profile.is_empty() {
+            return;
+        }
         let mut new_failures = Vec::new();
         for (file, failing) in self.files.iter().zip(failing) {
             if self.final_report.has_begun() {

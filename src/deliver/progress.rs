@@ -14,6 +14,8 @@ pub(super) enum Stage {
     Reading,
     Rendering,
     Writing,
+    /// A stage has outlasted its patience. Nobody waits again until the report moves on.
+    Stuck,
     Done,
 }
 
@@ -21,7 +23,7 @@ impl Stage {
     /// How long the program may be kept waiting. It is short where something else can hold us up.
     fn patience(self) -> Duration {
         Duration::from_secs(match self {
-            Self::NotBegun | Self::Done => 0,
+            Self::NotBegun | Self::Stuck | Self::Done => 0,
             Self::Reading => 10,
             Self::Rendering => 60,
             Self::Writing => 3,
@@ -55,25 +57,39 @@ impl Progress {
         changed.notify_all();
     }
 
+    /// Spares those who wait their patience if the report panics.
+    pub(super) fn done_on_drop(&self) -> impl Drop {
+        struct Done<'a>(&'a Progress);
+        impl Drop for Done<'_> {
+            fn drop(&mut self) {
+                self.0.reach(Stage::Done);
+            }
+        }
+        Done(self)
+    }
+
     /// Returns when the report is done, or one stage has outlasted its patience.
     pub(super) fn wait(&self) {
-        loop {
-            let stage = *self.0.0.lock();
-            if !self.leaves(stage, stage.patience()) {
-                return;
+        let (current, changed) = &*self.0;
+        let mut current = current.lock();
+        while let stage @ (Stage::Reading | Stage::Rendering | Stage::Writing) = *current {
+            changed.wait_while_for(&mut current, |current| *current == stage, stage.patience());
+            if *current == stage {
+                *current = Stage::Stuck;
+                changed.notify_all();
             }
         }
     }
 
-    /// Waits for the report to be past `stage`, and returns whether it got there in time.
-    pub(super) fn leaves(&self, stage: Stage, patience: Duration) -> bool {
+    /// Waits for the report to begin, and returns whether it did in time.
+    pub(super) fn begins_within(&self, patience: Duration) -> bool {
         let (current, changed) = &*self.0;
         let mut current = current.lock();
-        let is_still = |current: &mut Stage| *current == stage;
+        let is_still = |current: &mut Stage| *current == Stage::NotBegun;
         match Instant::now().checked_add(patience) {
             Some(deadline) => _ = changed.wait_while_until(&mut current, is_still, deadline),
             None => changed.wait_while(&mut current, is_still),
         }
-        *current != stage
+        *current != Stage::NotBegun
     }
 }

@@ -5,18 +5,16 @@
 
 use std::{
     io,
-    sync::{Arc, Weak, mpsc},
-    thread,
+    sync::{Arc, Weak, atomic::Ordering::Relaxed, mpsc},
 };
 
 use parking_lot::Mutex;
 use signal_hook::{
     consts::{SIGINT, SIGTERM, SIGUSR1},
     iterator,
-    low_level::emulate_default_handler,
 };
 
-use super::{Occasion, Reporter, exit, progress::Progress};
+use super::{Occasion, Reporter, exit, progress::Progress, spawn};
 use crate::os;
 
 /// The signals to handle, for [`Builder::with_signals`](crate::Builder::with_signals).
@@ -74,7 +72,8 @@ impl Reporter {
     }
 
     fn report_so_far(self: &Arc<Self>) {
-        if let Some(moment) = self.recorder.moment().filter(|_| self.is_in_charge()) {
+        let is_wanted = self.is_in_charge() && !self.is_dropped.load(Relaxed);
+        if let Some(moment) = self.recorder.moment().filter(|_| is_wanted) {
             let progress = Progress::default();
             progress.begin();
             self.report_on_helper(moment, Occasion::Interim, progress.clone());
@@ -87,8 +86,7 @@ impl Listener {
     fn start(pid: u32) -> io::Result<Self> {
         // No handler is installed until the thread that serves it is sure to run.
         let (sender, receiver) = mpsc::channel::<iterator::Signals>();
-        let listener = thread::Builder::new().name("timetree-signals".to_owned());
-        listener.spawn(move || receiver.iter().for_each(listen))?;
+        spawn("timetree-signals", move || receiver.iter().for_each(listen))?;
         let incoming = iterator::Signals::new([SIGUSR1])?;
         let signals = incoming.handle();
         sender
@@ -113,7 +111,7 @@ fn listen(mut incoming: iterator::Signals) {
         } else {
             os::signals::stop_hearing();
             exit::finish_all();
-            let _ = emulate_default_handler(signal);
+            os::signals::die_of(signal);
         }
     }
 }

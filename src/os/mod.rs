@@ -1,4 +1,4 @@
-//! What the standard library does not give us: CPU clocks, and hooks at fork and exit.
+//! What the standard library does not give us: CPU clocks, signals, and hooks at fork and exit.
 
 #![allow(unsafe_code)]
 
@@ -9,9 +9,11 @@ mod platform;
 #[cfg(all(unix, feature = "signals"))]
 pub(crate) mod signals;
 
+use std::ffi::{OsStr, OsString};
+
 pub(crate) use platform::{
     ThreadClock, forks, peak_rss_bytes, process_cpu, thread_cpu, thread_system_cpu, watch_forks,
-    write_stderr_without_lock,
+    with_signals_blocked, write_stderr_without_lock,
 };
 
 /// Runs `hook` when the process ends through the C runtime's `exit`, as it does after `main`.
@@ -22,6 +24,22 @@ pub(crate) fn at_exit(hook: extern "C" fn()) {
     unsafe {
         libc::atexit(hook);
     }
+}
+
+/// As `str::replace`, for a number in a name that need not be Unicode.
+pub(crate) fn fill_in(name: &OsStr, placeholder: &str, number: u32) -> OsString {
+    let mut filled = Vec::new();
+    for chunk in name.as_encoded_bytes().utf8_chunks() {
+        filled.extend(
+            chunk
+                .valid()
+                .replace(placeholder, &number.to_string())
+                .bytes(),
+        );
+        filled.extend(chunk.invalid());
+    }
+    // SAFETY: these are the bytes of `name`, with some UTF-8 replaced by other, non-empty UTF-8.
+    unsafe { OsString::from_encoded_bytes_unchecked(filled) }
 }
 
 /// Whether the OS relies on the CPU's cycle counter too, so that it agrees between cores.

@@ -9,6 +9,10 @@ pub(crate) fn forks() -> u32 {
 
 pub(crate) fn watch_forks() {}
 
+pub(crate) fn with_signals_blocked<T>(action: impl FnOnce() -> T) -> T {
+    action()
+}
+
 pub(crate) fn write_stderr_without_lock(text: &[u8]) -> io::Result<()> {
     io::stderr().write_all(text)
 }

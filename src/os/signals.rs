@@ -1,4 +1,4 @@
-//! Keeps a signal fatal when no thread is there to act on it.
+//! Keeps a signal fatal although it has a handler.
 
 use std::{
     io,
@@ -8,7 +8,7 @@ use std::{
 };
 
 use libc::c_int;
-use signal_hook::low_level::{emulate_default_handler, register};
+use signal_hook::low_level::{self, emulate_default_handler, register};
 
 /// The process whose listening thread will end it. A forked child has the handlers but no thread.
 static HEARING_PID: AtomicU32 = AtomicU32::new(0);
@@ -27,11 +27,20 @@ pub(crate) fn die_if_unheard(signal: c_int) -> io::Result<()> {
     HEARING_PID.store(std::process::id(), Relaxed);
     let handler = move || {
         if HEARING_PID.load(Relaxed) != std::process::id() {
-            let _ = emulate_default_handler(signal);
+            die_of(signal);
         }
     };
-    // SAFETY: an atomic load, `getpid` and `emulate_default_handler` are all async-signal-safe.
+    // SAFETY: an atomic load, `getpid` and `die_of` are all async-signal-safe.
     unsafe { register(signal, handler) }.map(drop)
+}
+
+/// Ends the process as `signal` would have without a handler. It is async-signal-safe.
+pub(crate) fn die_of(signal: c_int) {
+    // A container's first process can't die of its own signal, and would crash in the attempt.
+    if std::process::id() != 1 {
+        let _ = emulate_default_handler(signal);
+    }
+    low_level::exit(128 + signal)
 }
 
 pub(crate) fn stop_hearing() {

@@ -3,8 +3,9 @@
 use std::{
     fs::File,
     io::{self, Write},
-    mem::{ManuallyDrop, MaybeUninit},
-    os::fd::FromRawFd,
+    mem::{self, ManuallyDrop, MaybeUninit},
+    os::fd::{AsRawFd, FromRawFd},
+    ptr,
     sync::{
         Once,
         atomic::{AtomicU32, Ordering::Relaxed},
@@ -30,10 +31,67 @@ pub(crate) fn watch_forks() {
     });
 }
 
+/// Runs `action` with all signals blocked but those of a crash. Threads that it starts stay so.
+pub(crate) fn with_signals_blocked<T>(action: impl FnOnce() -> T) -> T {
+    struct Restore(libc::sigset_t);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            // SAFETY: the set is a valid one, and the old mask may be null.
+            unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, ptr::null_mut()) };
+        }
+    }
+    // SAFETY: a set is plain integers, so valid when zeroed, and both are writable.
+    let _restore = unsafe {
+        let (mut blocked, mut before) = (mem::zeroed(), mem::zeroed());
+        libc::sigfillset(&mut blocked);
+        for crash in [
+            libc::SIGSEGV,
+            libc::SIGBUS,
+            libc::SIGILL,
+            libc::SIGFPE,
+            libc::SIGSYS,
+            libc::SIGTRAP,
+        ] {
+            libc::sigdelset(&mut blocked, crash);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+        Restore(before)
+    };
+    action()
+}
+
 /// The thread that calls `exit` may be holding the standard library's lock on stderr.
 pub(crate) fn write_stderr_without_lock(text: &[u8]) -> io::Result<()> {
     // SAFETY: the descriptor is the process's own for good, and `ManuallyDrop` never closes it.
-    ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) }).write_all(text)
+    let stderr = ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) });
+    Blocking(&stderr).write_all(text)
+}
+
+/// Waits for room, although another process that shares the file has made it non-blocking.
+struct Blocking<'a>(&'a File);
+
+impl Write for Blocking<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        loop {
+            match self.0.write(bytes) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                written => return written,
+            }
+            let mut room = libc::pollfd {
+                fd: self.0.as_raw_fd(),
+                events: libc::POLLOUT,
+                revents: 0,
+            };
+            // SAFETY: `room` is one writable entry.
+            if unsafe { libc::poll(&mut room, 1, -1) } < 0 {
+                return Err(io::Error::last_os_error());
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 pub(crate) fn thread_cpu() -> Option<u64> {

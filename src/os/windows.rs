@@ -13,7 +13,9 @@ use windows_sys::Win32::{
 mod other;
 
 // A console needs the standard library's conversion to UTF-16, so stderr keeps its lock.
-pub(crate) use other::{ThreadClock, forks, watch_forks, write_stderr_without_lock};
+pub(crate) use other::{
+    ThreadClock, forks, watch_forks, with_signals_blocked, write_stderr_without_lock,
+};
 
 type Time = *mut FILETIME;
 type GetHandle = unsafe extern "system" fn() -> HANDLE;

@@ -13,6 +13,7 @@ pub struct Case {
     setups: &'static [Setup],
     program: fn(Setup),
     check: fn(Launch),
+    is_ignored: bool,
 }
 
 impl Case {
@@ -21,6 +22,15 @@ impl Case {
             setups,
             program,
             check,
+            is_ignored: false,
+        }
+    }
+
+    #[allow(dead_code, reason = "only some features and systems have such a case")]
+    pub fn ignored(self) -> Self {
+        Self {
+            is_ignored: true,
+            ..self
         }
     }
 }
@@ -35,10 +45,13 @@ pub fn run(modules: impl IntoIterator<Item = Vec<(&'static str, Case)>>) {
                 sys::start_clean();
                 return (case.program)(setup);
             }
-            trials.push(Trial::test(name.clone(), move || {
-                (case.check)(Launch::new(&name));
-                Ok(())
-            }));
+            trials.push(
+                Trial::test(name.clone(), move || {
+                    (case.check)(Launch::new(&name));
+                    Ok(())
+                })
+                .with_ignored_flag(case.is_ignored),
+            );
         }
     }
     assert_eq!(wanted, None, "there is no such program");

@@ -5,6 +5,7 @@ use std::{env, fs, io::ErrorKind, path::Path};
 use crate::{
     case::Case,
     child::{Launch, Traces, WORK},
+    periodic::{await_saves, count_readings},
     program::*,
     sys,
 };
@@ -176,10 +177,13 @@ fn a_failed_try_init_leaves_the_files_alone() -> Case {
         work();
         installed.handle.finish().unwrap();
         assert!(Path::new("run.json").exists());
-        tracing_timetree::try_init().unwrap_err();
+        // Its thread for `every` has had turns by the time that it fails.
+        let (_, second) = setup.build(builder().with_clock(count_readings));
+        await_saves();
+        tracing::dispatcher::set_global_default(second).unwrap_err();
     };
     Case::new(GLOBAL, program, |launch| {
-        let traces = save_to("run.json", launch.env("TIMETREE", "every=1ns"));
+        let traces = save_to("run.json", launch.env("TIMETREE", "every=1ms"));
         assert_eq!(traces.saved_calls("run.json", "work"), Some(1));
     })
 }

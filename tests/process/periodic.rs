@@ -98,16 +98,20 @@ fn the_thread_ends_with_the_subscriber() -> Case {
 
 static CLOCK_READINGS: AtomicU64 = AtomicU64::new(0);
 
+/// The clock that `await_saves` needs.
+pub fn count_readings() -> u64 {
+    CLOCK_READINGS.fetch_add(1, Relaxed)
+}
+
 /// Returns once several saves were tried: each reads the clock, and nothing else does meanwhile.
-fn await_saves() {
+pub fn await_saves() {
     let before = CLOCK_READINGS.load(Relaxed);
     poll(|| (CLOCK_READINGS.load(Relaxed) >= before + 8).then_some(())).unwrap();
 }
 
 fn a_full_disk_warns_once_keeps_the_file_and_recovers() -> Case {
     let program = |setup: Setup| {
-        let clock = || CLOCK_READINGS.fetch_add(1, Relaxed);
-        let _installed = setup.install_from(builder().with_clock(clock));
+        let _installed = setup.install_from(builder().with_clock(count_readings));
         work();
         for outage in 0..2 {
             await_saves();

@@ -27,6 +27,8 @@ cases! {
     term_kills_despite_a_blocked_writer,
     a_second_signal_kills_at_once,
     term_kills_a_fork_and_not_its_parent,
+    #[cfg(target_os = "linux")]
+    the_first_process_of_a_container_exits_as_if_killed,
 }
 
 fn handling_all() -> Builder {
@@ -88,11 +90,11 @@ fn signals_save_the_files() -> Case {
     Case::new(ONCE, serve_handling_all, |launch| {
         let child = start(launch.env("TIMETREE_OUT", "run.json"));
         child.signal(SIGUSR1);
-        child.until(|traces| traces.saved_calls("run.json", "work") == Some(1));
+        child.until(|traces| traces.saved_calls("run.json", "serve") == Some(1));
         std::fs::remove_file(child.traces.path("run.json")).unwrap();
         child.signal(SIGTERM);
         let traces = child.wait().by_signal(SIGTERM);
-        assert_eq!(traces.saved_calls("run.json", "work"), Some(1));
+        assert_eq!(traces.saved_calls("run.json", "serve"), Some(1));
     })
 }
 
@@ -210,4 +212,21 @@ fn term_kills_a_fork_and_not_its_parent() -> Case {
         assert_eq!(forked.wait().signal(), Some(SIGTERM));
     };
     Case::new(ONCE, program, reports_work)
+}
+
+#[cfg(target_os = "linux")]
+fn the_first_process_of_a_container_exits_as_if_killed() -> Case {
+    let program = |setup: Setup| {
+        sys::number_children_from_one();
+        let Some(forked) = sys::fork() else {
+            assert_eq!(std::process::id(), 1);
+            let _installed = setup.install_from(handling_all());
+            work();
+            sys::raise(SIGTERM);
+            block_for_ever()
+        };
+        assert_eq!(forked.wait().code(), Some(128 + SIGTERM));
+    };
+    // Not every system lets a user make a namespace.
+    Case::new(ONCE, program, reports_work).ignored()
 }

@@ -76,6 +76,19 @@ pub fn set_nonblocking(file: BorrowedFd) {
     succeed(unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) });
 }
 
+#[cfg(all(target_os = "linux", feature = "signals"))]
+pub fn raise(signal: c_int) {
+    // SAFETY: no memory is involved.
+    succeed(unsafe { libc::raise(signal) });
+}
+
+/// Gives the next fork a namespace of process ids of its own.
+#[cfg(all(target_os = "linux", feature = "signals"))]
+pub fn number_children_from_one() {
+    // SAFETY: no memory is involved.
+    succeed(unsafe { libc::unshare(libc::CLONE_NEWUSER | libc::CLONE_NEWPID) });
+}
+
 pub struct Forked(libc::pid_t);
 
 /// Returns `None` in the new process.
