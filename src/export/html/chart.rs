@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer, ser::Error};
 
 use super::{
     pool::{Id, Pool, Texts},
@@ -48,9 +48,20 @@ pub(super) const STATISTICS: [Statistic; 6] = {
 /// position of each of [`STATISTICS`]. Heights and positions are in thousandths.
 type Chart = (Id, Id, Vec<(usize, u16, Id)>, [(Id, u16); STATISTICS.len()]);
 
+/// Serializes as a string of JSON. Charts can be most of the file, and so the page parses only the
+/// ones that it shows.
+#[derive(PartialEq, Eq, Hash)]
+struct Deferred<T>(T);
+
+impl<T: Serialize> Serialize for Deferred<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&serde_json::to_string(&self.0).map_err(S::Error::custom)?)
+    }
+}
+
 #[derive(Default, Serialize)]
 pub(super) struct Charts {
-    charts: Pool<Chart>,
+    charts: Pool<Deferred<Chart>>,
     axes: Vec<Axis>,
     #[serde(skip)]
     axis_of_scale: HashMap<Scale, Id>,
@@ -80,7 +91,7 @@ impl Charts {
             (texts.add(units::duration(nanos)), scale.position(nanos))
         });
         let count = texts.add(units::count(samples.count()));
-        Some(self.charts.add((axis, count, bins, statistics)))
+        Some(self.charts.add(Deferred((axis, count, bins, statistics))))
     }
 }
 

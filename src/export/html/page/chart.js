@@ -6,7 +6,7 @@ const WHOLE = 1000;
 const LABEL_ROOM = 85;
 
 function chartSection(title, id, [one, many]) {
-  const [axisId, count, bins, statistics] = report.charts[id];
+  const [axisId, count, bins, statistics] = JSON.parse(report.charts[id]);
   const axis = report.axes[axisId];
   const binCount = axis.edges.length - 1;
   const counted = (number) => `${text(number)} ${text(number) === "1" ? one : many}`;

@@ -7,6 +7,7 @@ const LABEL_PADDING = 5;
 class FramePainter {
   #context;
   #style = getComputedStyle(document.documentElement);
+  #colours = {};
 
   /** Clears `canvas`, and gives it a pixel for each of the screen's. */
   constructor(canvas, width, height) {
@@ -46,6 +47,7 @@ class FramePainter {
 
   outline({ left, right, y }) {
     this.#use("--text", 1);
+    this.#context.strokeStyle = this.#context.fillStyle;
     this.#context.lineWidth = 1.5;
     this.#context.beginPath();
     this.#context.roundRect(left + 0.75, y + 0.75, Math.max(0.5, right - left - 2.5), FRAME_HEIGHT - 2.5, 2.5);
@@ -61,7 +63,7 @@ class FramePainter {
 
   #use(colour, opacity) {
     this.#context.globalAlpha = opacity;
-    this.#context.fillStyle = this.#context.strokeStyle = this.#style.getPropertyValue(colour);
+    this.#context.fillStyle = this.#colours[colour] ??= this.#style.getPropertyValue(colour);
   }
 
   #measure(words) {
