@@ -148,3 +148,14 @@ fn fits_a_narrow_ascii_terminal() {
     assert!(text.is_ascii() && text.lines().all(|line| line.len() <= 40));
     assert_has(&text, "3.000 us | +50.0% |");
 }
+
+#[test]
+fn colour_marks_the_direction_of_all_but_slight_changes() {
+    let old = steps([("up", 100.0), ("down", 100.0), ("slight", 100.0)]);
+    let new = steps([("up", 105.0), ("down", 90.0), ("slight", 104.0)]);
+    let diff = Workspace::with_pair(&old, &new).run("diff old.json new.json --color always");
+    let text = diff.printed(0);
+    for line in ["\n\x1b[31mup ", "\n\x1b[32mdown ", "\nslight "] {
+        assert_has(&text, line);
+    }
+}

@@ -135,3 +135,13 @@ fn a_side_that_recorded_nothing_does_not_pass() {
         "removed",
     );
 }
+
+#[test]
+fn growth_spread_over_small_rows_passes_but_is_named() {
+    let run = |millis| steps((0..200).map(move |n| (format!("row{n}"), millis)));
+    let workspace = Workspace::with_pair(&run(1.0), &run(2.0));
+    let text = workspace
+        .run("diff old.json new.json --fail-over 10%")
+        .printed(0);
+    assert_has(&text, "But note the time in spans: +100.0%");
+}

@@ -50,8 +50,10 @@ fn export_picks_the_format_by_extension_or_by_flag() {
         profile.write(format, &mut expected).unwrap();
         (workspace.run(&format!("export run.json -o {file}"))).printed(0);
         assert_eq!(workspace.read(file), expected, "{file}");
-        let piped = workspace.run(&format!("export run.json -o - --format {name}"));
-        piped.success().stdout(expected);
+        for output in ["-o -", ""] {
+            let piped = workspace.run(&format!("export run.json {output} --format {name}"));
+            piped.success().stdout(expected.clone());
+        }
     }
 }
 

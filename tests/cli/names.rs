@@ -38,8 +38,9 @@ fn on_the_terminal() {
         assert_harmless(&output);
         assert_has(&output, ESCAPED);
     }
-    let mut extra = workspace.command("diff old.json new.json");
-    assert_harmless(&extra.arg(CONTROLS).assert().refusal());
+    let mut misused = workspace.command("diff old.json new.json --rows");
+    misused.env("CLICOLOR_FORCE", "1").arg(CONTROLS);
+    assert_harmless(&misused.assert().refusal());
 }
 
 #[test]

@@ -21,7 +21,7 @@ Extensions:
 
 Examples:
   timetree export run.json -o run.html
-  timetree export runs/ -o - --format folded | inferno-flamegraph > flame.svg";
+  timetree export runs/ --format folded | inferno-flamegraph > flame.svg";
 
 /// Write profiles in another tool's format
 #[derive(Debug, Args)]
@@ -30,16 +30,17 @@ pub(crate) struct Export {
     #[command(flatten)]
     files: Files,
     /// The file to write, whose extension picks the format; `-` is standard output
-    #[arg(short, long, value_name = "OUT")]
-    output: PathBuf,
-    /// The format for `-o -`
+    #[arg(short, long, value_name = "OUT", required_unless_present = "format")]
+    output: Option<PathBuf>,
+    /// The format for standard output, which is the default with this flag
     #[arg(long, ignore_case = true)]
     format: Option<FileFormat>,
 }
 
 impl Export {
     pub(crate) fn run(self) -> Result<Outcome, Failure> {
-        let destination = Destination::new(&self.output, self.format, None)?;
+        let output = self.output.unwrap_or_else(|| "-".into());
+        let destination = Destination::new(&output, self.format, None)?;
         destination.write(&self.files.merged()?)?;
         Ok(Outcome::Fine)
     }

@@ -22,7 +22,10 @@ mod text;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{
+    Parser, Subcommand,
+    error::{ContextKind, ContextValue},
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,7 +58,7 @@ enum Command {
 fn main() -> ExitCode {
     let command = match Cli::try_parse() {
         Ok(cli) => cli.command,
-        Err(error) => return outcome::end_with_usage(&error),
+        Err(error) => return outcome::end_with_usage(&with_tip_for_a_bare_file(error)),
     };
     outcome::end(match command {
         Command::Show(show) => show.run(),
@@ -65,4 +68,18 @@ fn main() -> ExitCode {
         Command::Check(check) => check.run(),
         Command::Completions(completions) => completions.run(),
     })
+}
+
+/// `timetree run.json` is most people's first try.
+fn with_tip_for_a_bare_file(mut error: clap::Error) -> clap::Error {
+    if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)
+        && word.ends_with(".json")
+    {
+        let tip = format!("to see its report, use 'timetree show {word}'");
+        error.insert(
+            ContextKind::Suggested,
+            ContextValue::StyledStrs(vec![tip.into()]),
+        );
+    }
+    error
 }

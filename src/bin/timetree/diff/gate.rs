@@ -55,14 +55,18 @@ pub(super) struct Gate {
     pub(super) threshold: Threshold,
     /// One for each row of the comparison.
     pub(super) findings: Vec<Finding>,
+    /// Whether the time in spans reached the threshold, as it can through many small rows.
+    pub(super) whole_grew: bool,
 }
 
 impl Gate {
     pub(super) fn judge(comparison: &Comparison, threshold: Threshold) -> Self {
+        let whole = comparison.in_spans;
         let findings = (comparison.rows.iter()).map(|row| judge_row(row, comparison, threshold));
         Self {
             threshold,
             findings: findings.collect(),
+            whole_grew: threshold.is_reached_by(whole) && !whole.is_noise(),
         }
     }
 

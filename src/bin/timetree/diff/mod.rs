@@ -9,7 +9,7 @@ mod runs;
 mod stats;
 mod terminal;
 
-use std::{io, path::PathBuf};
+use std::{io, num::NonZeroUsize, path::PathBuf};
 
 use clap::{Args, ColorChoice, ValueEnum};
 
@@ -46,6 +46,9 @@ pub(crate) struct Diff {
     old: PathBuf,
     /// What to compare with it, likewise
     new: PathBuf,
+    /// What a glob such as `old/*.json` leaves over, taken only to explain the mistake.
+    #[arg(hide = true)]
+    surplus: Vec<PathBuf>,
     /// time, self, waiting, calls, entries, mean, min, max, or a percentile such as p99
     #[arg(long, default_value = "time")]
     metric: Metric,
@@ -65,8 +68,15 @@ pub(crate) struct Diff {
     #[arg(long)]
     ascii: bool,
     /// Fit this many columns of text, rather than the terminal
-    #[arg(long, value_name = "N")]
-    width: Option<usize>,
+    #[arg(long, value_name = "N", value_parser = parse_width)]
+    width: Option<Width>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Width {
+    Auto,
+    Off,
+    Cells(NonZeroUsize),
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -93,6 +103,13 @@ impl Diff {
     }
 
     fn read(&self) -> Result<Runs, Failure> {
+        if !self.surplus.is_empty() {
+            return Err(Failure::new(format!(
+                "diff takes two arguments, not {}; for several runs a side, name their \
+                 directories: timetree diff old/ new/",
+                self.surplus.len() + 2
+            )));
+        }
         let sources = Sides {
             old: Source::named_by(&self.old)?,
             new: Source::named_by(&self.new)?,
@@ -113,7 +130,11 @@ impl Diff {
         let stdout = io::stdout();
         let terminal_width = || Some(terminal_size::terminal_size_of(&stdout)?.0.0.into());
         Medium {
-            width: self.width.or_else(terminal_width),
+            width: match self.width {
+                None | Some(Width::Auto) => terminal_width(),
+                Some(Width::Off) => None,
+                Some(Width::Cells(cells)) => Some(cells.get()),
+            },
             color: match self.color {
                 ColorChoice::Always => true,
                 ColorChoice::Never => false,
@@ -123,6 +144,15 @@ impl Diff {
             },
             ascii: self.ascii,
         }
+    }
+}
+
+fn parse_width(text: &str) -> Result<Width, &'static str> {
+    match text.to_lowercase().as_str() {
+        "auto" => Ok(Width::Auto),
+        "off" => Ok(Width::Off),
+        cells => (cells.parse().map(Width::Cells))
+            .map_err(|_| "expected a whole number above zero, auto or off"),
     }
 }
 

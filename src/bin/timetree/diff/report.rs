@@ -14,6 +14,8 @@ use crate::{
 };
 
 const LISTED_FINDINGS: usize = 20;
+/// Where noise is not judged, a change under one part in this many earns no colour.
+const SLIGHT_UNDER_ONE_IN: u128 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Trend {
@@ -115,6 +117,7 @@ fn entry(name: String, metric: Metric, change: Change, presence: Presence) -> En
         (true, true) => (Trend::Worse, format!("+{}", metric.show(change.size()))),
         (true, false) => (Trend::Better, format!("-{}", metric.show(change.size()))),
     };
+    let is_slight = change.p_value.is_none() && change.size() < change.old / SLIGHT_UNDER_ONE_IN;
     Entry {
         depth: 0,
         name,
@@ -128,7 +131,7 @@ fn entry(name: String, metric: Metric, change: Change, presence: Presence) -> En
             Presence::Both if change.is_noise() => "~".to_owned(),
             Presence::Both => percentage(change),
         },
-        trend,
+        trend: if is_slight { Trend::Steady } else { trend },
         fails: false,
     }
 }
@@ -226,9 +229,14 @@ fn verdicts(comparison: &Comparison, gate: &Gate) -> Vec<Verdict> {
     let failed = listing(Finding::Regression, &|rows| {
         format!("Failed: {rows} {growth}, {basis}")
     });
-    let passed = || Verdict {
-        sentence: format!("Passed: no row with 1% of the time {growth}, {basis}"),
-        rows: Vec::new(),
+    let passed = || {
+        let mut sentence = format!("Passed: no row with 1% of the time {growth}, {basis}");
+        if gate.whole_grew {
+            let whole = percentage(comparison.in_spans);
+            sentence += &format!(". But note the time in spans: {whole}");
+        }
+        let rows = Vec::new();
+        Verdict { sentence, rows }
     };
     let doubtful = listing(Finding::Doubtful, &|rows| {
         format!("In doubt: {rows} {growth}, but within noise; more runs would tell")
