@@ -10,6 +10,8 @@ use crate::{
 /// The marks of `row`, each after a space. `notes` gets their explanations.
 pub(super) fn of(row: Row, entries_within: u64, report: &Report, notes: &mut Notes) -> String {
     let marks: Vec<Mark> = Mark::of(row, entries_within, report.profile.run()).collect();
+    let is_detached = row.is_detached() && row.parent().is_some();
+
     notes.recursive |= row.is_recursive();
     notes.detached |= row.is_detached();
     notes.overhead |= marks.contains(&Mark::Overhead);

@@ -118,8 +118,14 @@ impl Notes {
         let depth = options.depth;
         [
             (left_out.by_focus, format!("outside focus={focus}")),
-            (left_out.by_depth, format!("below depth={depth}: depth=all shows every row")),
-            (left_out.by_min, format!("under min={least}: min=off shows every row")),
+            (
+                left_out.by_depth,
+                format!("below depth={depth}: depth=all shows every row"),
+            ),
+            (
+                left_out.by_min,
+                format!("under min={least}: min=off shows every row"),
+            ),
             (
                 left_out.by_rows,
                 "for room: rows=all shows every row".into(),

@@ -1,0 +1,85 @@
+//! The text of every view, from spans on a scripted clock.
+
+mod cases;
+#[path = "../common/mod.rs"]
+mod common;
+mod layouts;
+mod selection;
+mod spans;
+mod terminal;
+
+use common::{Stage, profile_of};
+use tracing::{Span, info_span};
+use tracing_timetree::Profile;
+
+const VIEWS: [&str; 8] = [
+    "tree",
+    "cforall",
+    "histograms",
+    "flat",
+    "callers",
+    "categories",
+    "groups",
+    "threads",
+];
+
+fn show(profile: &Profile, settings: &str) -> String {
+    profile.display(&settings.parse().unwrap()).to_string()
+}
+
+/// The lines of a report's tables without headings and padding, but with their indentation.
+fn body(profile: &Profile, settings: &str) -> Vec<String> {
+    let squeeze = |line: &str| {
+        let (name, figures) = line.strip_suffix('|')?.split_once(" | ")?;
+        let cells = [name.trim_end()].into_iter();
+        let cells: Vec<&str> = cells.chain(figures.split('|').map(str::trim)).collect();
+        Some(cells.join("|"))
+    };
+    let report = show(profile, settings);
+    let lines: Vec<&str> = report.lines().collect();
+    let is_heading = |index: usize| index >= 3 && lines[index - 3].starts_with("===");
+    (0..lines.len())
+        .filter(|&index| !is_heading(index))
+        .filter_map(|index| squeeze(lines[index]))
+        .collect()
+}
+
+/// The lines below a report's last table.
+fn footnotes(profile: &Profile, settings: &str) -> Vec<String> {
+    let report = show(profile, settings);
+    let (_, notes) = report.rsplit_once("---\n").unwrap();
+    notes.lines().map(str::to_owned).collect()
+}
+
+/// Spends `own` milliseconds in `span`, then runs `inner` in it.
+fn nest(stage: &Stage, span: Span, own: u64, inner: impl FnOnce()) {
+    span.in_scope(|| {
+        stage.pass(own);
+        inner();
+    });
+}
+
+/// A build of 1 s, with labels, recursion, two targets, a wait and a worker.
+fn build() -> Profile {
+    profile_of("field=file", |stage| {
+        let compile = info_span!(target: "driver", "compile");
+        let script = || {
+            nest(stage, compile.clone(), 20, || {
+                for (file, time) in [("a.ml", 10), ("a.ml", 30), ("a.ml", 160), ("b.ml", 100)] {
+                    stage.spend(&info_span!(target: "front", "parse", file), time);
+                }
+                nest(stage, info_span!(target: "front", "check"), 50, || {
+                    stage.spend(&info_span!(target: "front", "unify"), 120);
+                    nest(stage, info_span!(target: "front", "check"), 30, || {
+                        stage.spend(&info_span!(target: "front", "unify"), 80);
+                    });
+                });
+                let emit =
+                    || stage.spend(&info_span!(target: "driver", parent: &compile, "emit"), 350);
+                tracing_timetree::blocked(|| stage.on_thread("worker", emit));
+            });
+        };
+        stage.on_thread("main", script);
+        stage.at(1_000);
+    })
+}
