@@ -168,8 +168,8 @@ impl Column {
         match self {
             Self::Time | Self::Elapsed => 10,
             Self::OfParent | Self::OfTotal | Self::OfAllSelf => 9,
-            Self::SelfTime | Self::Calls => 8,
-            Self::Waiting | Self::Cpu | Self::Bytes => 7,
+            Self::SelfTime | Self::Waiting | Self::Cpu => 8,
+            Self::Calls | Self::Bytes => 7,
             Self::Percentile(_) | Self::Mean | Self::Entries | Self::Running => 6,
             Self::Allocations | Self::SelfCpu | Self::SelfBytes => 5,
             Self::Max | Self::PeakBytes => 4,

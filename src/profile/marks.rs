@@ -25,7 +25,7 @@ impl Mark {
         let is_traced = row.kind() == RowKind::Span && !row.target().is_empty();
         Self::ALL.into_iter().filter(move |mark| match mark {
             Self::Recursive => row.is_recursive(),
-            Self::Detached => row.is_detached(),
+            Self::Detached => row.is_detached() && row.parent().is_some(),
             Self::Running => row.running() > 0,
             Self::Overhead => is_traced && cost > row.figures().time / 10,
         })

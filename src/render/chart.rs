@@ -23,8 +23,11 @@ pub(super) fn bins(samples: &Histogram, most: usize) -> Vec<Bin> {
     let edges = [samples.min()].into_iter().chain((1..count).map(edge));
     let mut bins: Vec<Bin> = edges.map(|from| Bin { from, count: 0 }).collect();
     bins.dedup();
+    let mut index = 0;
     for (value, count) in samples.estimates() {
-        let index = (bins.partition_point(|bin| bin.from <= value)).saturating_sub(1);
+        while bins.get(index + 1).is_some_and(|next| next.from <= value) {
+            index += 1;
+        }
         bins[index].count = bins[index].count.saturating_add(count);
     }
     bins

@@ -10,10 +10,8 @@ use crate::{
 /// The marks of `row`, each after a space. `notes` gets their explanations.
 pub(super) fn of(row: Row, entries_within: u64, report: &Report, notes: &mut Notes) -> String {
     let marks: Vec<Mark> = Mark::of(row, entries_within, report.profile.run()).collect();
-    let is_detached = row.is_detached() && row.parent().is_some();
-
     notes.recursive |= row.is_recursive();
-    notes.detached |= row.is_detached();
+    notes.detached |= marks.contains(&Mark::Detached);
     notes.overhead |= marks.contains(&Mark::Overhead);
     if row.running() > 0 {
         notes.running.push(running_note(row, report));

@@ -18,6 +18,7 @@ pub(super) struct Notes {
     pub(super) overhead: bool,
     pub(super) over_the_whole: bool,
     pub(super) per_entry: bool,
+    pub(super) waiting_beside_latency: bool,
     pub(super) sparkline: bool,
     pub(super) colored: bool,
     pub(super) left_out: LeftOut,
@@ -34,6 +35,7 @@ impl Notes {
             overhead: false,
             over_the_whole: false,
             per_entry: false,
+            waiting_beside_latency: false,
             sparkline: false,
             colored: false,
             left_out: LeftOut::default(),
@@ -95,12 +97,15 @@ impl Notes {
             Basis::Elapsed => "Over 100%: calls that were under way together are added up",
         };
         let per_entry = "per entry: the single polls or uses of the span above";
+        let waiting =
+            "Waiting: between a call's entries, as in an await; percentiles and Max include it";
         let sparkline = "Latency: the row's calls from its fastest to its slowest, on a log scale";
         let colors =
             format!("Red rows have at least {HOT_PERCENT}% of all Self, yellow {WARM_PERCENT}%");
         [
             (self.over_the_whole, over_the_whole),
             (self.per_entry, per_entry),
+            (self.waiting_beside_latency, waiting),
             (self.sparkline, sparkline),
             (self.colored && report.options.medium().color, &colors),
         ]

@@ -16,7 +16,7 @@ use crate::{
         columns::{self, Scale, Value},
     },
     text::{
-        table::{self, Line, Medium, Table},
+        table::{self, Layout, Line, Medium, Table},
         units,
     },
 };
@@ -37,6 +37,7 @@ pub(super) struct Sheet<'a> {
     pub(super) whole: Option<&'a Figures>,
     /// The columns that have shown more than 100%.
     over_the_whole: Vec<usize>,
+    per_entry_lines: Vec<usize>,
     pub(super) table: Table,
 }
 
@@ -44,6 +45,8 @@ impl Value {
     pub(super) fn text(&self, medium: Medium) -> String {
         match self {
             Self::Chart(samples) => chart::sparkline(samples, medium),
+            // A large table is mostly these, and `to_string` would copy each.
+            Self::Time(nanos) => medium.plain(units::duration(*nanos)),
             figure => medium.plain(figure.to_string()),
         }
     }
@@ -70,7 +73,10 @@ impl Report {
                 Column::User => Column::System,
                 other => other,
             };
-            (items.iter()).any(|item| !column.value(item.figures(), None, scale).is_nothing())
+            items.iter().map(Item::figures).any(|row| {
+                !column.value(row, None, scale).is_nothing()
+                    || column == Column::Sparkline && columns::is_entered_often(row)
+            })
         };
         let mut columns = defaults.to_vec();
         columns.retain(|&column| !column.is_optional() || has_values(column));
@@ -130,6 +136,7 @@ impl<'a> Sheet<'a> {
             columns,
             whole: None,
             over_the_whole: Vec::new(),
+            per_entry_lines: Vec::new(),
             table,
         }
     }
@@ -147,11 +154,12 @@ impl<'a> Sheet<'a> {
                     }
                 }
                 Item::More(more) => {
-                    self.notes.detached |= more.figures.detached;
+                    let is_detached = more.figures.detached && more.parent.is_some();
+                    self.notes.detached |= is_detached;
                     let parent = more.parent.map(|parent| parent.figures());
                     let line = self.add_line(more.name(), &more.figures, parent, |_| true);
                     line.depth = indent + more.parent.map_or(0, |parent| parent.depth() + 1);
-                    line.marks = if more.figures.detached { " &" } else { "" }.to_owned();
+                    line.marks = if is_detached { " &" } else { "" }.to_owned();
                     line.style = FAINT;
                 }
             }
@@ -189,7 +197,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn add_per_entry(&mut self, row: &Figures) -> &mut Line {
-        self.notes.per_entry = true;
+        self.per_entry_lines.push(self.table.lines.len());
         let medium = self.report.options.medium();
         let cell = |column: &Column| column.per_entry(&row.entry_time).text(medium);
         self.push(Line {
@@ -244,8 +252,27 @@ impl<'a> Sheet<'a> {
         &mut self.table.lines[position]
     }
 
-    pub(super) fn write(self, out: &mut String) -> fmt::Result {
-        let layout = self.table.layout(self.report.options.medium());
+    /// Without a statistic to show, the `per entry` lines would be blank, so they go.
+    fn layout(&mut self) -> Layout {
+        let medium = self.report.options.medium();
+        let layout = self.table.layout(medium);
+        let shows = |wanted: fn(Column) -> bool| {
+            (self.columns.iter().enumerate())
+                .any(|(position, &column)| wanted(column) && layout.shows(position))
+        };
+        if shows(Column::is_statistic) {
+            self.notes.waiting_beside_latency |=
+                self.report.options.columns.is_none() && shows(|column| column == Column::Waiting);
+            self.notes.per_entry |= !self.per_entry_lines.is_empty();
+        } else {
+            let mut keep = (0..).map(|line| self.per_entry_lines.binary_search(&line).is_err());
+            self.table.lines.retain(|_| keep.next() == Some(true));
+        }
+        layout
+    }
+
+    pub(super) fn write(mut self, out: &mut String) -> fmt::Result {
+        let layout = self.layout();
         for (position, column) in self.columns.iter().enumerate() {
             if layout.shows(position) {
                 self.notes.sparkline |= *column == Column::Sparkline;

@@ -21,7 +21,7 @@ const COLUMNS: &[Column] = {
     &[Time, OfParent, OfTotal, SelfTime, Calls]
 };
 const LEAST_ROWS_PER_THREAD: usize = 6;
-const BAR_CELLS: usize = 10;
+const BAR_CELLS: usize = 8;
 
 pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt::Result {
     let threads = threads_in_order(report);
@@ -64,7 +64,7 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
     }
     sheet.write(out)?;
     notes.left_out = left_out;
-    notes.add("Busy: the share of Total that a thread spent in spans, and not blocked");
+    notes.add("A thread's own line shows how long it was busy: inside a span and not blocked");
     Ok(())
 }
 

@@ -30,8 +30,12 @@ fn disturbs_a_line(character: char) -> bool {
 
 /// The number of terminal cells that `text` takes.
 pub(crate) fn width(text: &str) -> usize {
+    // Most of a table is figures and charts, which need no look-up.
+    let is_ours = |character| matches!(character, ' '..='~' | 'µ' | '▁'..='▏');
     if text.is_ascii() {
         text.len()
+    } else if text.chars().all(is_ours) {
+        text.chars().count()
     } else {
         text.width()
     }

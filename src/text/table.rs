@@ -6,8 +6,8 @@ use anstyle::Style;
 
 use super::{escape, shorten, width, wrap};
 
-/// Names are cut to this many cells before a column of middling importance is dropped.
-const COMFORTABLE_NAME_WIDTH: usize = 40;
+/// Names are cut to this many cells, or more on a wide terminal, before a column is dropped.
+const COMFORTABLE_NAME_WIDTH: usize = 24;
 const NARROWEST_NAME_WIDTH: usize = 12;
 const INDENT: usize = 4;
 
@@ -127,7 +127,7 @@ impl Table {
     }
 
     fn fit(&self, layout: &mut Layout, available: usize) {
-        let wanted = (layout.name_width).min(COMFORTABLE_NAME_WIDTH.max(available / 5 * 2));
+        let wanted = (layout.name_width).min(COMFORTABLE_NAME_WIDTH.max(available / 10 * 3));
         while layout.shown.len() > 1 && wanted + layout.figures_width() > available {
             let importance = |&position: &usize| self.columns[layout.shown[position].0].importance;
             let least = (0..layout.shown.len()).rev().min_by_key(importance);

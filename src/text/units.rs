@@ -1,5 +1,7 @@
 //! Durations, counts, sizes and shares, as people read and type them.
 
+use std::fmt::Write;
+
 const MICROSECOND: u128 = 1_000;
 const MILLISECOND: u128 = 1_000_000;
 const SECOND: u128 = 1_000_000_000;
@@ -23,7 +25,8 @@ pub(crate) fn duration(nanos: u128) -> String {
     units
         .into_iter()
         .chain([(DAY, "d", 10_000)])
-        .find_map(|(unit, name, limit)| Some(format!("{} {name}", scaled(nanos, unit, 4, limit)?)))
+        .filter(|&(unit, _, limit)| nanos < unit * limit)
+        .find_map(|(unit, name, limit)| Some(scaled(nanos, unit, 4, limit)? + " " + name))
         .unwrap_or_else(|| format!("{} d", count(nanos / DAY)))
 }
 
@@ -32,18 +35,28 @@ pub(crate) fn scaled(value: u128, unit: u128, digits: u32, limit: u128) -> Optio
     (0..digits).rev().find_map(|decimals| {
         let scale = 10u128.pow(decimals);
         let rounded = value.checked_mul(scale)?.checked_add(unit / 2)? / unit;
-        let (whole, fraction) = (rounded / scale, rounded % scale);
-        (rounded < 10u128.pow(digits) && whole < limit).then(|| match decimals as usize {
-            0 => whole.to_string(),
-            places => format!("{whole}.{fraction:0places$}"),
-        })
+        let fits = rounded < 10u128.pow(digits) && rounded < limit.saturating_mul(scale);
+        fits.then(|| fixed_point(rounded, decimals as usize))
     })
 }
 
-/// `value` with its last `places` digits behind the point, without trailing zeros.
+/// `value` with its last `places` digits behind the point.
+fn fixed_point(value: u128, places: usize) -> String {
+    // With room for a unit: a large table holds a hundred thousand of these.
+    let mut text = String::with_capacity(16);
+    let _ = write!(text, "{value}");
+    while text.len() <= places {
+        text.insert(0, '0');
+    }
+    if places > 0 {
+        text.insert(text.len() - places, '.');
+    }
+    text
+}
+
+/// `value` with its last `places` digits, one or more, behind the point and no trailing zeros.
 pub(crate) fn decimal(value: u128, places: u32) -> String {
-    let (scale, places) = (10u128.pow(places), places as usize);
-    let text = format!("{}.{:0places$}", value / scale, value % scale);
+    let text = fixed_point(value, places as usize);
     text.trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
@@ -85,7 +98,7 @@ pub(crate) fn percent(part: u128, whole: u128) -> String {
     match tenths.checked_div(whole) {
         None => "N/A".to_owned(),
         Some(10_000..) => ">999%".to_owned(),
-        Some(tenths) => format!("{}.{}%", tenths / 10, tenths % 10),
+        Some(tenths) => fixed_point(tenths, 1) + "%",
     }
 }
 

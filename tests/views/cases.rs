@@ -43,6 +43,8 @@ fn a_kept_span_gets_a_line_per_entry() {
     );
     assert_eq!(body(&kept_for(10), settings).len(), 2);
     assert_eq!(body(&kept_for(9), settings).len(), 1);
+    // The line would be blank once the percentiles are gone.
+    assert!(!show(&kept_for(500), "width=50").contains("per entry"));
 }
 
 #[test]

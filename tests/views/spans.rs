@@ -86,7 +86,7 @@ fn the_row_budget_hides_no_thread() {
         assert_eq!(report.matches("worker #").count(), 70);
     }
     let busiest = body(&profile, "view=threads,sort=time,columns=time+p99");
-    assert_eq!(busiest[..2], ["worker #70|70.00 ms|▍", "    job|70.00 ms|"]);
+    assert_eq!(busiest[..2], ["worker #70|70.00 ms|▎", "    job|70.00 ms|"]);
     assert!(
         show(&profile, "view=threads,columns=time+p99").contains("Not recorded per thread: p99")
     );
@@ -103,5 +103,5 @@ fn recorded_time_keeps_no_thread_busy() {
         stage.at(20);
     });
     let lines = body(&profile, "view=threads,columns=time+total");
-    assert_eq!(lines[0], "main #1|10.00 ms|50.0%|█████");
+    assert_eq!(lines[0], "main #1|10.00 ms|50.0%|████");
 }
