@@ -119,6 +119,7 @@ impl Child {
         self.until(|traces| traces.stdout().lines().any(|line| line == point));
     }
 
+    #[cfg(any(feature = "json", feature = "signals"))]
     pub fn resume(&mut self) {
         writeln!(self.process.0.stdin.as_mut().unwrap()).unwrap();
     }
