@@ -1,4 +1,4 @@
-//! The cost of one empty span under each front end and setting, against the bare `Registry`.
+//! The cost of one empty span inside another, under each front end and setting, against the bare `Registry`.
 
 mod common;
 
@@ -61,7 +61,8 @@ fn measure(case: &str) -> f64 {
         return measure_beside_logger(rest);
     }
     let handle = common::install(front, rest);
-    let mut spans = 0;
+    let _root = tracing::info_span!("root").entered();
+    let mut spans = 1;
     let nanos = common::best_nanos(2_000, || {
         spans += 1;
         common::empty_span();

@@ -61,6 +61,7 @@ impl Fields {
     }
 
     /// Formatting is the user's code, so this thread must not be inside the recorder.
+    #[inline(never)]
     pub(super) fn capture(
         &self,
         recorder: &Recorder,

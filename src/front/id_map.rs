@@ -27,7 +27,7 @@ const FREE_GROWTH: u32 = 4_096;
 #[derive(Default)]
 pub(super) struct IdMap {
     /// A cell is zero, or a generation and a slot.
-    tables: Segmented<Segmented<AtomicU64>>,
+    tables: Segmented<Segmented<AtomicU64, 64>, 16>,
     /// Written under the lock. Whoever holds an id has seen all that came before its insertion.
     has_misfits: AtomicBool,
     misfits: Mutex<HashMap<u64, u32>>,
@@ -43,7 +43,7 @@ struct Place {
 }
 
 impl Place {
-    #[inline]
+    #[inline(always)]
     fn of(id: u64) -> Option<Self> {
         Some(Self {
             thread: (id >> INDEX_BITS) as u32 & ((1 << THREAD_BITS) - 1),
@@ -55,67 +55,78 @@ impl Place {
 
 impl IdMap {
     /// Returns the slot that had this id before, whose close we must have missed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert(
         &self,
         id: u64,
         slot: u32,
         slots_in_use: impl FnOnce() -> u32,
     ) -> Option<u32> {
-        let earlier = self
-            .has_misfits
-            .load(Relaxed)
-            .then(|| self.remove(id))
-            .flatten();
-        if let Some(place) = Place::of(id) {
-            let table = self.tables.get_or_grow(place.thread);
-            let may_grow = || place.index < FREE_GROWTH || place.index / 4 < slots_in_use();
-            let cell = (table.get(place.index))
-                .or_else(|| may_grow().then(|| table.get_or_grow(place.index)));
-            let value = u64::from(place.tag) << 32 | u64::from(slot);
-            if cell.is_some_and(|cell| cell.compare_exchange(0, value, Release, Relaxed).is_ok()) {
-                return earlier;
-            }
+        if !self.has_misfits.load(Relaxed) && self.claim_cell(id, slot) {
+            return None;
         }
-        self.insert_misfit(id, slot).or(earlier)
+        self.insert_slowly(id, slot, slots_in_use())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, id: u64) -> Option<u32> {
         match self.find(id) {
             Some((_, slot)) => Some(slot),
-            None => self.with_misfits(|misfits| misfits.get(&id).copied()),
+            None => self.with_misfits(move |misfits| misfits.get(&id).copied()),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn remove(&self, id: u64) -> Option<u32> {
         match self.find(id) {
             Some((cell, slot)) => {
                 cell.store(0, Release);
                 Some(slot)
             }
-            None => self.with_misfits(|misfits| misfits.remove(&id)),
+            None => self.with_misfits(move |misfits| misfits.remove(&id)),
         }
     }
 
-    #[inline]
-    fn find(&self, id: u64) -> Option<(&AtomicU64, u32)> {
+    #[inline(always)]
+    fn cell(&self, id: u64) -> Option<(&AtomicU64, u32)> {
         let place = Place::of(id)?;
-        let cell = self.tables.get(place.thread)?.get(place.index)?;
+        Some((self.tables.get(place.thread)?.get(place.index)?, place.tag))
+    }
+
+    #[inline(always)]
+    fn find(&self, id: u64) -> Option<(&AtomicU64, u32)> {
+        let (cell, tag) = self.cell(id)?;
         let value = cell.load(Acquire);
-        ((value >> 32) as u32 == place.tag).then_some((cell, value as u32))
+        ((value >> 32) as u32 == tag).then_some((cell, value as u32))
+    }
+
+    #[inline(always)]
+    fn claim_cell(&self, id: u64, slot: u32) -> bool {
+        let Some((cell, tag)) = self.cell(id) else {
+            return false;
+        };
+        let value = u64::from(tag) << 32 | u64::from(slot);
+        cell.compare_exchange(0, value, Release, Relaxed).is_ok()
     }
 
     #[cold]
-    fn insert_misfit(&self, id: u64, slot: u32) -> Option<u32> {
+    fn insert_slowly(&self, id: u64, slot: u32, slots_in_use: u32) -> Option<u32> {
         let earlier = self.remove(id);
-        let mut misfits = self.misfits.lock();
-        misfits.insert(id, slot);
-        self.has_misfits.store(true, Relaxed);
+        let may_grow = |place: &Place| place.index < FREE_GROWTH || place.index / 4 < slots_in_use;
+        if let Some(place) = Place::of(id).filter(may_grow) {
+            self.tables
+                .get_or_grow(place.thread)
+                .get_or_grow(place.index);
+        }
+        if !self.claim_cell(id, slot) {
+            let mut misfits = self.misfits.lock();
+            misfits.insert(id, slot);
+            self.has_misfits.store(true, Relaxed);
+        }
         earlier
     }
 
+    #[cold]
     #[inline(never)]
     fn with_misfits(
         &self,

@@ -1,13 +1,19 @@
-use std::fmt;
+use std::{
+    fmt,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use tracing_core::{
-    Subscriber,
+    LevelFilter, Subscriber,
     span::{Attributes, Id, Record},
 };
 use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 
 use super::{Parts, id_map::IdMap};
-use crate::{Handle, record::Span};
+use crate::{
+    Handle,
+    record::{Span, ThisThread},
+};
 
 /// A [`Layer`] that times spans, from [`layer`](crate::layer) or
 /// [`Builder::layer`](crate::Builder::layer).
@@ -27,6 +33,9 @@ use crate::{Handle, record::Span};
 pub struct TimingLayer {
     parts: Parts,
     slots: Box<IdMap>,
+    /// While we time every span that is entered, our current span is the `Registry`'s. Asking the
+    /// `Registry` would cost a third as much again as all that we do for a span.
+    sees_every_span: AtomicBool,
 }
 
 impl TimingLayer {
@@ -36,19 +45,38 @@ impl TimingLayer {
     }
 
     pub(crate) fn new(parts: Parts) -> Self {
-        let slots = Box::default();
-        Self { parts, slots }
+        Self {
+            parts,
+            slots: Box::default(),
+            sees_every_span: AtomicBool::new(false),
+        }
     }
 
     /// `None` for a span that we do not time, or that began before we were switched on.
-    #[inline]
+    #[inline(always)]
     fn span(&self, id: &Id) -> Option<Span<'_>> {
         self.parts.recorder.span_in(self.slots.get(id.into_u64())?)
     }
 
     /// The nearest ancestor of a new span that we time.
-    #[inline]
-    fn parent<S>(
+    #[inline(always)]
+    fn parent<'r, S>(
+        &'r self,
+        thread: &mut ThisThread<'_, 'r>,
+        attributes: &Attributes<'_>,
+        id: &Id,
+        context: &Context<'_, S>,
+    ) -> Option<Span<'r>>
+    where
+        S: Subscriber + for<'a> LookupSpan<'a>,
+    {
+        let is_ours = attributes.is_contextual() && self.sees_every_span.load(Relaxed);
+        let current = if is_ours { thread.current_span() } else { None };
+        current.or_else(|| self.parent_in_registry(attributes, id, context))
+    }
+
+    #[inline(never)]
+    fn parent_in_registry<S>(
         &self,
         attributes: &Attributes<'_>,
         id: &Id,
@@ -74,37 +102,60 @@ impl TimingLayer {
         let Parts {
             recorder, fields, ..
         } = &self.parts;
-        let opened = recorder.on_this_thread(|thread| {
-            let parent = self.parent(attributes, id, context).map(Span::id);
-            let span = thread.open(attributes.metadata(), parent)?;
-            let missed =
-                (self.slots).insert(id.into_u64(), span.slot(), || recorder.slots_in_use());
-            if let Some(missed) = missed.and_then(|slot| recorder.span_in(slot)) {
-                thread.close(missed);
-            }
-            Some(span)
-        });
+        let opened = recorder.on_hot_path(
+            #[inline(always)]
+            move |thread| {
+                let parent = self.parent(thread, attributes, id, context).map(Span::id);
+                let span = thread.open(attributes.metadata(), parent)?;
+                if let Some(missed) =
+                    (self.slots).insert(id.into_u64(), span.slot(), || recorder.slots_in_use())
+                {
+                    self.close_missed(thread, missed);
+                }
+                Some(span)
+            },
+        );
         if let Some(span) = opened.filter(|_| fields.are_wanted()) {
             fields.capture(recorder, span, |visitor| attributes.record(visitor));
         }
     }
 
+    #[cold]
+    fn close_missed(&self, thread: &mut ThisThread, slot: u32) {
+        if let Some(span) = self.parts.recorder.span_in(slot) {
+            thread.close(span);
+        }
+    }
+
     #[inline(never)]
     fn enter(&self, id: &Id) {
-        (self.parts.recorder).on_this_thread(|thread| Some(thread.enter(self.span(id)?)));
+        self.parts.recorder.enter(
+            #[inline(always)]
+            move || {
+                let span = self.span(id);
+                if span.is_none() && self.sees_every_span.load(Relaxed) {
+                    self.sees_every_span.store(false, Relaxed);
+                }
+                span
+            },
+        );
     }
 
     #[inline(never)]
     fn exit(&self, id: &Id) {
-        (self.parts.recorder).on_this_thread(|thread| self.span(id).map(|span| thread.exit(span)));
+        self.parts.recorder.exit(
+            #[inline(always)]
+            move || self.span(id),
+        );
     }
 
     #[inline(never)]
     fn close(&self, id: &Id) {
         let recorder = &*self.parts.recorder;
-        recorder.notify(recorder.on_this_thread(|thread| {
-            thread.close(recorder.span_in(self.slots.remove(id.into_u64())?)?)
-        }));
+        recorder.notify(recorder.on_hot_path(
+            #[inline(always)]
+            move |thread| thread.close(recorder.span_in(self.slots.remove(id.into_u64())?)?),
+        ));
     }
 }
 
@@ -112,6 +163,13 @@ impl<S> Layer<S> for TimingLayer
 where
     S: Subscriber + for<'a> LookupSpan<'a>,
 {
+    /// We give no hint: one could silence another layer. But a per-layer filter answers this in its
+    /// layer's place, so being asked shows that none hides spans from us.
+    fn max_level_hint(&self) -> Option<LevelFilter> {
+        (self.sees_every_span).store(self.parts.filter.is_none(), Relaxed);
+        None
+    }
+
     #[inline]
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         if self.parts.times(attributes.metadata()) {

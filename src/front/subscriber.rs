@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The id of a span that could not be recorded. No open span has it.
-const UNRECORDED: NonZeroU64 = NonZeroU64::MIN.saturating_add(1);
+const UNRECORDED: NonZeroU64 = NonZeroU64::MAX;
 
 /// A [`Subscriber`] that times spans and does nothing else, from
 /// [`Builder::subscriber`](crate::Builder::subscriber). [`init`](crate::init) installs one.
@@ -42,9 +42,11 @@ impl TimingSubscriber {
         Self { parts }
     }
 
-    #[inline]
+    #[inline(always)]
     fn span(&self, id: &Id) -> Option<Span<'_>> {
-        self.parts.recorder.span(SpanId(id.into_non_zero_u64()))
+        self.parts
+            .recorder
+            .span(SpanId::from_bits(id.into_non_zero_u64()))
     }
 }
 
@@ -72,20 +74,23 @@ impl Subscriber for TimingSubscriber {
         let Parts {
             recorder, fields, ..
         } = &self.parts;
-        let opened = recorder.on_this_thread(|thread| {
-            let parent = if attributes.is_contextual() {
-                thread.current_spans().innermost(recorder)
-            } else {
-                attributes.parent().and_then(|parent| self.span(parent))
-            };
-            // A child keeps its parent open, as on the `Registry`.
-            let parent = parent.filter(|parent| parent.retain());
-            thread.open(attributes.metadata(), parent.map(Span::id))
-        });
+        let opened = recorder.on_hot_path(
+            #[inline(always)]
+            move |thread| {
+                let parent = if attributes.is_contextual() {
+                    thread.current_span()
+                } else {
+                    attributes.parent().and_then(|parent| self.span(parent))
+                };
+                // A child keeps its parent open, as on the `Registry`.
+                let parent = parent.filter(|parent| parent.retain());
+                thread.open(attributes.metadata(), parent.map(Span::id))
+            },
+        );
         if let Some(span) = opened.filter(|_| fields.are_wanted()) {
             fields.capture(recorder, span, |visitor| attributes.record(visitor));
         }
-        Id::from_non_zero_u64(opened.map_or(UNRECORDED, |span| span.id().0))
+        Id::from_non_zero_u64(opened.map_or(UNRECORDED, |span| span.id().to_bits()))
     }
 
     fn record(&self, id: &Id, values: &Record<'_>) {
@@ -104,21 +109,17 @@ impl Subscriber for TimingSubscriber {
     fn event(&self, _: &Event<'_>) {}
 
     fn enter(&self, id: &Id) {
-        self.parts.recorder.on_this_thread(|thread| {
-            let span = self.span(id)?;
-            let is_first = thread.enter(span);
-            thread.current_spans().push(span.id(), is_first);
-            Some(())
-        });
+        self.parts.recorder.enter(
+            #[inline(always)]
+            move || self.span(id),
+        );
     }
 
     fn exit(&self, id: &Id) {
-        self.parts.recorder.on_this_thread(|thread| {
-            thread
-                .current_spans()
-                .remove(SpanId(id.into_non_zero_u64()));
-            self.span(id).map(|span| thread.exit(span))
-        });
+        self.parts.recorder.exit(
+            #[inline(always)]
+            move || self.span(id),
+        );
     }
 
     fn clone_span(&self, id: &Id) -> Id {
@@ -136,7 +137,10 @@ impl Subscriber for TimingSubscriber {
         // A loop, so that a long chain of parents needs no stack.
         while let Some(span) = closing {
             let parent = span.parent();
-            recorder.notify(recorder.on_this_thread(|thread| thread.close(span)));
+            recorder.notify(recorder.on_hot_path(
+                #[inline(always)]
+                move |thread| thread.close(span),
+            ));
             closing =
                 (parent.and_then(|parent| recorder.span(parent))).filter(|span| span.release());
         }
@@ -145,9 +149,9 @@ impl Subscriber for TimingSubscriber {
 
     fn current_span(&self) -> Current {
         let recorder = &*self.parts.recorder;
-        let current = recorder.on_this_thread(|thread| thread.current_spans().innermost(recorder));
+        let current = recorder.on_hot_path(|thread| thread.current_span());
         current.map_or_else(Current::none, |span| {
-            Current::new(Id::from_non_zero_u64(span.id().0), span.site())
+            Current::new(Id::from_non_zero_u64(span.id().to_bits()), span.site())
         })
     }
 }

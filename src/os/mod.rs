@@ -49,3 +49,14 @@ pub(crate) fn trusts_cycle_counter() -> bool {
         && std::fs::read_to_string(SOURCE)
             .is_ok_and(|source| matches!(source.trim(), "tsc" | "arch_sys_counter"))
 }
+
+/// What `counter.raw()` gives when it reads the cycle counter, without the call.
+#[inline(always)]
+#[cfg_attr(target_arch = "x86_64", allow(unused_variables))]
+pub(crate) fn cycle_count(counter: &quanta::Clock) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
+    return unsafe { std::arch::x86_64::_rdtsc() };
+    #[cfg(not(target_arch = "x86_64"))]
+    counter.raw()
+}

@@ -63,6 +63,19 @@ impl Histogram {
         value & !dropped..=value | dropped
     }
 
+    /// The position of `value`'s bucket among all buckets.
+    #[inline(always)]
+    pub(crate) fn index_of(value: u64) -> usize {
+        let dropped_bits = (value | ((1 << SIGNIFICANT_BITS) - 1)).ilog2() + 1 - SIGNIFICANT_BITS;
+        (dropped_bits << (SIGNIFICANT_BITS - 1)) as usize + (value >> dropped_bits) as usize
+    }
+
+    /// The lowest value of the bucket at `index`.
+    pub(crate) fn value_at(index: usize) -> u64 {
+        let dropped_bits = (index >> (SIGNIFICANT_BITS - 1)).saturating_sub(1);
+        ((index - (dropped_bits << (SIGNIFICANT_BITS - 1))) as u64) << dropped_bits
+    }
+
     pub(crate) fn count(&self) -> u64 {
         self.count
     }
@@ -257,6 +270,7 @@ mod tests {
             let reference = hdrhistogram::Histogram::<u64>::new(2).unwrap();
             for value in samples {
                 let bucket = Histogram::bucket_of(value);
+                prop_assert_eq!(Histogram::value_at(Histogram::index_of(value)), *bucket.start());
                 prop_assert_eq!(*bucket.start(), reference.lowest_equivalent(value));
                 prop_assert_eq!(bucket.end() - bucket.start() + 1, reference.equivalent_range(value));
             }

@@ -16,10 +16,7 @@ pub(crate) struct Clock {
 }
 
 enum Source {
-    Cycles {
-        counter: quanta::Clock,
-        origin: u64,
-    },
+    Cycles(Cycles),
     Os {
         origin: Instant,
     },
@@ -27,6 +24,23 @@ enum Source {
         read: Box<dyn Fn() -> u64 + Send + Sync>,
         origin: u64,
     },
+}
+
+/// `quanta` calibrates the counter. Its own conversion is not inlined, and costs as much as the read.
+#[derive(Clone)]
+struct Cycles {
+    counter: quanta::Clock,
+    origin: u64,
+    /// Nanoseconds in 2^32 cycles.
+    scale: u64,
+}
+
+impl Cycles {
+    #[inline(always)]
+    fn nanos(&self) -> u64 {
+        let cycles = crate::os::cycle_count(&self.counter).saturating_sub(self.origin);
+        ((u128::from(cycles) * u128::from(self.scale)) >> 32) as u64
+    }
 }
 
 /// A reading that takes no account of pauses.
@@ -40,8 +54,16 @@ impl Clock {
             return Self::os();
         }
         let counter = quanta::Clock::new();
-        let origin = counter.raw();
-        Self::new(Source::Cycles { counter, origin })
+        let (origin, scale) = (counter.raw(), counter.delta_as_nanos(0, 1 << 32));
+        // Where `quanta` does not trust the counter it reads the OS's clock, and scales nothing.
+        if scale == 1 << 32 {
+            return Self::os();
+        }
+        Self::new(Source::Cycles(Cycles {
+            counter,
+            origin,
+            scale,
+        }))
     }
 
     pub(crate) fn os() -> Self {
@@ -57,10 +79,7 @@ impl Clock {
     /// Another clock of the same cost, unless this one is the user's.
     pub(super) fn twin(&self) -> Option<Self> {
         Some(Self::new(match &self.source {
-            Source::Cycles { counter, origin } => Source::Cycles {
-                counter: counter.clone(),
-                origin: *origin,
-            },
+            Source::Cycles(cycles) => Source::Cycles(cycles.clone()),
             Source::Os { origin } => Source::Os { origin: *origin },
             Source::Custom { .. } => return None,
         }))
@@ -72,26 +91,24 @@ impl Clock {
     }
 
     /// May run the user's code, so no lock may be held.
-    #[inline]
+    #[inline(always)]
     pub(super) fn now(&self) -> u64 {
         self.at(self.wall_time())
     }
 
     /// May run the user's code, so no lock may be held.
-    #[inline]
+    #[inline(always)]
     pub(super) fn wall_time(&self) -> WallTime {
         match &self.source {
-            Source::Cycles { counter, origin } => {
-                WallTime(counter.delta_as_nanos(*origin, counter.raw()))
-            }
+            Source::Cycles(cycles) => WallTime(cycles.nanos()),
             _ => self.slow_wall_time(),
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn slow_wall_time(&self) -> WallTime {
         let nanos = match &self.source {
-            Source::Cycles { .. } => self.wall_time().0,
+            Source::Cycles(cycles) => cycles.nanos(),
             Source::Os { origin } => origin.elapsed().as_nanos() as u64,
             Source::Custom { read, origin } => read_custom(read).saturating_sub(*origin),
         };
@@ -106,7 +123,7 @@ impl Clock {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn at(&self, wall: WallTime) -> u64 {
         match self.state.load(Relaxed) {
             pauses @ ..PAUSED => wall.0.saturating_sub(pauses),

@@ -44,6 +44,8 @@ impl ThreadToken {
 pub(super) struct Local {
     /// Also keeps the address from being used again, which is how a recorder is recognised.
     recorder: Weak<Recorder>,
+    /// The recorder's address, or zero if each call must first see to the allocator's counters.
+    quick_key: usize,
     pub(super) timeline: Arc<Mutex<Timeline>>,
     pub(super) free_slots: Vec<u32>,
     pub(super) closed_slots: Vec<u32>,
@@ -56,6 +58,11 @@ impl Local {
     pub(super) fn new(recorder: &Recorder) -> Self {
         Self {
             recorder: recorder.this.clone(),
+            quick_key: if recorder.measured.memory {
+                0
+            } else {
+                ptr::from_ref(recorder).addr()
+            },
             timeline: Arc::new(Mutex::new(Timeline::for_this_thread(recorder))),
             free_slots: Vec::new(),
             closed_slots: Vec::new(),
@@ -78,6 +85,15 @@ impl Local {
             .filter_map(|&slot| recorder.span_in(slot))
         {
             timeline.reclaim(recorder, span);
+        }
+        if recorder.annexes.is_some() {
+            let spans = self
+                .closed_slots
+                .iter()
+                .filter_map(|&slot| recorder.span_in(slot));
+            spans
+                .filter_map(|span| recorder.annex(span))
+                .for_each(|mut annex| annex.clear());
         }
         drop(timeline);
         self.free_slots.append(&mut self.closed_slots);
@@ -132,8 +148,32 @@ impl Drop for Locals {
 }
 
 impl Recorder {
+    /// [`Recorder::on_this_thread`] for the callbacks of every span, with the usual case inline.
+    #[inline(always)]
+    pub(crate) fn on_hot_path<'r, T>(
+        &'r self,
+        action: impl FnOnce(&mut ThisThread<'_, 'r>) -> Option<T> + Copy,
+    ) -> Option<T> {
+        let done = LOCALS.try_with(
+            #[inline(always)]
+            move |locals| {
+                let mut locals = locals.try_borrow_mut().ok()?;
+                let (recorder, local) = (self, locals.0.first_mut()?);
+                if local.quick_key != ptr::from_ref(self).addr() || self.is_inherited() {
+                    return None;
+                }
+                Some(action(&mut ThisThread { recorder, local }))
+            },
+        );
+        match done {
+            Ok(Some(result)) => result,
+            _ => self.on_this_thread(action),
+        }
+    }
+
     /// Runs `action`, unless this thread is already inside a recorder or this is a forked child.
-    #[inline]
+    #[cold]
+    #[inline(never)]
     pub(crate) fn on_this_thread<'r, T>(
         &'r self,
         action: impl FnOnce(&mut ThisThread<'_, 'r>) -> Option<T>,

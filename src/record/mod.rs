@@ -12,6 +12,7 @@
 //! [`Timeline`]: timeline::Timeline
 
 mod annex;
+mod batch;
 mod clock;
 mod control;
 mod current;
@@ -24,6 +25,7 @@ mod roster;
 mod rows;
 mod samples;
 mod segmented;
+mod shortcut;
 mod site;
 mod snapshot;
 mod span;
@@ -92,6 +94,8 @@ pub(crate) struct Recorder {
     measured: Measured,
     /// Whether entries read more than the clock.
     metered: bool,
+    /// Whether an entry needs only the clock and the span's site and parent.
+    has_plain_entries: bool,
     clock: Clock,
     listener: Listener,
     /// Changes only while every timeline is locked.
@@ -121,10 +125,12 @@ impl Recorder {
             memory: allocator::is_installed(),
         };
         let needs_annexes = !config.label_fields.is_empty() || config.slow.is_some();
+        let metered = measured.cpu || measured.memory;
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
             measured,
-            metered: measured.cpu || measured.memory,
+            metered,
+            has_plain_entries: !metered && !needs_annexes && !config.nest_by_stack,
             clock,
             listener,
             paused: AtomicBool::new(false),
@@ -153,7 +159,7 @@ impl Recorder {
     }
 
     /// The span in a slot that the caller knows to be open.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn span_in(&self, slot: u32) -> Option<Span<'_>> {
         self.spans.in_slot(slot)
     }
@@ -164,17 +170,26 @@ impl Recorder {
     }
 
     /// The span with this id, unless it has closed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn span(&self, id: SpanId) -> Option<Span<'_>> {
         self.spans.get(id)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn notify(&self, notice: Option<Box<Notice>>) {
         if let Some(notice) = notice {
-            let _ours = allocator::Uncounted::begin();
-            (self.listener)(*notice);
+            self.tell_listener(notice);
         }
+    }
+
+    #[cold]
+    #[allow(
+        clippy::boxed_local,
+        reason = "the box is ours, and must be freed uncounted"
+    )]
+    fn tell_listener(&self, notice: Box<Notice>) {
+        let _ours = allocator::Uncounted::begin();
+        (self.listener)(*{ notice });
     }
 }
 

@@ -30,10 +30,10 @@ impl Recorder {
     }
 
     fn run_empty_span(&self) {
-        if let Some(span) = self.on_this_thread(|thread| thread.open(&site::UNNAMED, None)) {
-            self.on_this_thread(|thread| Some(thread.enter(span)));
-            self.on_this_thread(|thread| Some(thread.exit(span)));
-            self.on_this_thread(|thread| thread.close(span));
+        if let Some(span) = self.on_hot_path(|thread| thread.open(&site::UNNAMED, None)) {
+            self.enter(move || Some(span));
+            self.exit(move || Some(span));
+            self.on_hot_path(|thread| thread.close(span));
         }
     }
 }

@@ -1,7 +1,7 @@
-//! Samples on their way into a row's distributions.
+//! The finished samples of every row.
 //!
 //! A histogram takes 2 to 64 KB, so there is one per row, built only once the row has many samples.
-//! Threads collect small batches for it, and keep histograms of their own for a few hot rows only.
+//! Threads hand it theirs a [`Batch`] at a time.
 
 use std::sync::atomic::{
     AtomicBool,
@@ -10,10 +10,13 @@ use std::sync::atomic::{
 
 use parking_lot::Mutex;
 
-use super::{Segmented, rows::RowId};
-use crate::profile::{Histogram, Nanos};
+use super::{
+    Segmented,
+    batch::{Batch, Exact},
+    rows::RowId,
+};
+use crate::profile::Histogram;
 
-pub(super) const BATCH: usize = 32;
 /// A row keeps this many plain samples: as many bytes as the smallest histogram.
 const MOST_PLAIN_SAMPLES: usize = 256;
 const SIGNIFICANT_DIGITS: u8 = 2;
@@ -27,59 +30,37 @@ pub(super) enum Series {
     EntryTime,
 }
 
-pub(super) type AllSeries = [Samples; 3];
+/// By [`Series`].
+pub(super) type Batches = [Batch; 3];
 
 #[derive(Default)]
-pub(super) struct Samples {
+struct Samples {
     plain: Vec<u64>,
     dense: Option<Box<Dense>>,
 }
 
 impl Samples {
-    /// Returns whether a batch is full.
-    #[inline]
-    pub(super) fn push(&mut self, sample: u64) -> bool {
-        match &mut self.dense {
-            Some(dense) => {
-                dense.record(sample);
-                false
-            }
-            None => {
-                self.plain.push(sample);
-                self.plain.len() >= BATCH
-            }
+    /// Moves all samples out of `batch`, which keeps its memory.
+    fn take_from(&mut self, batch: &mut Batch) {
+        let is_large =
+            batch.counted.is_some() || self.plain.len() + batch.plain.len() > MOST_PLAIN_SAMPLES;
+        if is_large && self.dense.is_none() {
+            self.dense = Dense::new();
         }
-    }
-
-    pub(super) fn make_dense(&mut self) {
-        if self.dense.is_none()
-            && let Some(mut dense) = Dense::new()
+        let Some(dense) = &mut self.dense else {
+            return self.plain.append(&mut batch.plain);
+        };
+        // It grows to fit any value, so it cannot refuse one.
+        let mut record = |value, count| _ = dense.buckets.record_n(value, count);
+        for sample in std::mem::take(&mut self.plain)
+            .into_iter()
+            .chain(batch.plain.drain(..))
         {
-            for sample in std::mem::take(&mut self.plain) {
-                dense.record(sample);
-            }
-            self.dense = Some(dense);
+            record(sample, 1);
+            dense.exact.add(Exact::of(sample));
         }
-    }
-
-    fn is_empty(&self) -> bool {
-        self.plain.is_empty()
-            && self
-                .dense
-                .as_ref()
-                .is_none_or(|dense| dense.buckets.is_empty())
-    }
-
-    /// Moves all samples out of `other`, which keeps its memory.
-    fn take_from(&mut self, other: &mut Self) {
-        if other.dense.is_some() || self.plain.len() + other.plain.len() > MOST_PLAIN_SAMPLES {
-            self.make_dense();
-        }
-        for sample in other.plain.drain(..) {
-            self.push(sample);
-        }
-        if let (Some(ours), Some(theirs)) = (&mut self.dense, &mut other.dense) {
-            ours.take_from(theirs);
+        if let Some(counted) = &mut batch.counted {
+            dense.exact.add(counted.drain(record));
         }
     }
 
@@ -88,69 +69,40 @@ impl Samples {
     }
 }
 
-/// `hdrhistogram` knows its sum and extremes only to a bucket, so exact ones stand beside it.
 struct Dense {
     buckets: hdrhistogram::Histogram<u64>,
-    sum: Nanos,
-    min: u64,
-    max: u64,
+    exact: Exact,
 }
 
 impl Dense {
     fn new() -> Option<Box<Self>> {
         Some(Box::new(Self {
             buckets: hdrhistogram::Histogram::new(SIGNIFICANT_DIGITS).ok()?,
-            sum: 0,
-            min: u64::MAX,
-            max: 0,
+            exact: Exact::EMPTY,
         }))
     }
 
-    #[inline]
-    fn record(&mut self, sample: u64) {
-        // It grows to fit any value, so it cannot refuse one.
-        let _ = self.buckets.record(sample);
-        self.sum += Nanos::from(sample);
-        self.min = self.min.min(sample);
-        self.max = self.max.max(sample);
-    }
-
-    fn take_from(&mut self, other: &mut Self) {
-        for (value, count) in other.counts() {
-            let _ = self.buckets.record_n(value, count);
-        }
-        self.sum += other.sum;
-        self.min = self.min.min(other.min);
-        self.max = self.max.max(other.max);
-        other.buckets.reset();
-        (other.sum, other.min, other.max) = (0, u64::MAX, 0);
-    }
-
     /// Walks from the minimum to the maximum; `iter_recorded` starts at zero and does more per step.
-    fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
-        let within = |value: u64| (value <= self.max).then_some(value);
-        let next = move |&value: &u64| within(Histogram::bucket_of(value).end().checked_add(1)?);
-        std::iter::successors(within(self.min), next)
-            .map(|value| (value, self.buckets.count_at(value)))
-            .filter(|&(_, count)| count > 0)
-    }
-
     fn histogram(&self) -> Histogram {
-        Histogram::from_counts(self.counts().collect(), self.sum, self.min, self.max)
+        let Exact { sum, min, max } = self.exact;
+        let counts = (Histogram::index_of(min)..=Histogram::index_of(max))
+            .map(Histogram::value_at)
+            .map(|value| (value, self.buckets.count_at(value)))
+            .filter(|&(_, count)| count > 0);
+        Histogram::from_counts(counts.collect(), sum, min, max)
     }
 }
 
-/// The finished samples of every row.
 #[derive(Default)]
 pub(super) struct SampleStore {
-    rows: Segmented<Mutex<AllSeries>>,
+    rows: Segmented<Mutex<[Samples; 3]>>,
     /// Set while a snapshot reads the store. Threads then let their batches grow.
     frozen: AtomicBool,
 }
 
 impl SampleStore {
-    pub(super) fn take_from(&self, row: RowId, batches: &mut AllSeries) {
-        if batches.iter().all(Samples::is_empty) {
+    pub(super) fn take_from(&self, row: RowId, batches: &mut Batches) {
+        if batches.iter().all(Batch::is_empty) {
             return;
         }
         let mut stored = self.row(row).lock();
@@ -163,7 +115,7 @@ impl SampleStore {
         }
     }
 
-    pub(super) fn take_series(&self, row: RowId, series: Series, batches: &mut AllSeries) {
+    pub(super) fn take_series(&self, row: RowId, series: Series, batches: &mut Batches) {
         self.row(row).lock()[series as usize].take_from(&mut batches[series as usize]);
     }
 
@@ -177,7 +129,7 @@ impl SampleStore {
     }
 
     pub(super) fn clear(&self, row: RowId) {
-        *self.row(row).lock() = AllSeries::default();
+        *self.row(row).lock() = Default::default();
     }
 
     pub(super) fn is_frozen(&self) -> bool {
@@ -189,7 +141,7 @@ impl SampleStore {
         self.frozen.store(frozen, Release);
     }
 
-    fn row(&self, row: RowId) -> &Mutex<AllSeries> {
+    fn row(&self, row: RowId) -> &Mutex<[Samples; 3]> {
         self.rows.get_or_grow(row.index() as u32)
     }
 }

@@ -5,28 +5,40 @@ use std::sync::OnceLock;
 const FIRST_BITS: u32 = 6;
 const SEGMENTS: usize = (u32::BITS - FIRST_BITS + 1) as usize;
 
-/// Each segment is twice as long as the one before, and is filled with defaults when first needed.
-pub(crate) struct Segmented<T> {
+/// The first `INLINE` elements are always there, and the quickest to reach. Beyond them, each
+/// segment is twice as long as the one before, and is filled with defaults when first needed.
+pub(crate) struct Segmented<T, const INLINE: usize = 0> {
+    inline: [T; INLINE],
     segments: [OnceLock<Box<[T]>>; SEGMENTS],
 }
 
-impl<T> Default for Segmented<T> {
+impl<T: Default, const INLINE: usize> Default for Segmented<T, INLINE> {
     fn default() -> Self {
-        let segments = [const { OnceLock::new() }; SEGMENTS];
-        Self { segments }
+        Self {
+            inline: std::array::from_fn(|_| T::default()),
+            segments: [const { OnceLock::new() }; SEGMENTS],
+        }
     }
 }
 
-impl<T: Default> Segmented<T> {
-    #[inline]
+impl<T: Default, const INLINE: usize> Segmented<T, INLINE> {
+    #[inline(always)]
     pub(crate) fn get(&self, index: u32) -> Option<&T> {
-        let (segment, offset) = locate(index);
+        if let Some(element) = self.inline.get(index as usize) {
+            return Some(element);
+        }
+        let (segment, offset) = locate(index - INLINE as u32);
         self.segments[segment].get()?.get(offset)
     }
 
     #[inline]
     pub(crate) fn get_or_grow(&self, index: u32) -> &T {
-        let (segment, offset) = locate(index);
+        self.get(index).unwrap_or_else(|| self.grow(index))
+    }
+
+    #[cold]
+    fn grow(&self, index: u32) -> &T {
+        let (segment, offset) = locate(index - INLINE as u32);
         let fill = || {
             (0..1usize << FIRST_BITS << segment)
                 .map(|_| T::default())
@@ -36,7 +48,7 @@ impl<T: Default> Segmented<T> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn locate(index: u32) -> (usize, usize) {
     let shifted = u64::from(index) + (1 << FIRST_BITS);
     let top_bit = shifted.ilog2();

@@ -16,9 +16,20 @@ use super::{
 
 /// A slot and which of its uses is meant, so that a closed span's id finds nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct SpanId(pub(crate) NonZeroU64);
+pub(crate) struct SpanId(NonZeroU64);
 
 impl SpanId {
+    /// Any bits will do: at worst they name no open span.
+    #[inline]
+    pub(crate) fn from_bits(bits: NonZeroU64) -> Self {
+        Self(bits)
+    }
+
+    #[inline]
+    pub(crate) fn to_bits(self) -> NonZeroU64 {
+        self.0
+    }
+
     #[inline]
     fn new(slot: u32, generation: u32) -> Self {
         Self(NonZeroU64::MIN | u64::from(slot) << 32 | u64::from(generation))
@@ -31,7 +42,7 @@ impl SpanId {
 
     #[inline]
     pub(super) fn generation(self) -> u32 {
-        self.0.get() as u32
+        self.0.get() as u32 | 1
     }
 }
 

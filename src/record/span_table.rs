@@ -13,22 +13,21 @@ pub(super) const BATCH: usize = 32;
 
 #[derive(Default)]
 pub(super) struct SpanTable {
-    slots: Segmented<Slot>,
+    slots: Segmented<Slot, 512>,
     /// How many slots were ever handed out. Grows under the pool's lock.
     used: AtomicU32,
     pool: Mutex<Vec<u32>>,
 }
 
 impl SpanTable {
-    #[inline]
+    #[inline(always)]
     pub(super) fn in_slot(&self, slot: u32) -> Option<Span<'_>> {
         Some(Span::new(slot, self.slots.get(slot)?))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, id: SpanId) -> Option<Span<'_>> {
-        (self.in_slot(id.slot()))
-            .filter(|span| span.generation() == id.generation() && span.is_open())
+        (self.in_slot(id.slot())).filter(|span| span.generation() == id.generation())
     }
 
     pub(super) fn used(&self) -> u32 {
@@ -40,9 +39,9 @@ impl SpanTable {
         (0..self.used()).filter_map(|slot| self.in_slot(slot))
     }
 
-    /// Adds free slots to `free`; none if four billion spans are open.
+    /// Returns a free slot, unless four billion spans are open, and adds more to `free`.
     #[cold]
-    pub(super) fn lend(&self, free: &mut Vec<u32>) {
+    pub(super) fn lend(&self, free: &mut Vec<u32>) -> Option<u32> {
         let mut pool = self.pool.lock();
         if pool.is_empty() {
             let first = self.used.load(Relaxed);
@@ -55,6 +54,7 @@ impl SpanTable {
             let kept = pool.len().saturating_sub(BATCH);
             free.extend(pool.drain(kept..));
         }
+        free.pop()
     }
 
     pub(super) fn take_back(&self, slots: impl Iterator<Item = u32>) {

@@ -4,7 +4,7 @@ use super::{
     Recorder,
     meter::Charge,
     rows::RowId,
-    samples::{AllSeries, Series},
+    samples::{Batches, Series},
 };
 use crate::profile::{Figures, Nanos};
 
@@ -85,7 +85,7 @@ pub(super) struct Tally {
     pub(super) counters: Counters,
     /// Under `(overflow)`, nested spans share a row. Its Time is then the time that any was open.
     pub(super) nesting: Option<Nesting>,
-    batches: AllSeries,
+    batches: Batches,
     full_batches: u8,
 }
 
@@ -141,7 +141,7 @@ pub(super) struct Tallies {
 }
 
 impl Tallies {
-    #[inline]
+    #[inline(always)]
     pub(super) fn id(&mut self, recorder: &Recorder, row: RowId) -> TallyId {
         match self.positions.get(row.index()) {
             Some(&position @ 1..) => TallyId(position - 1),
@@ -149,7 +149,7 @@ impl Tallies {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&mut self, id: TallyId) -> &mut Tally {
         &mut self.tallies[id.0 as usize]
     }
@@ -158,7 +158,7 @@ impl Tallies {
         self.tallies.iter()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn sample(&mut self, recorder: &Recorder, id: TallyId, series: Series, nanos: u64) {
         if self.get(id).batches[series as usize].push(nanos) {
             self.hand_over_batch(recorder, id, series);
@@ -178,7 +178,7 @@ impl Tallies {
         tally.full_batches = tally.full_batches.saturating_add(1);
         if tally.full_batches >= HOT_BATCHES && self.hot_histograms < HOT_HISTOGRAMS {
             self.hot_histograms += 1;
-            tally.batches[series as usize].make_dense();
+            tally.batches[series as usize].start_counting();
         } else if !recorder.samples.is_frozen() {
             recorder
                 .samples
@@ -195,7 +195,7 @@ impl Tallies {
             parent_row: info.parent,
             counters: Counters::default(),
             nesting: info.overflowed.then(Nesting::default),
-            batches: AllSeries::default(),
+            batches: Batches::default(),
             full_batches: 0,
         });
         if self.positions.len() <= row.index() {

@@ -1,8 +1,8 @@
 //! What the front ends and the handle ask of the recorder, on the calling thread.
 
 use super::{
-    FieldUse, Notice, Recorder, Site, Span, SpanId, current::CurrentSpans, local::Local,
-    meter::Reading, site, span_table::BATCH, timeline::Timeline,
+    FieldUse, Notice, Recorder, Site, Span, SpanId, local::Local, meter::Reading, site,
+    span_table::BATCH, timeline::Timeline,
 };
 use crate::profile::RowKind;
 
@@ -12,13 +12,47 @@ pub(crate) struct ThisThread<'a, 'r> {
     pub(super) local: &'a mut Local,
 }
 
+impl Recorder {
+    /// Enters the span that `find` gives, and makes it the current one unless this thread was
+    /// already inside. `find` runs inside the recorder, so it may take a lock.
+    #[inline(always)]
+    pub(crate) fn enter<'r>(&'r self, find: impl FnOnce() -> Option<Span<'r>> + Copy) {
+        self.on_hot_path(
+            #[inline(always)]
+            move |thread| {
+                let span = find()?;
+                let is_first = thread.begin_entry(span);
+                thread.local.current_spans.push(span.id(), is_first);
+                Some(())
+            },
+        );
+    }
+
+    #[inline(always)]
+    pub(crate) fn exit<'r>(&'r self, find: impl FnOnce() -> Option<Span<'r>> + Copy) {
+        self.on_hot_path(
+            #[inline(always)]
+            move |thread| {
+                let Some(span) = find() else {
+                    thread.local.current_spans.remove_closed(self);
+                    return None;
+                };
+                thread.local.current_spans.remove(span.id());
+                thread.end_entry(span);
+                Some(())
+            },
+        );
+    }
+}
+
 impl<'r> ThisThread<'_, 'r> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn open(&mut self, site: Site, parent: Option<SpanId>) -> Option<Span<'r>> {
-        if self.local.free_slots.is_empty() {
-            self.recorder.spans.lend(&mut self.local.free_slots);
-        }
-        let span = self.recorder.span_in(self.local.free_slots.pop()?)?;
+        let free_slots = &mut self.local.free_slots;
+        let slot = free_slots
+            .pop()
+            .or_else(|| self.recorder.spans.lend(free_slots))?;
+        let span = self.recorder.span_in(slot)?;
         span.open(site, parent);
         Some(span)
     }
@@ -29,26 +63,14 @@ impl<'r> ThisThread<'_, 'r> {
         }
     }
 
-    /// Returns false if this thread was already inside the span.
-    #[inline]
-    pub(crate) fn enter(&mut self, span: Span) -> bool {
-        let recorder = self.recorder;
-        self.on_timeline(|timeline, now| timeline.enter(recorder, span, now))
-    }
-
-    /// Returns false if this thread was not inside the span.
-    #[inline]
-    pub(crate) fn exit(&mut self, span: Span) -> bool {
-        let recorder = self.recorder;
-        let was_inside = self.on_timeline(|timeline, now| timeline.exit(recorder, span, now));
-        if !was_inside && span.timing().is_entered() {
-            self.end_stray_entries(span, 1);
-        }
-        was_inside
+    /// The span that `tracing` would take as a new span's parent, if we have seen every enter.
+    #[inline(always)]
+    pub(crate) fn current_span(&mut self) -> Option<Span<'r>> {
+        self.local.current_spans.innermost(self.recorder)
     }
 
     /// Returns a notice for [`Recorder::notify`], which must wait until this borrow has ended.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn close(&mut self, span: Span) -> Option<Box<Notice>> {
         if span.timing().is_entered() {
             self.end_stray_entries(span, usize::MAX);
@@ -61,11 +83,6 @@ impl<'r> ThisThread<'_, 'r> {
             self.local.reclaim_slots(self.recorder);
         }
         notice
-    }
-
-    #[inline]
-    pub(crate) fn current_spans(&mut self) -> &mut CurrentSpans {
-        &mut self.local.current_spans
     }
 
     pub(crate) fn in_span(&self) -> bool {
@@ -89,13 +106,13 @@ impl<'r> ThisThread<'_, 'r> {
             return None;
         }
         let wait = self.open(&site::BLOCKED, Some(innermost))?;
-        self.enter(wait);
+        self.begin_entry(wait);
         Some(wait.id())
     }
 
     pub(crate) fn end_blocked(&mut self, wait: SpanId) -> Option<Box<Notice>> {
         let wait = self.recorder.span(wait)?;
-        self.exit(wait);
+        self.end_entry(wait);
         let call = (wait.timing().call()).filter(|_| self.recorder.config.blocked_trace);
         self.close(wait);
         call.map(|call| {
@@ -105,15 +122,42 @@ impl<'r> ThisThread<'_, 'r> {
         })
     }
 
+    /// Returns false if this thread was already inside the span.
+    #[inline(always)]
+    fn begin_entry(&mut self, span: Span) -> bool {
+        let recorder = self.recorder;
+        self.on_timeline(
+            #[inline(always)]
+            |timeline, now| {
+                timeline.enter_by_shortcut(recorder, span, now).is_some()
+                    || timeline.enter(recorder, span, now)
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn end_entry(&mut self, span: Span) {
+        let recorder = self.recorder;
+        let was_inside = self.on_timeline(
+            #[inline(always)]
+            |timeline, now| {
+                timeline.exit_by_shortcut(recorder, span, now).is_some()
+                    || timeline.exit(recorder, span, now)
+            },
+        );
+        if !was_inside && span.timing().is_entered() {
+            self.end_stray_entries(span, 1);
+        }
+    }
+
     /// Reads the clock, which may be the user's, before it takes the lock.
-    #[inline]
+    #[inline(always)]
     fn on_timeline<T>(&mut self, action: impl FnOnce(&mut Timeline, u64) -> T) -> T {
         let recorder = self.recorder;
         let now = recorder.clock.now();
         let mut timeline = self.local.timeline.lock();
         if recorder.metered {
-            let reading = Reading::take(recorder.measured, &mut self.local.peak_bytes);
-            timeline.advance_meter(recorder, Some(reading));
+            read_meter(recorder, &mut timeline, &mut self.local.peak_bytes);
         }
         action(&mut timeline, now)
     }
@@ -169,4 +213,9 @@ impl<'r> ThisThread<'_, 'r> {
             self_time: annex.self_time,
         }))
     }
+}
+
+#[cold]
+fn read_meter(recorder: &Recorder, timeline: &mut Timeline, peak_bytes: &mut i64) {
+    timeline.advance_meter(recorder, Some(Reading::take(recorder.measured, peak_bytes)));
 }

@@ -8,6 +8,7 @@ use super::{
     placement::Placement,
     rows::RowId,
     samples::Series,
+    shortcut::KnownPaths,
     site,
     tally::{Tallies, TallyId},
     timing::Entry,
@@ -20,9 +21,11 @@ pub(super) struct Frame {
     pub(super) span: SpanId,
     /// `None` while the entry does not count: it began during the present pause.
     pub(super) row: Option<RowId>,
-    tally: TallyId,
+    pub(super) tally: TallyId,
     /// Further enters of the same span on this thread. They are ignored, with their exits.
-    reentries: u32,
+    pub(super) reentries: u32,
+    /// Whether its exit may take the shortcut.
+    pub(super) is_plain: bool,
     pub(super) start: u64,
     pub(super) self_time: u64,
 }
@@ -35,6 +38,7 @@ pub(super) struct Timeline {
     pub(super) last: u64,
     pub(super) tallies: Tallies,
     pub(super) meter: Option<Box<Meter>>,
+    pub(super) known_paths: KnownPaths,
     placement: Placement,
 }
 
@@ -47,7 +51,7 @@ impl Timeline {
     }
 
     /// Returns false if this thread was already inside the span.
-    #[inline]
+    #[inline(never)]
     pub(super) fn enter(&mut self, recorder: &Recorder, span: Span, now: u64) -> bool {
         let id = span.id();
         if span.timing().is_entered()
@@ -65,11 +69,15 @@ impl Timeline {
             let (row, tally) = self.begin(recorder, span, start, self.frames.len());
             (Some(row), tally)
         };
+        let is_plain = recorder.has_plain_entries
+            && row.is_some()
+            && self.tallies.get(tally).nesting.is_none();
         self.frames.push(Frame {
             span: id,
             row,
             tally,
             reentries: 0,
+            is_plain,
             start,
             self_time: 0,
         });
@@ -80,7 +88,7 @@ impl Timeline {
     }
 
     /// Returns false if this thread is not inside the span.
-    #[inline]
+    #[inline(never)]
     pub(super) fn exit(&mut self, recorder: &Recorder, span: Span, now: u64) -> bool {
         let Some(position) = self.position(span.id()) else {
             return false;
@@ -116,7 +124,7 @@ impl Timeline {
     }
 
     /// Counts a closed span's call, and clears its slot for the next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn reclaim(&mut self, recorder: &Recorder, span: Span) {
         if let (Some(row), Some(call)) = (span.row(), span.timing().call()) {
             let series = if call.repeated {
@@ -129,9 +137,6 @@ impl Timeline {
         }
         span.timing().forget_call();
         span.set_row(None);
-        if let Some(mut annex) = recorder.annex(span) {
-            annex.clear();
-        }
     }
 
     /// Adds a call that was timed elsewhere under the innermost span.
@@ -167,9 +172,10 @@ impl Timeline {
     /// Drops all that was counted. The open entries wait for [`Timeline::begin_waiting_entries`].
     pub(super) fn clear(&mut self) {
         self.tallies = Tallies::default();
+        self.known_paths = KnownPaths::default();
         self.placement = Placement::default();
         for frame in &mut self.frames {
-            frame.row = None;
+            (frame.row, frame.is_plain) = (None, false);
         }
         if let Some(meter) = &mut self.meter {
             meter.restart_entries();
@@ -207,7 +213,7 @@ impl Timeline {
     }
 
     /// Counts the start of an entry that has `depth` frames beneath it.
-    #[inline]
+    #[inline(always)]
     fn begin(
         &mut self,
         recorder: &Recorder,
@@ -225,6 +231,7 @@ impl Timeline {
             }
             _ => (None, false),
         };
+        let is_new = span.row().is_none();
         let row = match span.row() {
             Some(row) => row,
             None => self.placement.row_for(recorder, parent_row, span),
@@ -242,6 +249,11 @@ impl Timeline {
                 .iter()
                 .rev()
                 .any(|frame| frame.row == tally.parent_row);
+        }
+        let is_direct =
+            span.parent() == beneath.map(|(id, _)| id) && tally.parent_row == parent_row;
+        if recorder.has_plain_entries && is_new && is_direct && tally.nesting.is_none() {
+            self.known_paths.learn(parent_row, span, row, id);
         }
         tally.counters.detached |= detached;
         tally.begin_entry(now);

@@ -18,6 +18,9 @@ const REPEATED: u32 = 1 << 2;
 /// The remaining bits count the threads that are inside the span.
 const ONE_THREAD: u32 = 1 << 3;
 
+/// The state while its holder has the real one. It reads as entered, which is the safe guess.
+const HELD: u32 = LOCKED | ONE_THREAD;
+
 #[derive(Default)]
 pub(super) struct Timing {
     state: AtomicU32,
@@ -52,7 +55,7 @@ impl Call {
 }
 
 impl Timing {
-    /// Whether any thread is inside the span.
+    /// Whether any thread is inside the span. While the lock is held, it may wrongly say so.
     #[inline]
     pub(super) fn is_entered(&self) -> bool {
         self.state.load(Acquire) >= ONE_THREAD
@@ -76,15 +79,41 @@ impl Timing {
         self.state.store(state & !(BEGUN | REPEATED), Release);
     }
 
-    #[inline]
+    /// The call's first entry, if no thread has been inside and `is_ready`, asked under the lock.
+    #[inline(always)]
+    pub(super) fn enter_first(&self, now: u64, is_ready: impl FnOnce() -> bool) -> Option<()> {
+        self.state
+            .compare_exchange(0, HELD, Acquire, Relaxed)
+            .ok()?;
+        let mut locked = LockedTiming {
+            timing: self,
+            state: 0,
+        };
+        is_ready().then(|| _ = locked.enter(now))
+    }
+
+    #[inline(always)]
     pub(super) fn lock(&self) -> LockedTiming<'_> {
-        let mut attempts = 0;
-        while self.state.fetch_or(LOCKED, Acquire) & LOCKED != 0 {
-            back_off(&mut attempts);
-        }
+        let state = self.state.swap(HELD, Acquire);
         LockedTiming {
             timing: self,
-            state: self.state.load(Relaxed) & !LOCKED,
+            state: if state & LOCKED == 0 {
+                state
+            } else {
+                self.wait_for_lock()
+            },
+        }
+    }
+
+    #[cold]
+    fn wait_for_lock(&self) -> u32 {
+        let mut attempts = 0;
+        loop {
+            back_off(&mut attempts);
+            let state = self.state.swap(HELD, Acquire);
+            if state & LOCKED == 0 {
+                return state;
+            }
         }
     }
 }
@@ -112,7 +141,7 @@ pub(super) struct LockedTiming<'a> {
 }
 
 impl LockedTiming<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn enter(&mut self, now: u64) -> Entry {
         let Timing {
             first_entry,
@@ -161,7 +190,7 @@ impl LockedTiming<'_> {
 
     #[inline]
     pub(super) fn remove_thread(&mut self) {
-        self.state = self.state.checked_sub(ONE_THREAD).unwrap_or(self.state);
+        self.state = self.state.wrapping_sub(ONE_THREAD);
     }
 }
 

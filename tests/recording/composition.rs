@@ -64,16 +64,27 @@ fn a_hidden_parent_is_skipped_and_the_logger_sees_no_change() {
 #[test]
 fn a_hidden_span_passes_on_its_own_parent_and_not_the_threads() {
     let clock = Clock::default();
-    let (handle, timing) = layer(builder().with_targets("info".parse().unwrap()), &clock);
-    with_default(registry().with(timing), || {
-        let task = info_span!("request").in_scope(|| debug_span!("task"));
-        let _worker = info_span!("worker").entered();
-        task.in_scope(|| drop(info_span!("query").entered()));
-    });
-    assert_eq!(
-        paths(&handle.snapshot()),
-        ["request", "request/query", "worker"]
+    let (inside, with_targets) = layer(builder().with_targets("info".parse().unwrap()), &clock);
+    let (outside, plain) = layer(builder(), &clock);
+    let (_, everything) = layer(builder(), &clock);
+    let filtered = plain.with_filter(LevelFilter::INFO);
+    with_default(
+        registry()
+            .with(with_targets)
+            .with(filtered)
+            .with(everything),
+        || {
+            let task = info_span!("request").in_scope(|| debug_span!("task"));
+            let _worker = info_span!("worker").entered();
+            task.in_scope(|| drop(info_span!("query").entered()));
+        },
     );
+    for handle in [inside, outside] {
+        assert_eq!(
+            paths(&handle.snapshot()),
+            ["request", "request/query", "worker"]
+        );
+    }
 }
 
 #[test]

@@ -1,0 +1,98 @@
+//! The commonest entry, in a few dozen instructions: a new span, entered directly inside its parent
+//! on a path that this thread has run before, and left in order.
+//!
+//! Each shortcut does just what the general code of [`Timeline`] would, or else changes nothing.
+
+use std::{ptr, sync::atomic::Ordering::Relaxed};
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    Recorder, Span,
+    rows::RowId,
+    samples::Series,
+    tally::TallyId,
+    timeline::{Frame, Timeline},
+};
+use crate::profile::Nanos;
+
+/// By the address of a site and the parent's row. Has no rows under `(overflow)`, and none at all
+/// under a setting that needs more work at an entry.
+#[derive(Default)]
+pub(super) struct KnownPaths(FxHashMap<(usize, u32), (RowId, TallyId)>);
+
+impl KnownPaths {
+    pub(super) fn learn(&mut self, parent: Option<RowId>, span: Span, row: RowId, tally: TallyId) {
+        self.0.insert(path(parent, span), (row, tally));
+    }
+}
+
+#[inline(always)]
+fn path(parent: Option<RowId>, span: Span) -> (usize, u32) {
+    (ptr::from_ref(span.site()).addr(), RowId::to_bits(parent))
+}
+
+impl Timeline {
+    #[inline(always)]
+    pub(super) fn enter_by_shortcut(
+        &mut self,
+        recorder: &Recorder,
+        span: Span,
+        now: u64,
+    ) -> Option<()> {
+        let (parent, parent_row) = self
+            .frames
+            .last()
+            .map_or((None, None), |frame| (Some(frame.span), frame.row));
+        if span.row().is_some()
+            || span.parent() != parent
+            || now < self.last
+            || recorder.paused.load(Relaxed)
+        {
+            return None;
+        }
+        let &(row, tally) = self.known_paths.0.get(&path(parent_row, span))?;
+        span.timing().enter_first(now, || span.settle(row) == row)?;
+
+        if let Some(innermost) = self.frames.last_mut() {
+            innermost.self_time += now - self.last;
+        }
+        self.last = now;
+        self.tallies.get(tally).counters.calls += 1;
+        self.frames.push(Frame {
+            span: span.id(),
+            row: Some(row),
+            tally,
+            reentries: 0,
+            is_plain: true,
+            start: now,
+            self_time: 0,
+        });
+        Some(())
+    }
+
+    #[inline(always)]
+    pub(super) fn exit_by_shortcut(
+        &mut self,
+        recorder: &Recorder,
+        span: Span,
+        now: u64,
+    ) -> Option<()> {
+        let is_next =
+            |frame: &mut Frame| frame.span == span.id() && frame.is_plain && frame.reentries == 0;
+        let since_last = now.checked_sub(self.last)?;
+        let frame = self.frames.pop_if(is_next)?;
+        self.last = now;
+
+        let time = now - frame.start;
+        let counters = &mut self.tallies.get(frame.tally).counters;
+        counters.time += Nanos::from(time);
+        counters.self_time += Nanos::from(frame.self_time + since_last);
+        let is_sample = span.timing().lock().exit(now);
+        if is_sample {
+            self.tallies
+                .sample(recorder, frame.tally, Series::EntryTime, time);
+        }
+        Some(())
+    }
+}
