@@ -2,13 +2,12 @@
 
 use std::{collections::HashMap, sync::atomic::Ordering::Relaxed};
 
-use parking_lot::MutexGuard;
-
 use super::{
     Recorder,
     clock::WallTime,
     local::{self, ThreadToken},
     meter::Reading,
+    owned_lock::{OwnedLock, Visit},
     roster::Roster,
     rows::{RowId, RowTree},
     timeline::Timeline,
@@ -25,7 +24,7 @@ pub(crate) struct Moment {
 
 pub(super) struct HeldThread<'a> {
     pub(super) name: &'a ThreadName,
-    pub(super) timeline: MutexGuard<'a, Timeline>,
+    pub(super) timeline: Visit<'a, Timeline>,
 }
 
 impl Recorder {
@@ -110,8 +109,8 @@ impl Recorder {
         roster: &'a Roster,
         moment: Moment,
     ) -> Vec<HeldThread<'a>> {
-        let hold = |(token, name, timeline): (_, _, &'a parking_lot::Mutex<Timeline>)| {
-            let mut timeline = timeline.lock();
+        let hold = |(token, name, timeline): (_, _, &'a OwnedLock<Timeline>)| {
+            let mut timeline = timeline.visit();
             timeline.advance_meter(self, moment.reading.filter(|_| token == moment.thread));
             HeldThread { name, timeline }
         };

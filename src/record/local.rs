@@ -12,9 +12,10 @@ use std::{
     },
 };
 
-use parking_lot::Mutex;
-
-use super::{Recorder, ThisThread, current::CurrentSpans, span_table::BATCH, timeline::Timeline};
+use super::{
+    Recorder, ThisThread, current::CurrentSpans, owned_lock::OwnedLock, span_table::BATCH,
+    timeline::Timeline,
+};
 use crate::allocator::{self, Uncounted};
 
 thread_local! {
@@ -46,7 +47,7 @@ pub(super) struct Local {
     recorder: Weak<Recorder>,
     /// The recorder's address, or zero if each call must first see to the allocator's counters.
     quick_key: usize,
-    pub(super) timeline: Arc<Mutex<Timeline>>,
+    pub(super) timeline: Arc<OwnedLock<Timeline>>,
     pub(super) free_slots: Vec<u32>,
     pub(super) closed_slots: Vec<u32>,
     pub(super) current_spans: CurrentSpans,
@@ -63,7 +64,7 @@ impl Local {
             } else {
                 ptr::from_ref(recorder).addr()
             },
-            timeline: Arc::new(Mutex::new(Timeline::for_this_thread(recorder))),
+            timeline: Arc::new(OwnedLock::new(Timeline::for_this_thread(recorder))),
             free_slots: Vec::new(),
             closed_slots: Vec::new(),
             current_spans: CurrentSpans::default(),

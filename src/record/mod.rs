@@ -20,6 +20,7 @@ mod labels;
 mod local;
 mod meter;
 mod overhead;
+mod owned_lock;
 mod placement;
 mod roster;
 mod rows;

@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{
     Recorder,
     local::{Local, ThreadToken},
     meter::Reading,
+    owned_lock::OwnedLock,
     rows::RowId,
     tally::Counters,
     timeline::Timeline,
@@ -17,7 +17,7 @@ use crate::profile::{ThreadName, limit};
 
 pub(super) struct LiveThread {
     pub(super) name: ThreadName,
-    timeline: Arc<Mutex<Timeline>>,
+    timeline: Arc<OwnedLock<Timeline>>,
 }
 
 /// A thread whose thread-locals were destroyed while it was inside a span. It may be about to leave
@@ -52,7 +52,7 @@ pub(super) struct Roster {
 impl Roster {
     pub(super) fn threads(
         &self,
-    ) -> impl Iterator<Item = (ThreadToken, &ThreadName, &Mutex<Timeline>)> {
+    ) -> impl Iterator<Item = (ThreadToken, &ThreadName, &OwnedLock<Timeline>)> {
         (self.live.iter()).map(|(&token, thread)| (token, &thread.name, &*thread.timeline))
     }
 
@@ -89,7 +89,7 @@ impl Roster {
     pub(super) fn retire_ended(&mut self, recorder: &Recorder, spared: Option<ThreadToken>) {
         let is_over = |token: &ThreadToken, departed: &mut Departed| {
             Some(*token) != spared
-                && departed.local.timeline.lock().frames.len() <= departed.left_open
+                && departed.local.timeline.visit().frames.len() <= departed.left_open
         };
         let over: Vec<_> = self.departed.extract_if(is_over).collect();
         for (token, departed) in over {
@@ -105,7 +105,7 @@ impl Roster {
     /// Threads outlive a recorder, and hold their timelines until they end or meet another.
     pub(super) fn free_timelines(&mut self) {
         for thread in self.live.values() {
-            *thread.timeline.lock() = Timeline::default();
+            *thread.timeline.visit() = Timeline::default();
         }
     }
 
@@ -120,7 +120,7 @@ impl Roster {
         let Some(thread) = self.live.remove(&token) else {
             return;
         };
-        let mut timeline = std::mem::take(&mut *thread.timeline.lock());
+        let mut timeline = std::mem::take(&mut *thread.timeline.visit());
         for position in (0..timeline.frames.len()).rev() {
             timeline.end_stray(recorder, position, time);
         }

@@ -7,6 +7,9 @@ const SEGMENTS: usize = (u32::BITS - FIRST_BITS + 1) as usize;
 
 /// The first `INLINE` elements are always there, and the quickest to reach. Beyond them, each
 /// segment is twice as long as the one before, and is filled with defaults when first needed.
+///
+/// The alignment keeps the elements, which threads write, off the cache lines of what lies beside.
+#[repr(C, align(128))]
 pub(crate) struct Segmented<T, const INLINE: usize = 0> {
     inline: [T; INLINE],
     segments: [OnceLock<Box<[T]>>; SEGMENTS],

@@ -1,17 +1,17 @@
 //! The commonest entry, in a few dozen instructions: a new span, entered directly inside its parent
 //! on a path that this thread has run before, and left in order.
 //!
-//! Each shortcut does just what the general code of [`Timeline`] would, or else changes nothing.
+//! Each shortcut does just what the general code of [`Timeline`] would, or else leaves the rest to it.
 
 use std::{ptr, sync::atomic::Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
 use super::{
-    Recorder, Span,
+    Recorder, Site, Span,
     rows::RowId,
     samples::Series,
-    tally::TallyId,
+    tally::{KnownChild, TallyId},
     timeline::{Frame, Timeline},
 };
 use crate::profile::Nanos;
@@ -19,17 +19,19 @@ use crate::profile::Nanos;
 /// By the address of a site and the parent's row. Has no rows under `(overflow)`, and none at all
 /// under a setting that needs more work at an entry.
 #[derive(Default)]
-pub(super) struct KnownPaths(FxHashMap<(usize, u32), (RowId, TallyId)>);
+pub(super) struct KnownPaths(FxHashMap<(usize, u32), KnownChild>);
 
 impl KnownPaths {
     pub(super) fn learn(&mut self, parent: Option<RowId>, span: Span, row: RowId, tally: TallyId) {
-        self.0.insert(path(parent, span), (row, tally));
+        let site = span.site();
+        self.0
+            .insert(path(parent, site), KnownChild { site, row, tally });
     }
 }
 
 #[inline(always)]
-fn path(parent: Option<RowId>, span: Span) -> (usize, u32) {
-    (ptr::from_ref(span.site()).addr(), RowId::to_bits(parent))
+fn path(parent: Option<RowId>, site: Site) -> (usize, u32) {
+    (ptr::from_ref(site).addr(), RowId::to_bits(parent))
 }
 
 impl Timeline {
@@ -40,24 +42,26 @@ impl Timeline {
         span: Span,
         now: u64,
     ) -> Option<()> {
-        let (parent, parent_row) = self
-            .frames
-            .last()
-            .map_or((None, None), |frame| (Some(frame.span), frame.row));
-        if span.row().is_some()
-            || span.parent() != parent
-            || now < self.last
-            || recorder.paused.load(Relaxed)
-        {
+        if span.row().is_some() || recorder.paused.load(Relaxed) {
             return None;
         }
-        let &(row, tally) = self.known_paths.0.get(&path(parent_row, span))?;
-        span.timing().enter_first(now, || span.settle(row) == row)?;
-
-        if let Some(innermost) = self.frames.last_mut() {
-            innermost.self_time += now - self.last;
-        }
+        let site = span.site();
+        let KnownChild { row, tally, .. } = match self.frames.last_mut() {
+            Some(parent) if span.parent() == Some(parent.span) && parent.is_plain => {
+                let last_child = &mut self.tallies.get(parent.tally).last_child;
+                let child = match last_child {
+                    Some(child) if ptr::eq(child.site, site) => *child,
+                    _ => *last_child.insert(*self.known_paths.0.get(&path(parent.row, site))?),
+                };
+                // The general code would begin with this too.
+                parent.self_time += now.checked_sub(self.last)?;
+                child
+            }
+            None if span.parent().is_none() => *self.known_paths.0.get(&path(None, site))?,
+            _ => return None,
+        };
         self.last = now;
+        span.timing().enter_first(now, || span.settle(row) == row)?;
         self.tallies.get(tally).counters.calls += 1;
         self.frames.push(Frame {
             span: span.id(),

@@ -51,7 +51,7 @@ impl Recorder {
         let draft = self.with_roster(moment, |roster| {
             // One thread at a time, so that little is left for when all must stand still.
             for (_, _, timeline) in roster.threads() {
-                timeline.lock().tallies.hand_over_samples(self);
+                timeline.visit().tallies.hand_over_samples(self);
             }
             let mut draft = self.read_threads(roster, moment);
             for (index, figures) in draft.figures.iter_mut().enumerate() {

@@ -14,7 +14,8 @@ use super::{
     timing::Timing,
 };
 
-/// A slot and which of its uses is meant, so that a closed span's id finds nothing.
+/// A slot and which of its uses is meant, so that a closed span's id finds nothing. The generation
+/// is odd, as the slot's is while that span is open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SpanId(NonZeroU64);
 
@@ -41,7 +42,7 @@ impl SpanId {
     }
 
     #[inline]
-    pub(super) fn generation(self) -> u32 {
+    fn generation(self) -> u32 {
         self.0.get() as u32 | 1
     }
 }
@@ -55,31 +56,36 @@ pub(super) struct Slot {
     references: AtomicU32,
     site: AtomicSite,
     parent: AtomicU64,
-    /// Settled under the timing's lock.
-    row: AtomicU32,
     timing: Timing,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Span<'a> {
-    index: u32,
+    id: SpanId,
     slot: &'a Slot,
 }
 
 impl<'a> Span<'a> {
     #[inline]
     pub(super) fn new(index: u32, slot: &'a Slot) -> Self {
-        Self { index, slot }
+        let id = SpanId::new(index, slot.generation.load(Acquire));
+        Self { id, slot }
+    }
+
+    /// The span with this id, if it is still open in the slot.
+    #[inline]
+    pub(super) fn if_open(id: SpanId, slot: &'a Slot) -> Option<Self> {
+        (slot.generation.load(Acquire) == id.generation()).then_some(Self { id, slot })
     }
 
     #[inline]
     pub(crate) fn slot(self) -> u32 {
-        self.index
+        self.id.slot()
     }
 
     #[inline]
     pub(crate) fn id(self) -> SpanId {
-        SpanId::new(self.index, self.generation())
+        self.id
     }
 
     #[inline]
@@ -115,33 +121,28 @@ impl<'a> Span<'a> {
         self.slot.site.set(site);
         (self.slot.parent).store(parent.map_or(0, |parent| parent.0.get()), Relaxed);
         self.slot.references.store(1, Relaxed);
-        self.slot.generation.store(self.generation() | 1, Release);
+        self.slot.generation.store(self.id.generation(), Release);
     }
 
     /// The call stays in the slot, as a finished one, until the slot is reclaimed.
     #[inline]
     pub(super) fn mark_closed(self) {
-        (self.slot.generation).store((self.generation() | 1).wrapping_add(1), Release);
+        (self.slot.generation).store(self.id.generation().wrapping_add(1), Release);
     }
 
     #[inline]
     pub(super) fn is_open(self) -> bool {
-        self.generation() & 1 == 1
-    }
-
-    #[inline]
-    pub(super) fn generation(self) -> u32 {
-        self.slot.generation.load(Acquire)
+        self.slot.generation.load(Acquire) == self.id.generation()
     }
 
     #[inline]
     pub(super) fn row(self) -> Option<RowId> {
-        RowId::from_bits(self.slot.row.load(Acquire))
+        RowId::from_bits(self.slot.timing.row.load(Acquire))
     }
 
     #[inline]
     pub(super) fn set_row(self, row: Option<RowId>) {
-        self.slot.row.store(RowId::to_bits(row), Release);
+        self.slot.timing.row.store(RowId::to_bits(row), Release);
     }
 
     /// Gives the span this row, unless another thread was first. Needs the timing's lock.

@@ -27,7 +27,7 @@ impl SpanTable {
 
     #[inline(always)]
     pub(super) fn get(&self, id: SpanId) -> Option<Span<'_>> {
-        (self.in_slot(id.slot())).filter(|span| span.generation() == id.generation())
+        Span::if_open(id, self.slots.get(id.slot())?)
     }
 
     pub(super) fn used(&self) -> u32 {

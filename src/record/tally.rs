@@ -1,7 +1,7 @@
 //! One thread's counters for each row that it has run.
 
 use super::{
-    Recorder,
+    Recorder, Site,
     meter::Charge,
     rows::RowId,
     samples::{Batches, Series},
@@ -85,6 +85,8 @@ pub(super) struct Tally {
     pub(super) counters: Counters,
     /// Under `(overflow)`, nested spans share a row. Its Time is then the time that any was open.
     pub(super) nesting: Option<Nesting>,
+    /// The child that was entered last, which is most often the next one too.
+    pub(super) last_child: Option<KnownChild>,
     batches: Batches,
     full_batches: u8,
 }
@@ -126,6 +128,13 @@ impl Tally {
         self.counters.time += Nanos::from(now.saturating_sub(start));
         true
     }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct KnownChild {
+    pub(super) site: Site,
+    pub(super) row: RowId,
+    pub(super) tally: TallyId,
 }
 
 /// An index into one thread's [`Tallies`].
@@ -196,6 +205,7 @@ impl Tallies {
             counters: Counters::default(),
             nesting: info.overflowed.then(Nesting::default),
             batches: Batches::default(),
+            last_child: None,
             full_batches: 0,
         });
         if self.positions.len() <= row.index() {

@@ -171,13 +171,13 @@ impl<'r> ThisThread<'_, 'r> {
         roster.retire_ended(recorder, None);
         let mut holders: Vec<_> = (roster.threads())
             .filter_map(|(_, _, holder)| {
-                let timeline = holder.lock();
+                let timeline = holder.visit();
                 Some((timeline.frames[timeline.position(id)?].start, holder))
             })
             .collect();
         holders.sort_by_key(|&(start, _)| start);
         for (_, holder) in holders.into_iter().take(most) {
-            let mut timeline = holder.lock();
+            let mut timeline = holder.visit();
             if let Some(position) = timeline.position(id) {
                 timeline.advance_meter(recorder, None);
                 timeline.end_stray(recorder, position, now);

@@ -24,6 +24,8 @@ const HELD: u32 = LOCKED | ONE_THREAD;
 #[derive(Default)]
 pub(super) struct Timing {
     state: AtomicU32,
+    /// The span's row. It is settled under the lock, and may be read without.
+    pub(super) row: AtomicU32,
     first_entry: AtomicU64,
     last_exit: AtomicU64,
 }
@@ -120,7 +122,7 @@ impl Timing {
 
 #[cold]
 #[cfg(not(all(test, timetree_loom)))]
-fn back_off(attempts: &mut u32) {
+pub(super) fn back_off(attempts: &mut u32) {
     *attempts = attempts.saturating_add(1);
     match attempts {
         ..32 => std::hint::spin_loop(),
@@ -131,7 +133,7 @@ fn back_off(attempts: &mut u32) {
 }
 
 #[cfg(all(test, timetree_loom))]
-fn back_off(_: &mut u32) {
+pub(super) fn back_off(_: &mut u32) {
     loom::thread::yield_now();
 }
 
