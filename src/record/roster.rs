@@ -15,8 +15,10 @@ use super::{
 };
 use crate::profile::{ThreadName, limit};
 
-pub(super) struct LiveThread {
-    pub(super) name: ThreadName,
+const MOST_DEPARTED: usize = 64;
+
+struct LiveThread {
+    name: ThreadName,
     timeline: Arc<OwnedLock<Timeline>>,
 }
 
@@ -57,7 +59,10 @@ impl Roster {
     }
 
     pub(super) fn arrive(&mut self, recorder: &Recorder, name: Option<String>) -> Local {
-        self.retire_ended(recorder, None);
+        // Only to bound memory: the latest may be the thread that is calling `exit`.
+        if self.departed.len() > MOST_DEPARTED {
+            self.retire_ended(recorder, None);
+        }
         self.arrivals += 1;
         let number = self.arrivals;
         self.enrol(recorder, ThreadName::One { number, name })

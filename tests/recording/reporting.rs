@@ -90,7 +90,12 @@ fn a_writer_that_fails_or_panics_loses_only_the_text() {
 #[test]
 fn a_writer_or_a_clock_may_open_spans() {
     let open_span = || drop(info_span!("callback").entered());
-    let locked_writer = || std::sync::Mutex::new(OnWrite(move || Ok(open_span())));
+    let locked_writer = || {
+        std::sync::Mutex::new(OnWrite(move || {
+            open_span();
+            Ok(())
+        }))
+    };
     let announcing = || builder().with_slow(ms(0)).with_writer(locked_writer());
     assert!(finish_with(announcing).iter().all(Result::is_ok));
 

@@ -117,7 +117,7 @@ fn not_one_call_is_lost_while_threads_start_end_and_are_read() {
         let profile = handle.snapshot();
         assert_eq!(check(&profile), calls);
         assert!(profile.rows().all(|row| row.running() == 0));
-        assert!(!profile.to_string().contains("await"), "{profile}");
+        assert!(!profile.to_string().contains("guard"), "{profile}");
     });
 }
 
