@@ -40,7 +40,11 @@ fn main() {
 
     let flat = timing.snapshot().flat();
     if let Some(costliest) = flat.rows().next() {
-        println!("most Self: {}, {:?}", costliest.name(), costliest.self_time());
+        println!(
+            "most Self: {}, {:?}",
+            costliest.name(),
+            costliest.self_time()
+        );
     }
 }
 
@@ -57,7 +61,11 @@ fn job(timing: &Handle, size: u64) -> usize {
     // A device that has no spans, but says how long it took.
     let device = thread::spawn(move || {
         let start = Instant::now();
-        std::hint::black_box(values.iter().fold(0u64, |hash, &value| hash.rotate_left(5) ^ value));
+        std::hint::black_box(
+            values
+                .iter()
+                .fold(0u64, |hash, &value| hash.rotate_left(5) ^ value),
+        );
         start.elapsed()
     });
     timing.record("checksum", blocked(|| device.join().unwrap()));
@@ -66,7 +74,9 @@ fn job(timing: &Handle, size: u64) -> usize {
 
 #[instrument]
 fn generate(size: u64) -> Vec<u64> {
-    (0..size).map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 46).collect()
+    (0..size)
+        .map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 46)
+        .collect()
 }
 
 #[instrument(skip_all, fields(size = values.len()))]

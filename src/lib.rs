@@ -1,4 +1,45 @@
-//! Find out where the time goes.
+//! Find out where the time goes: a [`tracing`] layer that prints a timing tree when the program ends.
+//!
+//! ```
+//! use tracing_subscriber::prelude::*;
+//!
+//! #[tracing::instrument]
+//! fn compile() { /* … */ }
+//!
+//! tracing_subscriber::registry().with(tracing_timetree::layer()).init();
+//! compile();
+//! ```
+//!
+//! The report goes to stderr exactly once, with no guard to hold. A program that does not log can
+//! call [`init`] instead, which is cheaper.
+//!
+//! # Where to look
+//!
+//! | To | Use |
+//! |---|---|
+//! | choose what is recorded and shown | the variable `TIMETREE`, or a [`Builder`] |
+//! | choose which spans are timed | `TIMETREE_FILTER`, or [`Builder::with_targets`] |
+//! | save profiles and exports | `TIMETREE_OUT`, [`Builder::with_output_file`] or [`Profile::save`] |
+//! | read figures while the program runs | [`Handle::snapshot`], then [`Profile`] and [`Row`] |
+//! | leave out a warm-up or a wait | [`Handle::reset`], [`Handle::pause`], [`blocked`] |
+//! | count allocations | [`CountingAllocator`] |
+//!
+//! # The figures
+//!
+//! A [`Row`] is a path of spans from a top-level span down. A *call* is a span that was entered, and
+//! an *entry* is one interval from an enter to its exit, such as a poll. *Time* is the sum of the
+//! entries, *Self* the part of it in which the span was the innermost one on its thread, and
+//! *Waiting* the time between a call's entries. *Latency* runs from a call's first entry to its last
+//! exit.
+//!
+//! # Cargo features
+//!
+//! - `json` (default): save and read profiles.
+//! - `export`: HTML, folded stacks, pprof, CSV and OpenMetrics.
+//! - `signals`: reports on Unix signals.
+//! - `cli`: the `timetree` command.
+//!
+//! The manual is in the package's `docs` folder.
 
 #![warn(missing_docs)]
 
@@ -73,4 +114,25 @@ pub fn try_init() -> Result<Handle, Error> {
 /// A [`Builder`] with the default settings. It reads no environment by itself.
 pub fn builder() -> Builder {
     Builder::default()
+}
+
+/// Compiles and runs the manual's snippets.
+#[cfg(all(doctest, unix, feature = "export", feature = "signals"))]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/async-and-threads.md")]
+    struct AsyncAndThreads;
+    #[doc = include_str!("../docs/formats.md")]
+    struct Formats;
+    #[doc = include_str!("../docs/html-report.md")]
+    struct HtmlReport;
+    #[doc = include_str!("../docs/recipes.md")]
+    struct Recipes;
+    #[doc = include_str!("../docs/servers.md")]
+    struct Servers;
+    #[doc = include_str!("../docs/settings.md")]
+    struct Settings;
+    #[doc = include_str!("../docs/views.md")]
+    struct Views;
 }
