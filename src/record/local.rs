@@ -168,7 +168,8 @@ impl Recorder {
         );
         match done {
             Ok(Some(result)) => result,
-            _ => self.on_this_thread(action),
+            // A closure of its own, or the captures would be put on the stack for every call.
+            _ => self.on_this_thread(move |thread| action(thread)),
         }
     }
 

@@ -10,10 +10,12 @@ use super::{
 };
 
 pub(super) const BATCH: usize = 32;
+/// More than most threads ever use. The rest keeps a core's prefetcher off its neighbour's slots.
+const FRESH_BATCH: u32 = 128;
 
 #[derive(Default)]
 pub(super) struct SpanTable {
-    slots: Segmented<Slot, 512>,
+    slots: Segmented<Slot, 1024>,
     /// How many slots were ever handed out. Grows under the pool's lock.
     used: AtomicU32,
     pool: Mutex<Vec<u32>>,
@@ -45,8 +47,8 @@ impl SpanTable {
         let mut pool = self.pool.lock();
         if pool.is_empty() {
             let first = self.used.load(Relaxed);
-            if let Some(end) = first.checked_add(BATCH as u32) {
-                self.slots.get_or_grow(first);
+            if let Some(end) = first.checked_add(FRESH_BATCH) {
+                (first..end).for_each(|slot| _ = self.slots.get_or_grow(slot));
                 self.used.store(end, Relaxed);
                 free.extend((first..end).rev());
             }
