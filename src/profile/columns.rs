@@ -166,10 +166,13 @@ impl Column {
     /// A narrow terminal loses the lowest first.
     pub(crate) fn importance(self) -> u8 {
         match self {
-            Self::Time | Self::Elapsed => 10,
-            Self::OfParent | Self::OfTotal | Self::OfAllSelf => 9,
-            Self::SelfTime | Self::Waiting | Self::Cpu => 8,
-            Self::Calls | Self::Bytes => 7,
+            Self::Time | Self::Elapsed => 13,
+            Self::OfTotal | Self::OfAllSelf => 12,
+            Self::SelfTime | Self::Cpu => 11,
+            Self::Percentile(_) if self != P50 => 10,
+            Self::Calls => 9,
+            Self::Waiting | Self::Bytes => 8,
+            Self::OfParent => 7,
             Self::Percentile(_) | Self::Mean | Self::Entries | Self::Running => 6,
             Self::Allocations | Self::SelfCpu | Self::SelfBytes => 5,
             Self::Max | Self::PeakBytes => 4,

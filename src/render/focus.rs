@@ -13,6 +13,17 @@ pub(super) fn matches(row: Row, wanted: &str) -> bool {
     })
 }
 
+/// Offers the costliest span whose name contains `wanted`, in any letter case.
+pub(super) fn note_on_no_match(report: &Report, wanted: &str) -> String {
+    let mut note = format!("No span matches focus={}", report.fitted(wanted));
+    let part = wanted.to_lowercase();
+    let similar = (report.profile.rows()).filter(|row| row.name().to_lowercase().contains(&part));
+    if let Some(row) = similar.max_by_key(|row| row.figures().time) {
+        note += &format!("; did you mean `{}`?", report.fitted(row.name()));
+    }
+    note
+}
+
 /// Just the subtrees in focus, for the views that add rows up over all paths.
 pub(super) fn subtrees(report: &Report, notes: &mut Notes) -> Profile {
     let profile = &report.profile;

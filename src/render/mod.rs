@@ -104,8 +104,7 @@ impl Report {
         };
         match &self.options.focus {
             Some(name) if !self.profile.rows().any(|row| focus::matches(row, name)) => {
-                let name = self.fitted(name);
-                notes.add(format!("No span matches focus={name}"));
+                notes.add(focus::note_on_no_match(self, name));
                 Ok(())
             }
             _ => write(self, out, notes),

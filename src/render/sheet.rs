@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use super::{
     Report, chart, marks,
     notes::Notes,
-    options::{Basis, Column},
+    options::{Basis, Column, Sort},
     select::Item,
 };
 use crate::{
@@ -114,11 +114,19 @@ impl<'a> Sheet<'a> {
         columns: Vec<Column>,
         scale: Scale,
     ) -> Self {
+        let sorted_by = match report.options.sort {
+            Some(Sort::SelfTime) => Some(Column::SelfTime),
+            Some(Sort::Calls) => Some(Column::Calls),
+            Some(Sort::P99) => Some(columns::P99),
+            _ => None,
+        };
         let describe = |(position, column): (usize, &Column)| table::Column {
             heading: column.heading(),
             left_aligned: *column == Column::Sparkline,
             importance: match position {
                 0 => u8::MAX,
+                // An order makes no sense without its figure.
+                _ if sorted_by == Some(*column) => u8::MAX - 1,
                 _ => column.importance(),
             },
         };
@@ -261,8 +269,9 @@ impl<'a> Sheet<'a> {
                 .any(|(position, &column)| wanted(column) && layout.shows(position))
         };
         if shows(Column::is_statistic) {
+            // All the more if Waiting had no room: p99 would seem at odds with Time.
             self.notes.waiting_beside_latency |=
-                self.report.options.columns.is_none() && shows(|column| column == Column::Waiting);
+                self.report.options.columns.is_none() && self.columns.contains(&Column::Waiting);
             self.notes.per_entry |= !self.per_entry_lines.is_empty();
         } else {
             let mut keep = (0..).map(|line| self.per_entry_lines.binary_search(&line).is_err());

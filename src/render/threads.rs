@@ -43,6 +43,7 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
         left_aligned: true,
         importance: Column::Time.importance(),
     });
+    sheet.table.footer.extend(extremes(report));
     for (index, thread) in threads {
         let busy = Figures {
             time: thread.busy,
@@ -76,6 +77,20 @@ fn threads_in_order(report: &Report) -> Vec<(usize, &Thread)> {
         _ => {}
     }
     threads
+}
+
+/// Names the most and the least busy thread, which may be screens apart in the table.
+fn extremes(report: &Report) -> Option<String> {
+    // The sum over merged threads says nothing about any one of them.
+    let single = (report.profile.run().threads.iter()).filter(|thread| thread.count <= 1);
+    let most = single.clone().min_by_key(|thread| Reverse(thread.busy))?;
+    let least = single.min_by_key(|thread| thread.busy)?;
+    let describe = |thread: &Thread| {
+        let busy = report.options.medium().plain(units::duration(thread.busy));
+        format!("{} ({busy})", report.fitted(&name(thread)))
+    };
+    (most.busy > least.busy)
+        .then(|| format!("Busiest {}, least busy {}", describe(most), describe(least)))
 }
 
 fn name(thread: &Thread) -> String {

@@ -43,12 +43,23 @@ pub(crate) fn width(text: &str) -> usize {
 
 /// Cuts the middle out of `text` to fit `cells`: names tend to differ at their ends.
 pub(crate) fn shorten<'a>(text: &'a str, cells: usize, ellipsis: &str) -> Cow<'a, str> {
+    shorten_keeping(text, cells, ellipsis, 0)
+}
+
+/// As [`shorten`], but the whole start goes before any of the last `end` cells.
+pub(super) fn shorten_keeping<'a>(
+    text: &'a str,
+    cells: usize,
+    ellipsis: &str,
+    end: usize,
+) -> Cow<'a, str> {
     if width(text) <= cells {
         return Cow::Borrowed(text);
     }
     let kept = cells.saturating_sub(width(ellipsis));
-    let head = bytes_within(text.chars(), kept - kept / 2);
-    let tail = bytes_within(text[head..].chars().rev(), kept / 2);
+    let end = end.clamp(kept / 2, kept);
+    let head = bytes_within(text.chars(), kept - end);
+    let tail = bytes_within(text[head..].chars().rev(), end);
     Cow::Owned([&text[..head], ellipsis, &text[text.len() - tail..]].concat())
 }
 
@@ -92,6 +103,12 @@ mod tests {
         assert_eq!(shorten("parse{file=a.ml}", 11, "…"), "parse…a.ml}");
         assert_eq!(shorten("解析解析解析", 7, "…"), "解…析");
         assert_eq!(shorten("short", 5, "…"), "short");
+    }
+
+    #[test]
+    fn a_kept_end_is_cut_last() {
+        assert_eq!(shorten_keeping("one/two/three", 9, "…", 6), "on…/three");
+        assert_eq!(shorten_keeping("one/two/three", 4, "…", 6), "…ree");
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use anstyle::Style;
 
-use super::{escape, shorten, width, wrap};
+use super::{display::shorten_keeping, escape, shorten, width, wrap};
 
 /// Names are cut to this many cells, or more on a wide terminal, before a column is dropped.
 const COMFORTABLE_NAME_WIDTH: usize = 24;
@@ -65,6 +65,8 @@ pub(crate) struct Column {
 pub(crate) struct Line {
     pub(crate) depth: usize,
     pub(crate) name: String,
+    /// So many cells at the end of the name are the last to be cut.
+    pub(crate) kept_end: usize,
     /// Stands after the name, and survives when the name is cut.
     pub(crate) marks: String,
     pub(crate) cells: Vec<String>,
@@ -127,16 +129,18 @@ impl Table {
     }
 
     fn fit(&self, layout: &mut Layout, available: usize) {
-        let wanted = (layout.name_width).min(COMFORTABLE_NAME_WIDTH.max(available / 10 * 3));
+        // Indentation is the first thing to give way.
+        let compact = self.name_width(INDENT / 2);
+        let wanted = compact.min(COMFORTABLE_NAME_WIDTH.max(available / 5 * 2));
         while layout.shown.len() > 1 && wanted + layout.figures_width() > available {
             let importance = |&position: &usize| self.columns[layout.shown[position].0].importance;
             let least = (0..layout.shown.len()).rev().min_by_key(importance);
             layout.shown.remove(least.unwrap_or(0));
         }
-        let room = (available.saturating_sub(layout.figures_width())).max(NARROWEST_NAME_WIDTH);
+        let room = available.saturating_sub(layout.figures_width());
         if layout.name_width > room {
             layout.indent = INDENT / 2;
-            layout.name_width = self.name_width(layout.indent).min(room);
+            layout.name_width = compact.min(room.max(NARROWEST_NAME_WIDTH));
         }
     }
 
@@ -197,7 +201,8 @@ impl Table {
         // However deep the row, some of its name must show.
         let least_name = width(&name).min(NARROWEST_NAME_WIDTH);
         let indent = (line.depth * layout.indent).min(room.saturating_sub(least_name));
-        let name = shorten(&name, room - indent, layout.medium.ellipsis());
+        let ellipsis = layout.medium.ellipsis();
+        let name = shorten_keeping(&name, room - indent, ellipsis, line.kept_end);
 
         let style = layout.medium.style(line.style);
         write!(out, "{style}")?;

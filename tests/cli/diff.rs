@@ -150,6 +150,19 @@ fn fits_a_narrow_ascii_terminal() {
 }
 
 #[test]
+fn a_narrow_terminal_keeps_the_end_of_a_path_and_wraps_the_verdict() {
+    let run = |millis| compiler(|run| run.spend(info_span!("reduce_quotient"), millis));
+    let workspace = Workspace::with_pair(&run(100.0), &run(101.0));
+    let diff = workspace.run("diff old.json new.json --fail-over 50% --width 30");
+    let text = diff.printed(0);
+    assert_has(&text, "\nco…/reduce_quotient |");
+    assert!(
+        text.lines().all(|line| line.chars().count() <= 30),
+        "{text}"
+    );
+}
+
+#[test]
 fn colour_marks_the_direction_of_all_but_slight_changes() {
     let old = steps([("up", 100.0), ("down", 100.0), ("slight", 100.0)]);
     let new = steps([("up", 105.0), ("down", 90.0), ("slight", 104.0)]);

@@ -9,6 +9,21 @@ fn every_view_of_one_build() {
 }
 
 #[test]
+fn the_busiest_thread_is_named_unless_all_are_alike() {
+    let report = |times: [u64; 3]| {
+        let profile = profile_of("", |stage| {
+            for (name, time) in ["a", "b", "c"].into_iter().zip(times) {
+                stage.on_thread(name, || stage.spend(&info_span!("work"), time));
+            }
+        });
+        show(&profile, "view=threads")
+    };
+    let extremes = "\nBusiest b #2 (30.00 ms), least busy c #3 (10.00 ms)\n";
+    assert!(report([20, 30, 10]).contains(extremes));
+    assert!(!report([20, 20, 20]).contains("Busiest"));
+}
+
+#[test]
 fn display_is_the_default_tree() {
     let profile = build();
     assert_eq!(profile.to_string(), show(&profile, "view=tree"));

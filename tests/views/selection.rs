@@ -129,7 +129,12 @@ fn a_focus_that_matches_nothing_says_so() {
     let profile = build();
     for view in VIEWS.into_iter().filter(|&view| view != "cforall") {
         let report = show(&profile, &format!("view={view},focus=pars"));
-        assert_eq!(report, "No span matches focus=pars\n");
+        assert_eq!(
+            report,
+            "No span matches focus=pars; did you mean `parse`?\n"
+        );
+        let report = show(&profile, &format!("view={view},focus=link"));
+        assert_eq!(report, "No span matches focus=link\n");
     }
 }
 

@@ -83,7 +83,7 @@ fn the_row_budget_hides_no_thread() {
     });
     for settings in ["", "rows=1", "min=1h"] {
         let report = show(&profile, &format!("view=threads,{settings}"));
-        assert_eq!(report.matches("worker #").count(), 70);
+        assert_eq!(report.matches("\nworker #").count(), 70);
     }
     let busiest = body(&profile, "view=threads,sort=time,columns=time+p99");
     assert_eq!(busiest[..2], ["worker #70|70.00 ms|▎", "    job|70.00 ms|"]);

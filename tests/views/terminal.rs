@@ -18,8 +18,49 @@ fn the_width_in_the_footnote_shows_every_column() {
     let cells = whole.find('\n').unwrap();
     assert_eq!(show(&profile, &format!("width={cells}")), whole);
     assert_eq!(show(&profile, "width=off"), whole);
-    let narrower = show(&profile, &format!("width={}", cells - 1));
+    let less_indented = show(&profile, &format!("width={}", cells - 1));
+    assert!(less_indented.contains("\n  check") && !less_indented.contains("No room"));
+    let narrower = show(&profile, &format!("width={}", cells - 3));
     assert!(narrower.contains(&format!("No room for Latency: width={cells} shows all")));
+}
+
+fn headings(report: &str) -> Vec<&str> {
+    let line = report.lines().nth(3).unwrap();
+    line.split_terminator('|').skip(1).map(str::trim).collect()
+}
+
+fn with_a_long_name() -> Profile {
+    profile_of("", |stage| {
+        let span = info_span!("compute opened values with Lagrange interpolation");
+        stage.spend(&span, 100);
+    })
+}
+
+#[test]
+fn self_and_p99_outlast_long_names() {
+    let report = show(&with_a_long_name(), "width=80");
+    assert_eq!(headings(&report), ["Time", "% total", "Self", "p99"]);
+}
+
+#[test]
+fn waiting_is_explained_even_without_room_for_it() {
+    let profile = profile_of("", |stage| {
+        let span = info_span!("a request that mostly awaits its database");
+        stage.spend(&span, 1);
+        stage.pass(50);
+        stage.spend(&span, 1);
+    });
+    let report = show(&profile, "width=80");
+    assert!(!headings(&report).contains(&"Waiting"));
+    assert!(report.contains("\nWaiting: between a call's entries"));
+}
+
+#[test]
+fn the_column_that_gives_the_order_stays() {
+    for (sort, heading) in [("self", "Self"), ("calls", "Calls"), ("p99", "p99")] {
+        let report = show(&with_a_long_name(), &format!("width=50,sort={sort}"));
+        assert_eq!(headings(&report), ["Time", heading]);
+    }
 }
 
 #[test]

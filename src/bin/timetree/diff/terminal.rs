@@ -8,6 +8,7 @@ use super::report::{Entry, Report, Trend};
 use crate::text::{
     escape,
     table::{Column, Line, Medium, Table},
+    width, wrap,
 };
 
 pub(super) struct Terminal<'a> {
@@ -26,13 +27,19 @@ impl fmt::Display for Terminal<'_> {
         medium.write_notes(f, tree.note_on_dropped_columns(&layout).as_slice())?;
 
         if !report.self_changes.is_empty() {
-            let list = self.table(Report::SELF_TITLE, &report.self_changes);
+            let mut list = self.table(Report::SELF_TITLE, &report.self_changes);
+            // Of a long path, the last name says most.
+            for line in &mut list.lines {
+                let last = line.name.rfind('/').unwrap_or(0);
+                line.kept_end = width(&escape(&line.name[last..]));
+            }
             writeln!(f)?;
             list.write(f, &list.layout(medium))?;
         }
         let bold = medium.style(Style::new().bold());
         for verdict in &report.verdicts {
-            writeln!(f, "\n{bold}{}{bold:#}", verdict.sentence)?;
+            let lines = wrap(&verdict.sentence, medium.width.unwrap_or(usize::MAX));
+            writeln!(f, "\n{bold}{}{bold:#}", lines.join("\n"))?;
             for (path, what) in &verdict.rows {
                 writeln!(f, "  {}: {}", escape(path), medium.plain(what.clone()))?;
             }
@@ -72,7 +79,7 @@ impl Terminal<'_> {
             marks: (marks.iter().filter(|mark| mark.0).map(|mark| mark.1)).collect(),
             cells: cells.map(|cell| self.medium.plain(cell.clone())).into(),
             style: if entry.fails { style.bold() } else { style },
-            rule_above: false,
+            ..Line::default()
         }
     }
 }
