@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod churn;
 mod composition;
 mod control;
 mod cpu;

@@ -8,7 +8,7 @@ use tracing_timetree::{Profile, Row};
 
 use crate::{common::*, enter, exit, millis};
 
-const THREADS: usize = 3;
+pub const THREADS: usize = 3;
 const SPANS: usize = 7;
 
 #[derive(Clone, Copy, Debug)]
@@ -48,8 +48,8 @@ fn step() -> impl Strategy<Value = Step> {
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
-    span: usize,
+pub struct Entry {
+    pub span: usize,
     depth: u32,
     /// `None` until the entry counts.
     start: Option<u64>,
@@ -77,23 +77,41 @@ struct Expected {
 }
 
 #[derive(Default)]
-struct Model {
+pub struct Model {
     /// Each span's name and parent.
-    spans: Vec<(&'static str, Option<usize>)>,
-    calls: [Call; SPANS],
-    stacks: [Vec<Entry>; THREADS],
+    pub spans: Vec<(&'static str, Option<usize>)>,
+    calls: Vec<Call>,
+    pub stacks: [Vec<Entry>; THREADS],
     now: u64,
+    epoch: u64,
     paused: bool,
 }
 
 impl Model {
-    fn position(&self, thread: usize, span: usize) -> Option<usize> {
+    pub fn open(&mut self, name: &'static str, parent: Option<usize>) {
+        self.spans.push((name, parent));
+        self.calls.push(Call::default());
+    }
+
+    /// As the span's close or the thread's end does.
+    pub fn end_entry(&mut self, thread: usize, span: usize) {
+        while self.position(thread, span).is_some() {
+            self.exit(thread, span);
+        }
+    }
+
+    pub fn set_paused(&mut self, paused: bool) {
+        self.paused = paused;
+        self.start_entries();
+    }
+
+    pub fn position(&self, thread: usize, span: usize) -> Option<usize> {
         self.stacks[thread]
             .iter()
             .position(|entry| entry.span == span)
     }
 
-    fn enter(&mut self, thread: usize, span: usize) {
+    pub fn enter(&mut self, thread: usize, span: usize) {
         match self.position(thread, span) {
             Some(position) => self.stacks[thread][position].depth += 1,
             None => self.stacks[thread].push(Entry {
@@ -123,7 +141,7 @@ impl Model {
     }
 
     /// `None` if two entries are equally old, so that either may end.
-    fn exit(&mut self, thread: usize, span: usize) -> Option<()> {
+    pub fn exit(&mut self, thread: usize, span: usize) -> Option<()> {
         let mut holder = self
             .position(thread, span)
             .map(|position| (thread, position));
@@ -151,7 +169,7 @@ impl Model {
         Some(())
     }
 
-    fn pass(&mut self, time: u64) {
+    pub fn pass(&mut self, time: u64) {
         if !self.paused {
             self.now += time;
             for innermost in self.stacks.iter().filter_map(|stack| stack.last()) {
@@ -160,8 +178,9 @@ impl Model {
         }
     }
 
-    fn reset(&mut self) {
-        self.calls = Default::default();
+    pub fn reset(&mut self) {
+        self.epoch = self.now;
+        self.calls.fill(Call::default());
         self.stacks
             .iter_mut()
             .flatten()
@@ -233,13 +252,42 @@ fn observed(row: Row) -> Expected {
     }
 }
 
-fn check(profile: &Profile, model: &Model) {
+pub fn check(profile: &Profile, model: &Model) {
     let found: BTreeMap<_, _> = paths(profile)
         .into_iter()
         .zip(profile.rows().map(observed))
         .collect();
     assert_eq!(found, model.rows());
+    check_invariants(profile, model);
+}
 
+/// What holds wherever a limit puts the rows.
+pub fn check_by_name(profile: &Profile, model: &Model) {
+    let rows = model.rows();
+    for name in ["a", "b"] {
+        let add = |sums: [u64; 6], row: &Expected| {
+            let figures = [
+                row.calls,
+                row.entries,
+                row.running,
+                row.self_time,
+                row.waiting,
+                row.latency_sum,
+            ];
+            std::array::from_fn(|index| sums[index] + figures[index])
+        };
+        let found = profile.rows().filter(|row| row.name() == name);
+        let expected = rows.iter().filter(|(path, _)| path.ends_with(name));
+        assert_eq!(
+            found.fold([0; 6], |sums, row| add(sums, &observed(row))),
+            expected.fold([0; 6], |sums, (_, row)| add(sums, row)),
+        );
+    }
+    check_invariants(profile, model);
+}
+
+fn check_invariants(profile: &Profile, model: &Model) {
+    assert_eq!(millis(profile.total()), model.now - model.epoch);
     let inside_spans: u64 = model.calls.iter().map(|call| call.self_time).sum();
     for view in [profile, &profile.folded(), &profile.flat()] {
         assert_eq!(
@@ -272,7 +320,7 @@ fn play(stage: &Stage, shapes: &[(bool, Option<usize>)], steps: &[Step]) {
         } else {
             info_span!(parent: id, "b")
         });
-        model.spans.push((if is_a { "a" } else { "b" }, parent));
+        model.open(if is_a { "a" } else { "b" }, parent);
     }
     thread::scope(|scope| {
         let workers = [(); THREADS].map(|()| {
@@ -311,12 +359,11 @@ fn play(stage: &Stage, shapes: &[(bool, Option<usize>)], steps: &[Step]) {
                     stage.pass(time);
                 }
                 Step::Pause => {
-                    model.paused = true;
+                    model.set_paused(true);
                     stage.handle.pause();
                 }
                 Step::Resume => {
-                    model.paused = false;
-                    model.start_entries();
+                    model.set_paused(false);
                     stage.handle.resume();
                 }
                 Step::Reset => {
