@@ -61,6 +61,9 @@ impl Recorder {
             self.replace_rows();
             self.stray_entries.store(0, Relaxed);
             let now = self.clock.at(self.clock.refresh(moment.wall_time));
+            for thread in &mut threads {
+                thread.timeline.epoch = now;
+            }
             if !self.is_paused() {
                 self.begin_waiting_entries(&mut threads, now);
             }

@@ -36,6 +36,8 @@ pub(super) struct Timeline {
     pub(super) frames: Vec<Frame>,
     /// The time of the last event. Self is charged up to here.
     pub(super) last: u64,
+    /// The time of the last reset. A thread that waited for it comes with an older reading.
+    pub(super) epoch: u64,
     pub(super) tallies: Tallies,
     pub(super) meter: Option<Box<Meter>>,
     pub(super) known_paths: KnownPaths,
@@ -61,7 +63,7 @@ impl Timeline {
             frame.reentries = frame.reentries.saturating_add(1);
             return false;
         }
-        let start = self.advance(now);
+        let start = self.advance(now.max(self.epoch));
         let (row, tally) = if recorder.paused.load(Relaxed) {
             span.timing().lock().add_thread();
             (None, TallyId::default())

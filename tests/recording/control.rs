@@ -1,4 +1,12 @@
-use tracing::info_span;
+use std::{
+    sync::{
+        Arc, Barrier,
+        atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
+    },
+    thread,
+};
+
+use tracing::{dispatcher::with_default, info_span};
 
 use crate::{common::*, figures};
 
@@ -146,4 +154,37 @@ fn a_reset_keeps_the_pause() {
         assert_eq!(paths(&stage.snapshot()), ["outer"]);
         assert_eq!(figures(&stage.snapshot(), &["outer"]), (1, 6, 6));
     });
+}
+
+/// A thread reads the clock before it takes its lock, which a reset may hold for long.
+#[test]
+fn an_entry_that_a_reset_overtakes_counts_from_the_reset() {
+    for front in [Front::Layer, Front::Subscriber] {
+        let shared = Arc::new((AtomicU64::new(0), AtomicBool::new(false), Barrier::new(2)));
+        let (now, stalls, meeting) = &*shared;
+        let for_clock = Arc::clone(&shared);
+        let clock = move || {
+            let (now, stalls, meeting) = &*for_clock;
+            let reading = ms(now.load(SeqCst));
+            if stalls.swap(false, SeqCst) {
+                meeting.wait();
+                meeting.wait();
+            }
+            reading.as_nanos() as u64
+        };
+        let builder = tracing_timetree::builder().with_writer(std::io::sink);
+        let (dispatch, handle) = front.build(builder.with_clock(clock));
+        stalls.store(true, SeqCst);
+        thread::scope(|scope| {
+            let work = || info_span!("work").in_scope(|| now.store(105, SeqCst));
+            let dispatch = &dispatch;
+            scope.spawn(move || with_default(dispatch, work));
+            meeting.wait();
+            now.store(100, SeqCst);
+            handle.reset();
+            meeting.wait();
+        });
+        assert_eq!(handle.snapshot().total(), ms(5));
+        assert_eq!(figures(&handle.snapshot(), &["work"]), (1, 5, 5));
+    }
 }
