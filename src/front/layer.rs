@@ -36,6 +36,8 @@ pub struct TimingLayer {
     /// While we time every span that is entered, our current span is the `Registry`'s. Asking the
     /// `Registry` would cost a third as much again as all that we do for a span.
     sees_every_span: AtomicBool,
+    /// Keeps `sees_every_span` off for good: we are asked for a hint again at every reload.
+    has_missed_a_span: AtomicBool,
 }
 
 impl TimingLayer {
@@ -49,6 +51,7 @@ impl TimingLayer {
             parts,
             slots: Box::default(),
             sees_every_span: AtomicBool::new(false),
+            has_missed_a_span: AtomicBool::new(false),
         }
     }
 
@@ -134,6 +137,7 @@ impl TimingLayer {
             move || {
                 let span = self.span(id);
                 if span.is_none() && self.sees_every_span.load(Relaxed) {
+                    self.has_missed_a_span.store(true, Relaxed);
                     self.sees_every_span.store(false, Relaxed);
                 }
                 span
@@ -166,7 +170,8 @@ where
     /// We give no hint: one could silence another layer. But a per-layer filter answers this in its
     /// layer's place, so being asked shows that none hides spans from us.
     fn max_level_hint(&self) -> Option<LevelFilter> {
-        (self.sees_every_span).store(self.parts.filter.is_none(), Relaxed);
+        let misses_spans = self.parts.filter.is_some() || self.has_missed_a_span.load(Relaxed);
+        self.sees_every_span.store(!misses_spans, Relaxed);
         None
     }
 

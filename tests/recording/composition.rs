@@ -153,3 +153,18 @@ fn the_layer_gives_no_level_hint_even_when_off() {
     let off = builder().with_off(true).layer();
     assert_eq!(registry().with(off).max_level_hint(), None);
 }
+
+#[test]
+fn a_span_from_before_the_layer_passes_on_its_own_parent_after_any_reload() {
+    let (handle, timing) = layer(builder(), &Clock::default());
+    let (slot, switch) = reload::Layer::new(None::<TimingLayer>);
+    with_default(registry().with(slot), || {
+        let task = info_span!("task");
+        switch.reload(Some(timing)).unwrap();
+        let _executor = info_span!("executor").entered();
+        let _task = task.enter();
+        switch.modify(|_| {}).unwrap();
+        info_span!("step").in_scope(|| {});
+    });
+    assert_eq!(paths(&handle.snapshot()), ["executor", "step"]);
+}
