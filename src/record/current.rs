@@ -11,8 +11,13 @@ pub(super) struct CurrentSpans {
 
 impl CurrentSpans {
     #[inline(always)]
-    pub(super) fn push(&mut self, span: SpanId, is_first: bool) {
-        self.entered.push((span, is_first));
+    pub(super) fn push(&mut self, recorder: &Recorder, span: SpanId, is_first: bool) {
+        // `Vec::push` asks the same, so this costs nothing.
+        if self.entered.len() == self.entered.capacity() {
+            self.make_room_and_push(recorder, span, is_first);
+        } else {
+            self.entered.push((span, is_first));
+        }
     }
 
     #[inline(always)]
@@ -30,13 +35,9 @@ impl CurrentSpans {
     }
 
     #[inline(always)]
-    pub(super) fn innermost<'a>(&mut self, recorder: &'a Recorder) -> Option<Span<'a>> {
+    pub(super) fn innermost<'a>(&self, recorder: &'a Recorder) -> Option<Span<'a>> {
         let &(id, _) = self.entered.iter().rfind(|&&(_, is_first)| is_first)?;
-        let span = recorder.span(id);
-        if span.is_none() {
-            self.drop_closed(recorder);
-        }
-        span
+        recorder.span(id)
     }
 
     #[cold]
@@ -49,12 +50,41 @@ impl CurrentSpans {
     /// A guard that moved to another thread leaves its span here for good. One such span hides
     /// those beneath it as well as many do, so the rest can go.
     #[cold]
-    fn drop_closed(&mut self, recorder: &Recorder) {
-        while let [.., (beneath, _), (last, _)] = self.entered[..]
-            && recorder.span(beneath).is_none()
-            && recorder.span(last).is_none()
-        {
-            self.entered.pop();
+    #[inline(never)]
+    fn make_room_and_push(&mut self, recorder: &Recorder, span: SpanId, is_first: bool) {
+        let is_closed = |id| recorder.span(id).is_none();
+        (self.entered).retain(|&(id, is_first)| is_first || !is_closed(id));
+        (self.entered)
+            .dedup_by(|above, beneath| is_closed(above.0) && is_closed(beneath.0) && beneath.1);
+        // With as much room again, the pushes until the next time pay for this one.
+        self.entered.reserve(self.entered.len());
+        self.entered.push((span, is_first));
+    }
+}
+
+#[cfg(all(test, not(timetree_loom)))]
+mod tests {
+    use crate::record::{Clock, Config, Recorder, site};
+
+    #[test]
+    fn guards_that_left_the_thread_do_not_pile_up() {
+        let recorder = Recorder::new(Config::default(), Clock::os(), Box::new(drop));
+        let open_and_enter = || {
+            let span = recorder.on_hot_path(|thread| thread.open(&site::UNNAMED, None));
+            recorder.enter(move || span);
+            span.unwrap()
+        };
+        open_and_enter();
+        for _ in 0..1_000 {
+            let span = open_and_enter();
+            recorder.on_hot_path(|thread| thread.close(span));
         }
+        recorder
+            .on_this_thread(|thread| {
+                assert!(thread.local.current_spans.entered.len() < 16);
+                assert!(thread.current_span().is_none());
+                Some(())
+            })
+            .unwrap();
     }
 }

@@ -22,7 +22,7 @@ impl Recorder {
             move |thread| {
                 let span = find()?;
                 let is_first = thread.begin_entry(span);
-                thread.local.current_spans.push(span.id(), is_first);
+                thread.local.current_spans.push(self, span.id(), is_first);
                 Some(())
             },
         );

@@ -91,3 +91,22 @@ fn a_chain_of_100000_spans_needs_no_stack() {
         ((100_000, 1, 1), (1, 2, 2))
     );
 }
+
+#[test]
+fn a_closed_span_that_was_entered_twice_still_hides_those_beneath() {
+    on_both("", |stage| {
+        let (twice, between) = (info_span!("twice"), info_span!("between"));
+        let last = info_span!("last");
+        for span in [&twice, &between, &twice, &last] {
+            crate::enter(span);
+        }
+        drop((twice, last));
+        for _ in 0..2 {
+            assert!(Span::current().is_none());
+            for _ in 0..20 {
+                crate::enter(&info_span!("forgotten"));
+            }
+        }
+        assert_eq!(row(&stage.snapshot(), &["forgotten"]).calls(), 40);
+    });
+}
