@@ -184,8 +184,8 @@ impl Play<'_> {
             }
             Step::Return => {
                 let stack = self.model.stacks[self.thread].iter();
-                let span = (stack.map(|entry| entry.span))
-                    .rfind(|&span| self.place_of(span).is_some())?;
+                let span =
+                    (stack.map(|entry| entry.span)).rfind(|&span| self.place_of(span).is_some())?;
                 self.exit(span);
                 self.drop(span);
             }

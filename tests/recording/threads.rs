@@ -99,7 +99,7 @@ fn an_exit_on_another_thread_ends_the_entry() {
             ),
             ((1, 10, 10), 0)
         );
-        assert!(profile.to_string().contains("guard"), "{profile}");
+        assert!(profile.to_string().contains("a guard held"), "{profile}");
     });
 }
 
@@ -205,7 +205,7 @@ fn spans_in_thread_local_destructors_are_timed() {
     );
     assert_eq!(figures(&profile, &["guarded"]).2, 10);
     assert_eq!(shares(&profile, &["early"]), [("worker #2".into(), 1, 2)]);
-    assert!(!profile.to_string().contains("guard"), "{profile}");
+    assert!(!profile.to_string().contains("a guard held"), "{profile}");
 }
 
 #[test]

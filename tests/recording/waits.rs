@@ -146,3 +146,23 @@ fn exclude_moves_no_more_than_the_self_so_far() {
         );
     });
 }
+
+#[test]
+fn the_longest_times_can_be_recorded_again_and_again() {
+    on_both(
+        "view=tree,view=histograms,view=flat,view=threads",
+        |stage| {
+            let longest = std::time::Duration::from_nanos(u64::MAX);
+            let earlier = stage.snapshot();
+            for time in [ms(0), std::time::Duration::MAX].repeat(400) {
+                stage.handle.record("gpu", time);
+            }
+            let profile = stage.snapshot().since(&earlier);
+            let gpu = row(&profile, &["gpu"]);
+            assert_eq!((gpu.calls(), gpu.time()), (800, longest * 400));
+            assert_eq!(gpu.latency().max(), longest);
+            assert!(gpu.latency().quantile(0.9) > longest / 100 * 99);
+            stage.handle.finish().unwrap();
+        },
+    );
+}
