@@ -177,7 +177,9 @@ mod tests {
 
 #[cfg(all(test, timetree_loom))]
 mod loom_tests {
-    use loom::{sync::Arc, thread};
+    use std::sync::Arc;
+
+    use loom::thread;
 
     use super::*;
 
@@ -185,9 +187,13 @@ mod loom_tests {
     fn two_ids_that_race_for_a_cell_both_stay() {
         loom::model(|| {
             let (first, second) = (1, 1 | 1 << 51);
-            let map = Arc::new(IdMap::default());
-            // Growing is left to the standard library, which loom cannot interleave.
-            map.tables.get_or_grow(0).get_or_grow(1);
+            // The tables are too large for loom's usual stack.
+            let roomy = thread::Builder::new().stack_size(1 << 18);
+            let map = roomy
+                .spawn(|| Arc::new(IdMap::default()))
+                .unwrap()
+                .join()
+                .unwrap();
             let shared = Arc::clone(&map);
             let other = thread::spawn(move || shared.insert(first, 7, || 0));
             assert_eq!(map.insert(second, 8, || 0), None);

@@ -12,7 +12,7 @@ use std::{
     cell::UnsafeCell,
     marker::PhantomData,
     ops::{Deref, DerefMut},
-    sync::atomic::Ordering::{Acquire, Release},
+    sync::atomic::Ordering::{Acquire, Relaxed, Release},
 };
 
 #[cfg(all(test, timetree_loom))]
@@ -49,7 +49,7 @@ impl<T> OwnedLock<T> {
     /// For the owner, which must not hold it long.
     #[inline(always)]
     pub(super) fn lock(&self) -> Guard<'_, T> {
-        if self.is_held.swap(true, Acquire) {
+        if !self.try_acquire() {
             self.wait_for_visitor();
         }
         Guard {
@@ -74,9 +74,16 @@ impl<T> OwnedLock<T> {
         self.acquire();
     }
 
+    #[inline(always)]
+    fn try_acquire(&self) -> bool {
+        self.is_held
+            .compare_exchange(false, true, Acquire, Relaxed)
+            .is_ok()
+    }
+
     fn acquire(&self) {
         let mut attempts = 0;
-        while self.is_held.swap(true, Acquire) {
+        while !self.try_acquire() {
             back_off(&mut attempts);
         }
     }

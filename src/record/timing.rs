@@ -18,9 +18,6 @@ const REPEATED: u32 = 1 << 2;
 /// The remaining bits count the threads that are inside the span.
 const ONE_THREAD: u32 = 1 << 3;
 
-/// The state while its holder has the real one. It reads as entered, which is the safe guess.
-const HELD: u32 = LOCKED | ONE_THREAD;
-
 #[derive(Default)]
 pub(super) struct Timing {
     state: AtomicU32,
@@ -57,7 +54,7 @@ impl Call {
 }
 
 impl Timing {
-    /// Whether any thread is inside the span. While the lock is held, it may wrongly say so.
+    /// Whether any thread is inside the span.
     #[inline]
     pub(super) fn is_entered(&self) -> bool {
         self.state.load(Acquire) >= ONE_THREAD
@@ -85,7 +82,7 @@ impl Timing {
     #[inline(always)]
     pub(super) fn enter_first(&self, now: u64, is_ready: impl FnOnce() -> bool) -> Option<()> {
         self.state
-            .compare_exchange(0, HELD, Acquire, Relaxed)
+            .compare_exchange(0, LOCKED, Acquire, Relaxed)
             .ok()?;
         let mut locked = LockedTiming {
             timing: self,
@@ -96,26 +93,29 @@ impl Timing {
 
     #[inline(always)]
     pub(super) fn lock(&self) -> LockedTiming<'_> {
-        let state = self.state.swap(HELD, Acquire);
+        let state = self.try_lock().unwrap_or_else(|| self.wait_for_lock());
         LockedTiming {
             timing: self,
-            state: if state & LOCKED == 0 {
-                state
-            } else {
-                self.wait_for_lock()
-            },
+            state,
         }
+    }
+
+    #[inline(always)]
+    fn try_lock(&self) -> Option<u32> {
+        let free = self.state.load(Relaxed) & !LOCKED;
+        self.state
+            .compare_exchange(free, free | LOCKED, Acquire, Relaxed)
+            .ok()
     }
 
     #[cold]
     fn wait_for_lock(&self) -> u32 {
         let mut attempts = 0;
         loop {
-            back_off(&mut attempts);
-            let state = self.state.swap(HELD, Acquire);
-            if state & LOCKED == 0 {
+            if let Some(state) = self.try_lock() {
                 return state;
             }
+            back_off(&mut attempts);
         }
     }
 }
