@@ -58,6 +58,7 @@ fn report() {
         "table 100",
         &millis,
     );
+    line("The same with 1,000 calls in each", "table 1000", &millis);
     line(
         "A snapshot with a million spans open",
         "snapshot 1000000",

@@ -138,6 +138,9 @@ impl Reporter {
     fn report(&self, moment: Moment, occasion: Occasion, progress: &Progress) -> io::Result<()> {
         let _ours = Uncounted::begin();
         let _done = progress.done_on_drop();
+        if self.options.is_quiet() && self.files.is_empty() {
+            return Ok(());
+        }
         let saving = self.saving.lock();
         let profile = self.recorder.snapshot_at(moment);
 

@@ -20,12 +20,20 @@ pub(crate) struct Histogram {
 
 impl Histogram {
     pub(crate) fn of(samples: &[u64]) -> Self {
-        Self::from_counts(
-            samples.iter().map(|&sample| (sample, 1)).collect(),
-            samples.iter().map(|&sample| Nanos::from(sample)).sum(),
-            samples.iter().copied().min().unwrap_or(0),
-            samples.iter().copied().max().unwrap_or(0),
-        )
+        let mut lowest: Vec<u64> = (samples.iter())
+            .map(|&sample| *Self::bucket_of(sample).start())
+            .collect();
+        lowest.sort_unstable();
+        let runs = || lowest.chunk_by(u64::eq);
+        let mut buckets = Vec::with_capacity(runs().count());
+        buckets.extend(runs().map(|run| (run[0], run.len() as u64)));
+        Self {
+            buckets,
+            count: samples.len() as u64,
+            sum: samples.iter().map(|&sample| Nanos::from(sample)).sum(),
+            min: samples.iter().copied().min().unwrap_or(0),
+            max: samples.iter().copied().max().unwrap_or(0),
+        }
     }
 
     /// Takes values and their counts in any order. Any value within a bucket may stand for it.

@@ -19,8 +19,8 @@ impl Profile {
     /// - A thread's Calls are those that began in the interval.
     ///
     /// If the recording was reset after `earlier`, or `earlier` is of another recording, all of this
-    /// profile came since, and it is returned with its finished samples. If `earlier` is in fact the
-    /// later one, the result is empty.
+    /// profile came since, and it is returned with its finished samples. Two snapshots of one recording in
+    /// the wrong order give an empty profile.
     ///
     /// ```
     /// let subscriber = tracing_timetree::builder().subscriber();

@@ -19,6 +19,13 @@ struct Draft {
 }
 
 impl TreeBuilder {
+    pub(crate) fn with_capacity(rows: usize) -> Self {
+        Self {
+            drafts: Vec::with_capacity(rows),
+            by_path: HashMap::with_capacity(rows),
+        }
+    }
+
     /// The child of `parent` with this key, made if it is new.
     pub(crate) fn row(&mut self, parent: Option<usize>, key: &Arc<RowKey>) -> usize {
         let path = (parent, Arc::clone(key));

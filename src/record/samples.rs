@@ -3,6 +3,7 @@
 //! A histogram takes 2 to 64 KB, so there is one per row, built only once the row has many samples.
 //! Threads hand it theirs a [`Batch`] at a time.
 
+use std::cmp::Reverse;
 use std::sync::atomic::{
     AtomicBool,
     Ordering::{Acquire, Release},
@@ -17,8 +18,10 @@ use super::{
 };
 use crate::profile::Histogram;
 
-/// A row keeps this many plain samples: as many bytes as the smallest histogram.
-const MOST_PLAIN_SAMPLES: usize = 256;
+/// With one more batch, that is as many bytes as the smallest histogram.
+const MOST_PLAIN_SAMPLES: usize = 224;
+/// One preempted call would stretch a histogram tenfold, so the longest few stay out of it.
+const OUTLIERS: usize = 16;
 const SIGNIFICANT_DIGITS: u8 = 2;
 
 /// Which of a row's distributions a sample is for.
@@ -42,30 +45,36 @@ struct Samples {
 impl Samples {
     /// Moves all samples out of `batch`, which keeps its memory.
     fn take_from(&mut self, batch: &mut Batch) {
-        let is_large =
-            batch.counted.is_some() || self.plain.len() + batch.plain.len() > MOST_PLAIN_SAMPLES;
-        if is_large && self.dense.is_none() {
+        for sample in batch.plain.drain(..) {
+            match &mut self.dense {
+                Some(dense) if sample <= dense.exact.max => dense.record(sample),
+                _ => self.plain.push(sample),
+            }
+        }
+        let is_crowded = self.plain.len() > MOST_PLAIN_SAMPLES;
+        if self.dense.is_none() && (is_crowded || batch.counted.is_some()) {
             self.dense = Dense::new();
         }
-        let Some(dense) = &mut self.dense else {
-            return self.plain.append(&mut batch.plain);
-        };
-        // It grows to fit any value, so it cannot refuse one.
-        let mut record = |value, count| _ = dense.buckets.record_n(value, count);
-        for sample in std::mem::take(&mut self.plain)
-            .into_iter()
-            .chain(batch.plain.drain(..))
-        {
-            record(sample, 1);
-            dense.exact.add(Exact::of(sample));
+        let Some(dense) = &mut self.dense else { return };
+        if is_crowded {
+            self.plain
+                .select_nth_unstable_by_key(OUTLIERS, |&sample| Reverse(sample));
+            self.plain
+                .drain(OUTLIERS..)
+                .for_each(|sample| dense.record(sample));
         }
         if let Some(counted) = &mut batch.counted {
-            dense.exact.add(counted.drain(record));
+            let exact = counted.drain(|value, count| _ = dense.buckets.record_n(value, count));
+            dense.exact.add(exact);
         }
     }
 
     fn histogram(&self) -> Histogram {
-        (self.dense.as_ref()).map_or_else(|| Histogram::of(&self.plain), |dense| dense.histogram())
+        let mut histogram = Histogram::of(&self.plain);
+        if let Some(dense) = &self.dense {
+            histogram.add(&dense.histogram());
+        }
+        histogram
     }
 }
 
@@ -80,6 +89,12 @@ impl Dense {
             buckets: hdrhistogram::Histogram::new(SIGNIFICANT_DIGITS).ok()?,
             exact: Exact::EMPTY,
         }))
+    }
+
+    fn record(&mut self, sample: u64) {
+        // It grows to fit any value, so it cannot refuse one.
+        let _ = self.buckets.record(sample);
+        self.exact.add(Exact::of(sample));
     }
 
     /// Walks from the minimum to the maximum; `iter_recorded` starts at zero and does more per step.
@@ -124,6 +139,9 @@ impl SampleStore {
         let [both, mut latency, mut entry_time] =
             self.row(row).lock().each_ref().map(Samples::histogram);
         latency.add(&both);
+        if entry_time.count() == 0 {
+            return (latency, both);
+        }
         entry_time.add(&both);
         (latency, entry_time)
     }

@@ -216,7 +216,7 @@ impl Draft {
     }
 
     fn finish(self, process: Process) -> Profile {
-        let mut tree = TreeBuilder::default();
+        let mut tree = TreeBuilder::with_capacity(self.rows.len());
         for ((row, mut figures), pending) in
             self.rows.into_iter().zip(self.figures).zip(self.pending)
         {

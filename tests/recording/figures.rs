@@ -241,6 +241,28 @@ fn sums_and_extremes_are_exact_over_any_range_and_any_number_of_calls() {
 }
 
 #[test]
+fn outliers_count_in_rows_too_many_to_be_hot() {
+    on_both("field=n", |stage| {
+        for call in 1..=600 {
+            (0..80).for_each(|n| {
+                stage.spend(&info_span!("a", n), if call % 25 == 0 { call } else { 1 })
+            });
+        }
+        for row in stage.snapshot().rows() {
+            assert_eq!(
+                (row.latency().count(), row.latency().sum()),
+                (600, ms(576 + 7_500))
+            );
+            assert_eq!(
+                [0.96, 1.0].map(|quantile| row.latency().quantile(quantile)),
+                [ms(1), ms(600)]
+            );
+            assert!(row.latency().quantile(0.99).abs_diff(ms(450)) <= ms(4));
+        }
+    });
+}
+
+#[test]
 fn waiting_sums_past_64_bits() {
     on_both("", |stage| {
         let spans: Vec<_> = (0..1_000).map(|_| info_span!("idle")).collect();
