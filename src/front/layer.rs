@@ -12,7 +12,7 @@ use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 use super::{Parts, id_map::IdMap};
 use crate::{
     Handle,
-    record::{Span, ThisThread},
+    record::{Span, SpanId, ThisThread},
 };
 
 /// A [`Layer`] that times spans, from [`layer`](crate::layer) or
@@ -63,19 +63,22 @@ impl TimingLayer {
 
     /// The nearest ancestor of a new span that we time.
     #[inline(always)]
-    fn parent<'r, S>(
-        &'r self,
-        thread: &mut ThisThread<'_, 'r>,
+    fn parent<S>(
+        &self,
+        thread: &ThisThread,
         attributes: &Attributes<'_>,
         id: &Id,
         context: &Context<'_, S>,
-    ) -> Option<Span<'r>>
+    ) -> Option<SpanId>
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
     {
         let is_ours = attributes.is_contextual() && self.sees_every_span.load(Relaxed);
-        let current = if is_ours { thread.current_span() } else { None };
-        current.or_else(|| self.parent_in_registry(attributes, id, context))
+        let current = if is_ours { thread.current_id() } else { None };
+        current.or_else(|| {
+            self.parent_in_registry(attributes, id, context)
+                .map(Span::id)
+        })
     }
 
     #[inline(never)]
@@ -98,17 +101,21 @@ impl TimingLayer {
     }
 
     #[inline(never)]
-    fn open<S>(&self, attributes: &Attributes<'_>, id: &Id, context: &Context<'_, S>)
+    fn open<S>(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>)
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
     {
         let Parts {
             recorder, fields, ..
         } = &self.parts;
+        if !self.parts.passes_filter(attributes.metadata()) {
+            return;
+        }
+        let context = &context;
         let opened = recorder.on_hot_path(
             #[inline(always)]
             move |thread| {
-                let parent = self.parent(thread, attributes, id, context).map(Span::id);
+                let parent = self.parent(thread, attributes, id, context);
                 let span = thread.open(attributes.metadata(), parent)?;
                 if let Some(missed) =
                     (self.slots).insert(id.into_u64(), span.slot(), || recorder.slots_in_use())
@@ -177,8 +184,8 @@ where
 
     #[inline]
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
-        if self.parts.times(attributes.metadata()) {
-            self.open(attributes, id, &context);
+        if !self.parts.off {
+            self.open(attributes, id, context);
         }
     }
 

@@ -26,9 +26,8 @@ pub(crate) struct Parts {
 
 impl Parts {
     #[inline]
-    fn times(&self, site: &Metadata<'_>) -> bool {
-        let passes = |filter: &Targets| filter.would_enable(site.target(), site.level());
-        !self.off && self.filter.as_ref().is_none_or(passes)
+    fn passes_filter(&self, site: &Metadata<'_>) -> bool {
+        (self.filter.as_ref()).is_none_or(|filter| filter.would_enable(site.target(), site.level()))
     }
 
     fn handle(&self) -> Handle {

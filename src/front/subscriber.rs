@@ -60,7 +60,7 @@ impl Subscriber for TimingSubscriber {
     }
 
     fn enabled(&self, site: &Metadata<'_>) -> bool {
-        site.is_span() && self.parts.times(site)
+        site.is_span() && !self.parts.off && self.parts.passes_filter(site)
     }
 
     fn max_level_hint(&self) -> Option<LevelFilter> {

@@ -1,7 +1,7 @@
 //! What `Span::current()` is on one thread. It follows the `Registry`'s rules,
 //! so that both front ends give a span the same parent.
 
-use super::{Recorder, Span, SpanId};
+use super::{Recorder, SpanId};
 
 #[derive(Default)]
 pub(super) struct CurrentSpans {
@@ -34,10 +34,11 @@ impl CurrentSpans {
             .pop_if(|(last, _)| recorder.span(*last).is_none());
     }
 
+    /// It may have closed, if its guard left the thread.
     #[inline(always)]
-    pub(super) fn innermost<'a>(&self, recorder: &'a Recorder) -> Option<Span<'a>> {
+    pub(super) fn innermost(&self) -> Option<SpanId> {
         let &(id, _) = self.entered.iter().rfind(|&&(_, is_first)| is_first)?;
-        recorder.span(id)
+        Some(id)
     }
 
     #[cold]

@@ -82,10 +82,12 @@ impl Timeline {
         span: Span,
         now: u64,
     ) -> Option<()> {
-        let is_next =
-            |frame: &mut Frame| frame.span == span.id() && frame.is_plain && frame.reentries == 0;
+        let &frame = self.frames.last()?;
+        if frame.span != span.id() || !frame.is_plain || frame.reentries > 0 {
+            return None;
+        }
         let since_last = now.checked_sub(self.last)?;
-        let frame = self.frames.pop_if(is_next)?;
+        self.frames.truncate(self.frames.len() - 1);
         self.last = now;
 
         let time = now - frame.start;

@@ -65,8 +65,14 @@ impl<'r> ThisThread<'_, 'r> {
 
     /// The span that `tracing` would take as a new span's parent, if we have seen every enter.
     #[inline(always)]
-    pub(crate) fn current_span(&mut self) -> Option<Span<'r>> {
-        self.local.current_spans.innermost(self.recorder)
+    pub(crate) fn current_span(&self) -> Option<Span<'r>> {
+        self.recorder.span(self.current_id()?)
+    }
+
+    /// As [`ThisThread::current_span`], but the span may have closed. As a parent, that is none.
+    #[inline(always)]
+    pub(crate) fn current_id(&self) -> Option<SpanId> {
+        self.local.current_spans.innermost()
     }
 
     /// Returns a notice for [`Recorder::notify`], which must wait until this borrow has ended.
