@@ -19,6 +19,7 @@ fn main() {
         Some("counting") => println!("{}", allocation_nanos(&COUNTING)),
         Some(front) => {
             common::install(front, "");
+            let _root = tracing::info_span!("root").entered();
             println!("{}", common::best_nanos(2_000, common::empty_span));
         }
     }

@@ -96,7 +96,8 @@ impl Handle {
     /// Moves up to `time` of the current span's Self into an `(excluded)` child.
     ///
     /// It takes from the Self gained since the span was last entered on this thread, as earlier
-    /// entries are final. Outside any span, or during a pause, it does nothing.
+    /// entries are final. CPU time and allocations stay with the span. Outside any span, or during a
+    /// pause, it does nothing.
     pub fn exclude(&self, time: Duration) {
         self.on_this_thread(|thread| thread.exclude(nanos(time)));
     }
