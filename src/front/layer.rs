@@ -34,7 +34,7 @@ pub struct TimingLayer {
     parts: Parts,
     slots: Box<IdMap>,
     /// While we time every span that is entered, our current span is the `Registry`'s. Asking the
-    /// `Registry` would cost a third as much again as all that we do for a span.
+    /// `Registry` would cost a fifth as much again as all that we do for a span.
     sees_every_span: AtomicBool,
     /// Keeps `sees_every_span` off for good: we are asked for a hint again at every reload.
     has_missed_a_span: AtomicBool,

@@ -108,6 +108,8 @@ pub(crate) struct Recorder {
     rows: Mutex<RowTree>,
     samples: SampleStore,
     roster: Mutex<Roster>,
+    /// Whether the roster may hold an ended thread that left entries open.
+    has_departed: AtomicBool,
     stray_entries: AtomicU64,
 
     /// In nanoseconds per span.
@@ -140,6 +142,7 @@ impl Recorder {
             rows: Mutex::new(RowTree::new(config.max_rows)),
             samples: SampleStore::default(),
             roster: Mutex::default(),
+            has_departed: AtomicBool::new(false),
             stray_entries: AtomicU64::new(0),
             overhead: OnceLock::new(),
             started: SystemTime::now(),

@@ -1,6 +1,9 @@
 //! The threads of a recording: those that run, and what is left of those that have ended.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
 
 use rustc_hash::FxHashMap;
 
@@ -100,6 +103,7 @@ impl Roster {
         for (token, departed) in over {
             self.retire(recorder, token, departed.time);
         }
+        (recorder.has_departed).store(!self.departed.is_empty(), Relaxed);
     }
 
     pub(super) fn forget_ended(&mut self) {
@@ -178,6 +182,15 @@ impl Roster {
 }
 
 impl Recorder {
+    /// For an entry into a span that seems to be running. It may be on a thread that has ended, and
+    /// then it has been waiting since.
+    #[cold]
+    pub(super) fn retire_ended_threads(&self) {
+        if self.has_departed.load(Relaxed) {
+            self.roster.lock().retire_ended(self, None);
+        }
+    }
+
     /// Takes over the part of a thread that can no longer keep it. `left_open` is `None` the first
     /// time, when its thread-locals are destroyed.
     pub(super) fn depart(&self, mut local: Local, left_open: Option<usize>) {
@@ -203,6 +216,7 @@ impl Recorder {
                 left_open,
             };
             roster.departed.insert(token, departed);
+            self.has_departed.store(true, Relaxed);
         }
     }
 }

@@ -132,6 +132,9 @@ impl<'r> ThisThread<'_, 'r> {
     #[inline(always)]
     fn begin_entry(&mut self, span: Span) -> bool {
         let recorder = self.recorder;
+        if span.timing().is_entered() {
+            recorder.retire_ended_threads();
+        }
         self.on_timeline(
             #[inline(always)]
             |timeline, now| {

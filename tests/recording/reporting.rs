@@ -1,6 +1,9 @@
 //! The one report, within a process that goes on.
 
-use std::io::{self, ErrorKind, Write};
+use std::{
+    io::{self, ErrorKind, Write},
+    time::{Duration, Instant},
+};
 
 use tracing::info_span;
 use tracing_timetree::{Builder, builder};
@@ -47,7 +50,9 @@ fn the_drop_reports_in_one_write_though_a_handle_is_held() {
         assert_eq!(output.text(), "");
         drop(dispatch);
         // Another test that registers a callsite just now may be the one to drop the subscriber.
+        let deadline = Instant::now() + Duration::from_secs(30);
         while output.writes().is_empty() {
+            assert!(Instant::now() < deadline, "the drop gave no report");
             std::thread::yield_now();
         }
         handle.finish().unwrap();

@@ -127,6 +127,22 @@ fn a_close_or_the_end_of_a_thread_ends_a_forgotten_entry() {
 }
 
 #[test]
+fn a_span_waits_from_the_end_of_the_thread_that_was_inside() {
+    on_both("", |stage| {
+        let span = info_span!("task");
+        stage.on_thread("other", || {
+            enter(&span);
+            stage.at(5);
+        });
+        stage.at(25);
+        stage.spend(&span, 1);
+        let profile = stage.snapshot();
+        let task = row(&profile, &["task"]);
+        assert_eq!((task.time(), task.waiting()), (ms(6), ms(20)));
+    });
+}
+
+#[test]
 fn a_snapshot_needs_no_help_from_parked_or_ended_threads() {
     on_both("", |stage| {
         let (release, parked) = mpsc::channel::<()>();
