@@ -4,7 +4,6 @@ use std::{
     env,
     ffi::OsStr,
     fs::{self, File},
-    io::Write,
     os::unix::process::ExitStatusExt,
     path::PathBuf,
     process::{self, Command, ExitStatus, Stdio},
@@ -121,6 +120,8 @@ impl Child {
 
     #[cfg(any(feature = "json", feature = "signals"))]
     pub fn resume(&mut self) {
+        use std::io::Write;
+
         writeln!(self.process.0.stdin.as_mut().unwrap()).unwrap();
     }
 
