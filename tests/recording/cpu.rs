@@ -10,16 +10,20 @@ use crate::common::*;
 
 /// Uses at least this much of the thread's CPU time, however often it is preempted.
 fn spin(time: Duration) {
-    let used = || {
-        let schedule = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap();
-        Duration::from_nanos(schedule.split(' ').next().unwrap().parse().unwrap())
+    let end = thread_cpu() + time;
+    while thread_cpu() < end {}
+}
+
+#[allow(unsafe_code)]
+fn thread_cpu() -> Duration {
+    let mut now = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
     };
-    // The figure is brought up to date whenever the thread gives way.
-    thread::yield_now();
-    let end = used() + time;
-    while used() < end {
-        thread::yield_now();
-    }
+    // SAFETY: `now` is writable.
+    let status = unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut now) };
+    assert_eq!(status, 0);
+    Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
 }
 
 #[track_caller]
