@@ -1,5 +1,5 @@
-//! The commonest entry, in a few dozen instructions: a new span, entered directly inside its parent
-//! on a path that this thread has run before, and left in order.
+//! The commonest entry, with few branches: a new span, entered directly inside its parent on a path
+//! that this thread has run before, and left in order.
 //!
 //! Each shortcut does just what the general code of [`Timeline`] would, or else leaves the rest to it.
 
