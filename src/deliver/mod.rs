@@ -41,7 +41,7 @@ pub(crate) struct Reporter {
     final_report: Progress,
     /// Whether the subscriber is gone. A handle keeps the reporter for longer.
     is_dropped: AtomicBool,
-    pid: u32,
+    pid: Option<u32>,
 }
 
 /// Why a report is made.
@@ -73,7 +73,7 @@ impl Reporter {
             saving: Mutex::new(()),
             final_report: Progress::default(),
             is_dropped: AtomicBool::new(false),
-            pid: std::process::id(),
+            pid: os::pid(),
         });
         if !off {
             exit::report_at_exit(&reporter);
@@ -114,7 +114,7 @@ impl Reporter {
     }
 
     fn is_in_charge(&self) -> bool {
-        !self.off && self.pid == std::process::id()
+        !self.off && self.pid == os::pid()
     }
 
     fn claim_final_report(&self) -> Option<Moment> {

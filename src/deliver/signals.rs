@@ -30,7 +30,7 @@ pub enum Signals {
 }
 
 struct Listener {
-    pid: u32,
+    pid: Option<u32>,
     signals: iterator::Handle,
     handles_endings: bool,
     reporters: Vec<Weak<Reporter>>,
@@ -83,7 +83,7 @@ impl Reporter {
 }
 
 impl Listener {
-    fn start(pid: u32) -> io::Result<Self> {
+    fn start(pid: Option<u32>) -> io::Result<Self> {
         // No handler is installed until the thread that serves it is sure to run.
         let (sender, receiver) = mpsc::channel::<iterator::Signals>();
         spawn("timetree-signals", move || receiver.iter().for_each(listen))?;

@@ -9,12 +9,33 @@ mod platform;
 #[cfg(all(unix, feature = "signals"))]
 pub(crate) mod signals;
 
-use std::ffi::{OsStr, OsString};
+use std::{
+    ffi::{OsStr, OsString},
+    time::{SystemTime, UNIX_EPOCH},
+};
 
 pub(crate) use platform::{
     ThreadClock, forks, peak_rss_bytes, process_cpu, thread_cpu, thread_system_cpu, watch_forks,
     with_signals_blocked, write_stderr_without_lock,
 };
+
+/// False on bare WebAssembly, where `Instant::now` and `SystemTime::now` panic.
+pub(crate) const HAS_CLOCK: bool = !cfg!(all(
+    target_family = "wasm",
+    any(target_os = "unknown", target_os = "none")
+));
+
+/// `None` where there are no processes, and `process::id` panics.
+pub(crate) fn pid() -> Option<u32> {
+    cfg!(any(unix, windows)).then(std::process::id)
+}
+
+/// Nanoseconds since 1970.
+#[allow(dead_code)]
+pub(crate) fn unix_time() -> Option<u64> {
+    let since = HAS_CLOCK.then(SystemTime::now)?.duration_since(UNIX_EPOCH);
+    since.ok()?.as_nanos().try_into().ok()
+}
 
 /// Runs `hook` when the process ends through the C runtime's `exit`, as it does after `main`.
 #[cfg_attr(not(any(unix, windows)), allow(unused_variables))]
