@@ -1,7 +1,10 @@
 //! The setting `focus`.
 
 use super::{Report, notes::Notes};
-use crate::profile::{Profile, Row, TreeBuilder};
+use crate::{
+    profile::{Profile, Row, TreeBuilder},
+    text::closest,
+};
 
 /// Whether `wanted` is the row's name: bare, as displayed, or with its labels or target.
 pub(super) fn matches(row: Row, wanted: &str) -> bool {
@@ -13,13 +16,14 @@ pub(super) fn matches(row: Row, wanted: &str) -> bool {
     })
 }
 
-/// Offers the costliest span whose name contains `wanted`, in any letter case.
+/// Offers the names that are close to `wanted`.
 pub(super) fn note_on_no_match(report: &Report, wanted: &str) -> String {
     let mut note = format!("No span matches focus={}", report.fitted(wanted));
-    let part = wanted.to_lowercase();
-    let similar = (report.profile.rows()).filter(|row| row.name().to_lowercase().contains(&part));
-    if let Some(row) = similar.max_by_key(|row| row.figures().time) {
-        note += &format!("; did you mean `{}`?", report.fitted(row.name()));
+    let similar = closest(wanted, report.profile.rows().map(|row| row.name()));
+    if !similar.is_empty() {
+        let quoted = |name: &&str| format!("`{}`", report.fitted(name));
+        let names: Vec<String> = similar.iter().map(quoted).collect();
+        note += &format!("; did you mean {}?", names.join(" or "));
     }
     note
 }

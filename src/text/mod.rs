@@ -3,7 +3,9 @@
 //! This module knows nothing of the rest of the crate, so the `timetree` command compiles it too.
 
 mod display;
+pub(crate) mod similar;
 pub(crate) mod table;
 pub(crate) mod units;
 
 pub(crate) use display::{escape, shorten, width, wrap};
+pub(crate) use similar::closest;

@@ -2,13 +2,10 @@
 
 use tracing_timetree::{Profile, Row};
 
-use crate::path;
-
-const MOST_SUGGESTIONS: usize = 3;
-/// Edit distance takes quadratic time, and a name can be of any length.
-const COMPARED_CHARACTERS: usize = 100;
-/// The likeness from which a name passes for a misspelling.
-const ALIKE: f64 = 0.5;
+use crate::{
+    path,
+    text::similar::{self, ALIKE, MOST_SUGGESTIONS},
+};
 
 /// Advice for a path that matches no row of `profile`.
 pub(super) fn instead_of(wanted: &[String], profile: &Profile) -> String {
@@ -62,11 +59,5 @@ fn near_rows<'a>(wanted: &[String], profile: &'a Profile) -> Vec<Row<'a>> {
 
 /// From 0 to 1. Labels or a target that were left out count as no fault.
 fn likeness(wanted: &str, row: Row) -> f64 {
-    let comparable = |name: &str| -> String {
-        let start = name.chars().take(COMPARED_CHARACTERS);
-        start.flat_map(char::to_lowercase).collect()
-    };
-    let wanted = comparable(wanted);
-    let to = |name| strsim::normalized_damerau_levenshtein(&wanted, &comparable(name));
-    to(row.display_name()).max(to(row.name()))
+    similar::likeness(wanted, row.display_name()).max(similar::likeness(wanted, row.name()))
 }
