@@ -13,6 +13,7 @@ use crate::{
     error::Cause,
     front::{Fields, Parts},
     handle::nanos,
+    os,
     profile::limit,
     record::{Clock, Config, Recorder},
     settings::{FieldChoice, Settings},
@@ -110,7 +111,9 @@ impl Builder {
     /// Sends the report, slow calls and warnings here instead of to stderr, each in one write.
     ///
     /// The writer is not taken for a terminal: it gets colour and a width only if the settings say
-    /// so. At a drop or at exit it is called on a thread of ours.
+    /// so. It is called on threads of ours, except by [`Handle::finish`]. A slow call's line has been
+    /// written by the time that the call has closed, unless the writer does not keep up. After
+    /// `WouldBlock` or `Interrupted` it is asked again.
     pub fn with_writer(
         mut self,
         writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static,
@@ -120,6 +123,8 @@ impl Builder {
     }
 
     /// Reads the time, in nanoseconds from any origin, from `nanos`. It must not block.
+    ///
+    /// On `wasm32-unknown-unknown`, which has no clock, nothing is recorded without one.
     ///
     /// This makes figures exact in tests:
     ///
@@ -266,8 +271,8 @@ impl Builder {
     fn build(self) -> Parts {
         let _ours = crate::allocator::Uncounted::begin();
         let Settings { recording, report } = self.settings;
-        let off = recording.off;
-        let output = Arc::new(Output::new(self.writer));
+        let off = recording.off || (self.clock.is_none() && !os::HAS_CLOCK);
+        let output = Output::new(self.writer);
         let mut files = Vec::new();
         if !off {
             self.warnings
@@ -288,10 +293,11 @@ impl Builder {
         };
         let clock = match self.clock {
             Some(custom) => Clock::custom(custom),
+            None if !os::HAS_CLOCK => Clock::custom(Box::new(|| 0)),
             None if off || recording.clock == ClockSource::Os => Clock::os(),
             None => Clock::fastest(),
         };
-        let announcer = Arc::clone(&output);
+        let announcer = output.clone();
         let listener = Box::new(move |notice| announcer.announce(notice));
         let recorder = Recorder::new(config, clock, listener);
         if !off && recording.cpu && !recorder.measures_cpu() {

@@ -3,47 +3,34 @@
 use std::{
     panic::catch_unwind,
     sync::{
-        Arc, Once, Weak,
-        atomic::{AtomicU32, Ordering::Relaxed},
+        Arc, Mutex, Weak,
+        atomic::{AtomicBool, Ordering::Relaxed},
     },
-    time::Duration,
 };
 
-use parking_lot::Mutex;
+use super::{Reporter, watched::lock};
+use crate::os::{self, PerProcess};
 
-use super::Reporter;
-use crate::os;
-
-static REPORTERS: Mutex<Vec<Weak<Reporter>>> = Mutex::new(Vec::new());
-/// The process that last added one. A forked child that added none need not touch the lock.
-static OWNER: AtomicU32 = AtomicU32::new(0);
-
-/// The lock is only ever held for a moment, unless a fork came at that moment.
-const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+static REPORTERS: PerProcess<Mutex<Vec<Weak<Reporter>>>> = PerProcess::new(Mutex::default);
 
 pub(super) fn report_at_exit(reporter: &Arc<Reporter>) {
     extern "C" fn hook() {
         // A panic that left this function would abort the process.
         let _ = catch_unwind(finish_all);
     }
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| os::at_exit(hook));
-
-    if let Some(mut reporters) = REPORTERS.try_lock_for(LOCK_PATIENCE) {
-        reporters.retain(|reporter| reporter.strong_count() > 0);
-        reporters.push(Arc::downgrade(reporter));
-        OWNER.store(std::process::id(), Relaxed);
+    static IS_HOOKED: AtomicBool = AtomicBool::new(false);
+    if !IS_HOOKED.swap(true, Relaxed) {
+        os::at_exit(hook);
     }
+
+    let mut reporters = lock(REPORTERS.get());
+    reporters.retain(|reporter| reporter.strong_count() > 0);
+    reporters.push(Arc::downgrade(reporter));
 }
 
 pub(super) fn finish_all() {
-    if OWNER.load(Relaxed) != std::process::id() {
-        return;
-    }
-    let reporters = REPORTERS
-        .try_lock_for(LOCK_PATIENCE)
-        .map(|list| list.clone());
-    for reporter in reporters.iter().flatten().filter_map(Weak::upgrade) {
+    let reporters = lock(REPORTERS.get()).clone();
+    for reporter in reporters.iter().filter_map(Weak::upgrade) {
         reporter.finish_before_exit();
     }
 }

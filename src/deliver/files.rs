@@ -1,66 +1,160 @@
 //! The files that are saved along with the report.
 
 use std::{
-    io,
+    io::{self, ErrorKind},
+    panic::{AssertUnwindSafe, catch_unwind},
     path::{self, Path, PathBuf},
+    sync::{Arc, Mutex},
+    time::Duration,
 };
 
-use super::Output;
+use super::{
+    Occasion, Output,
+    pulse::Pulse,
+    threads::Helper,
+    watched::{Watched, lock},
+};
 use crate::{Format, Profile, export, os};
 
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct OutputFile(PathBuf);
+/// How long a save may make no progress. A busy disk can take seconds to sync.
+const PATIENCE: Duration = Duration::from_secs(10);
+const SAVE_LIMIT: Duration = Duration::from_secs(50);
+
+pub(crate) struct OutputFile {
+    path: PathBuf,
+    /// The number of the newest snapshot that was tried. Held during a save.
+    newest: Mutex<u64>,
+    /// What was last warned of, until a save succeeds.
+    known_failure: Mutex<Option<ErrorKind>>,
+    pulse: Pulse,
+}
+
+/// A profile, numbered so that no file goes back in time.
+#[derive(Clone)]
+pub(super) struct Snapshot {
+    pub(super) number: u64,
+    pub(super) profile: Profile,
+}
+
+pub(super) enum Saved {
+    Yes,
+    /// The profile is empty, and a file is there already.
+    LeftAlone,
+    Failed {
+        error: io::Error,
+        is_news: bool,
+    },
+}
 
 impl OutputFile {
     /// Checks each path now, so that a mistake shows before the long run and not after it.
-    pub(crate) fn prepare(paths: &[PathBuf], output: &Output) -> Vec<Self> {
-        let mut files = Vec::new();
-        for file in paths
-            .iter()
-            .filter_map(|path| Self::prepare_one(path, output))
-        {
-            if !files.contains(&file) {
-                files.push(file);
+    pub(crate) fn prepare(paths: &[PathBuf], output: &Output) -> Vec<Arc<Self>> {
+        let mut files: Vec<Arc<Self>> = Vec::new();
+        for path in paths {
+            let pid = os::pid().unwrap_or(0);
+            let mut path = PathBuf::from(os::fill_in(path.as_os_str(), "{pid}", pid));
+            let mut warning = refusal(&path).map(|refusal| cannot_save(&path, refusal));
+            if let Some(warning) = &mut warning {
+                if Format::Json.missing_feature().is_some() {
+                    output.warn(warning);
+                    continue;
+                }
+                path.as_mut_os_string().push(".json");
+                *warning += &format!("; saving {} instead", path.display());
             }
+            let file = Self::new(&path);
+            if files.iter().any(|known| known.path == file.path) {
+                continue;
+            }
+            // It stays on the list: the program may yet make the directory.
+            if let Err(error) = export::check_writable(&path) {
+                *lock(&file.known_failure) = Some(error.kind());
+                warning = Some(match warning {
+                    Some(warning) => format!("{warning}, which fails too: {error}"),
+                    None => cannot_save(&path, error),
+                });
+            }
+            warning.inspect(|warning| output.warn(warning));
+            files.push(Arc::new(file));
         }
         files
     }
 
-    fn prepare_one(path: &Path, output: &Output) -> Option<Self> {
-        let mut path = PathBuf::from(os::fill_in(path.as_os_str(), "{pid}", std::process::id()));
-        let refusal = match Format::from_path(&path) {
-            None => Some(format!("its name does not end in {}", export::EXTENSIONS)),
-            Some(format) => (format.missing_feature()).map(|feature| {
-                format!("that needs the cargo feature `{feature}` of tracing-timetree")
-            }),
-        };
-        if let Some(refusal) = refusal {
-            let warning = format!("cannot save {}: {refusal}", path.display());
-            if Format::Json.missing_feature().is_some() {
-                output.warn(&warning);
-                return None;
-            }
-            path.as_mut_os_string().push(".json");
-            output.warn(&format!("{warning}; saving {} instead", path.display()));
+    fn new(path: &Path) -> Self {
+        Self {
+            // The program may change its directory before it ends.
+            path: path::absolute(path).unwrap_or_else(|_| path.to_owned()),
+            newest: Mutex::new(0),
+            known_failure: Mutex::new(None),
+            pulse: Pulse::new(PATIENCE, || None),
         }
-        // It stays on the list: the program may yet make the directory.
-        if let Err(error) = export::check_writable(&path) {
-            output.warn(&describe(&path, &error));
-        }
-        // The program may change its directory before it ends.
-        Some(Self(path::absolute(&path).unwrap_or(path)))
     }
 
-    pub(super) fn save(&self, profile: &Profile) -> io::Result<()> {
-        profile
-            .save(&self.0)
-            .map_err(|error| describe(&self.0, &error))
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Saves on a helper: an encoder needs more stack than the caller may have, and a file system
+    /// can hang. Only `Handle::finish` waits for one that does.
+    pub(super) fn save_for(self: &Arc<Self>, occasion: Occasion, snapshot: &Snapshot) -> Saved {
+        let outcome = Arc::new(Watched::<Option<Saved>>::default());
+        let (file, snapshot, theirs) = (Arc::clone(self), snapshot.clone(), Arc::clone(&outcome));
+        let helper = Helper::start("timetree-file", move || {
+            let saved = match snapshot.profile.is_empty() {
+                true if file.path.is_file() => Saved::LeftAlone,
+                // It may have failed to install, and the file is then another subscriber's to make.
+                true if occasion == Occasion::Drop => Saved::Yes,
+                _ => file.save(&snapshot),
+            };
+            theirs.change(|outcome| *outcome = Some(saved));
+        });
+        let is_done_within = |patience| outcome.wait(patience, Option::is_some).is_some();
+        while !self.pulse.wait(is_done_within) && occasion == Occasion::Finish {}
+        let saved = outcome.lock().take();
+        saved.inspect(|_| helper.see_off()).unwrap_or_else(|| {
+            let cause = "the file system does not answer";
+            self.failed(io::Error::new(ErrorKind::TimedOut, cause))
+        })
+    }
+
+    /// Blocks for as long as the file system does.
+    pub(super) fn save(&self, snapshot: &Snapshot) -> Saved {
+        let mut newest = lock(&self.newest);
+        if snapshot.number < *newest {
+            return Saved::Yes;
+        }
+        *newest = snapshot.number;
+        let save = || {
+            catch_unwind(AssertUnwindSafe(|| snapshot.profile.save(&self.path)))
+                .unwrap_or_else(|_| Err(io::Error::other("the encoder panicked")))
+        };
+        match self.pulse.step(SAVE_LIMIT, save) {
+            Ok(()) => {
+                *lock(&self.known_failure) = None;
+                Saved::Yes
+            }
+            Err(error) => self.failed(error),
+        }
+    }
+
+    fn failed(&self, error: io::Error) -> Saved {
+        let kind = error.kind();
+        Saved::Failed {
+            error: io::Error::new(kind, cannot_save(&self.path, error)),
+            is_news: lock(&self.known_failure).replace(kind) != Some(kind),
+        }
     }
 }
 
-fn describe(path: &Path, error: &io::Error) -> io::Error {
-    io::Error::new(
-        error.kind(),
-        format!("cannot save {}: {error}", path.display()),
-    )
+/// Why the name's own format can't be written.
+fn refusal(path: &Path) -> Option<String> {
+    match Format::from_path(path) {
+        None => Some(format!("its name does not end in {}", export::EXTENSIONS)),
+        Some(format) => (format.missing_feature())
+            .map(|feature| format!("that needs the cargo feature `{feature}` of tracing-timetree")),
+    }
+}
+
+fn cannot_save(path: &Path, cause: impl std::fmt::Display) -> String {
+    format!("cannot save {}: {cause}", path.display())
 }

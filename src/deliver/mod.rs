@@ -2,27 +2,35 @@
 
 mod exit;
 mod files;
+mod lines;
 mod output;
 mod periodic;
 mod progress;
+mod pulse;
 #[cfg(all(unix, feature = "signals"))]
 mod signals;
+mod stream;
+mod threads;
+mod watched;
 
 use std::{
     io,
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
     },
-    thread,
 };
 
-use parking_lot::Mutex;
 #[cfg(all(unix, feature = "signals"))]
 pub use signals::Signals;
 
-use self::progress::{Progress, Stage};
 pub(crate) use self::{files::OutputFile, output::Output};
+use self::{
+    files::{Saved, Snapshot},
+    output::warning_line,
+    progress::{Progress, Stage},
+    threads::Helper,
+};
 use crate::{
     Profile, ReportOptions,
     allocator::Uncounted,
@@ -33,24 +41,27 @@ use crate::{
 pub(crate) struct Reporter {
     pub(crate) recorder: Arc<Recorder>,
     pub(crate) off: bool,
-    output: Arc<Output>,
+    output: Output,
     options: ReportOptions,
-    files: Vec<OutputFile>,
-    /// Held from a save's snapshot to its last rename, so that no file goes back in time.
-    saving: Mutex<()>,
+    files: Vec<Arc<OutputFile>>,
+    snapshots: AtomicU64,
     final_report: Progress,
-    /// Whether the subscriber is gone. A handle keeps the reporter for longer.
-    is_dropped: AtomicBool,
+    /// The latest report that a signal asked for.
+    interim_report: Progress,
+    /// The signals that are yet to be answered.
+    #[cfg(all(unix, feature = "signals"))]
+    interim_requests: AtomicU64,
+    /// Whether the subscriber is gone, or the process is ending. A handle keeps the reporter longer.
+    has_ended: AtomicBool,
     pid: Option<u32>,
 }
 
 /// Why a report is made.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Occasion {
-    Final,
-    /// As `Final`, but a subscriber that saw nothing, such as one that failed to install, must not
-    /// overwrite another's files.
+    Finish,
     Drop,
+    Exit,
     /// The program goes on.
     #[cfg(all(unix, feature = "signals"))]
     Interim,
@@ -60,9 +71,9 @@ impl Reporter {
     pub(crate) fn new(
         recorder: Arc<Recorder>,
         off: bool,
-        output: Arc<Output>,
+        output: Output,
         options: ReportOptions,
-        files: Vec<OutputFile>,
+        files: Vec<Arc<OutputFile>>,
     ) -> Arc<Self> {
         let reporter = Arc::new(Self {
             recorder,
@@ -70,9 +81,12 @@ impl Reporter {
             output,
             options,
             files,
-            saving: Mutex::new(()),
+            snapshots: AtomicU64::new(0),
             final_report: Progress::default(),
-            is_dropped: AtomicBool::new(false),
+            interim_report: Progress::default(),
+            #[cfg(all(unix, feature = "signals"))]
+            interim_requests: AtomicU64::new(0),
+            has_ended: AtomicBool::new(false),
             pid: os::pid(),
         });
         if !off {
@@ -83,38 +97,48 @@ impl Reporter {
 
     pub(crate) fn finish(&self) -> io::Result<()> {
         match self.claim_final_report() {
-            Some(moment) => self.report(moment, Occasion::Final, &self.final_report),
+            Some(moment) => self.report(moment, Occasion::Finish, &self.final_report),
             None => Ok(()),
         }
     }
 
     pub(crate) fn finish_on_drop(self: &Arc<Self>) {
-        self.is_dropped.store(true, Relaxed);
-        let Some(moment) = self.claim_final_report() else {
-            return;
-        };
-        // A drop is often the program's end, and can run under `tracing`'s own lock, where a writer
-        // that logs would deadlock. But only on Unix can a helper get past this thread's stderr lock.
-        if cfg!(unix) || self.output.is_custom() {
-            self.report_on_helper(moment, Occasion::Drop, self.final_report.clone());
-            self.final_report.wait();
-        } else {
-            let _ = self.report(moment, Occasion::Drop, &self.final_report);
+        self.has_ended.store(true, SeqCst);
+        match self.claim_final_report() {
+            // A drop is often the program's end, and can run under `tracing`'s own lock, where a
+            // writer that logs would deadlock. But only on Unix can a helper get past this thread's
+            // stderr lock.
+            Some(moment) if cfg!(unix) || self.output.is_custom() => {
+                let helper = self.report_on_helper(moment, Occasion::Drop);
+                if self.final_report.wait(self.output.pulse()) {
+                    helper.see_off();
+                }
+            }
+            Some(moment) => drop(self.report(moment, Occasion::Drop, &self.final_report)),
+            None if self.is_in_charge() => self.output.flush_lines(),
+            None => {}
         }
     }
 
     /// The process is about to end: waits for the report, whoever began it, but not for ever.
     fn finish_before_exit(self: &Arc<Self>) {
-        if let Some(moment) = self.claim_final_report() {
-            self.report_on_helper(moment, Occasion::Final, self.final_report.clone());
+        self.has_ended.store(true, SeqCst);
+        if !self.is_in_charge() {
+            return;
         }
-        if self.is_in_charge() {
-            self.final_report.wait();
+        let pulse = self.output.pulse();
+        match self.claim_final_report() {
+            Some(moment) => drop(self.report_on_helper(moment, Occasion::Exit)),
+            None => _ = self.interim_report.wait(pulse),
+        }
+        if self.final_report.wait(pulse) {
+            self.output.flush_lines();
         }
     }
 
+    /// False in a forked child, where any of our locks may be held for good.
     fn is_in_charge(&self) -> bool {
-        !self.off && self.pid == os::pid()
+        !self.off && self.pid == os::pid() && !self.recorder.is_inherited()
     }
 
     fn claim_final_report(&self) -> Option<Moment> {
@@ -124,38 +148,57 @@ impl Reporter {
         self.recorder.moment().filter(|_| self.final_report.begin())
     }
 
-    /// A helper thread has its thread-locals, holds no lock, and can be left behind if it blocks.
-    fn report_on_helper(self: &Arc<Self>, moment: Moment, occasion: Occasion, progress: Progress) {
-        let _ours = Uncounted::begin();
-        let (reporter, theirs) = (Arc::clone(self), progress.clone());
-        let report = move || drop(reporter.report(moment, occasion, &theirs));
-        if spawn("timetree-report", report).is_err() {
-            let _ = self.report(moment, occasion, &progress);
-        }
+    /// The final report comes last, unless the one before it is stuck.
+    fn report_on_helper(self: &Arc<Self>, moment: Moment, occasion: Occasion) -> Helper {
+        self.interim_report.wait(self.output.pulse());
+        let reporter = Arc::clone(self);
+        Helper::start("timetree-report", move || {
+            let _ = reporter.report(moment, occasion, &reporter.final_report);
+        })
     }
 
     /// Does all that it can, and returns the first error.
     fn report(&self, moment: Moment, occasion: Occasion, progress: &Progress) -> io::Result<()> {
         let _ours = Uncounted::begin();
         let _done = progress.done_on_drop();
-        if self.options.is_quiet() && self.files.is_empty() {
-            return Ok(());
+        let (mut text, mut saved) = (String::new(), Ok(()));
+        if !self.options.is_quiet() || !self.files.is_empty() {
+            let snapshot = self.snapshot(moment);
+            progress.reach(Stage::Rendering);
+            text = self.text(&snapshot.profile);
+            saved = self.save(&snapshot, occasion, &mut text);
         }
-        let saving = self.saving.lock();
-        let profile = self.recorder.snapshot_at(moment);
-
-        progress.reach(Stage::Rendering);
-        let saves = !(occasion == Occasion::Drop && profile.is_empty());
-        let failures: Vec<io::Error> = (self.files.iter().filter(|_| saves))
-            .filter_map(|file| file.save(&profile).err())
-            .collect();
-        drop(saving);
-        let mut text = self.text(&profile);
-        text.extend(failures.iter().map(output::warning_line));
-
         progress.reach(Stage::Writing);
-        let written = self.output.write(&text);
-        failures.into_iter().next().map_or(written, Err)
+        saved.and(self.output.write_report(text))
+    }
+
+    fn snapshot(&self, moment: Moment) -> Snapshot {
+        Snapshot {
+            number: self.snapshots.fetch_add(1, SeqCst),
+            profile: self.recorder.snapshot_at(moment),
+        }
+    }
+
+    /// Adds its warnings to `text`, and returns the first error.
+    fn save(&self, snapshot: &Snapshot, occasion: Occasion, text: &mut String) -> io::Result<()> {
+        let (mut outcome, mut left_alone) = (Ok(()), Vec::new());
+        for file in &self.files {
+            match file.save_for(occasion, snapshot) {
+                Saved::Yes => {}
+                Saved::LeftAlone => left_alone.push(file.path().display().to_string()),
+                Saved::Failed { error, is_news } => {
+                    text.extend(is_news.then(|| warning_line(&error)));
+                    outcome = outcome.and(Err(error));
+                }
+            }
+        }
+        if !left_alone.is_empty() {
+            *text += &warning_line(&format_args!(
+                "no span was recorded, so the empty profile does not replace {}",
+                left_alone.join(" or ")
+            ));
+        }
+        outcome
     }
 
     fn text(&self, profile: &Profile) -> String {
@@ -167,11 +210,4 @@ impl Reporter {
             profile.display(&self.options.for_stderr()).to_string()
         }
     }
-}
-
-/// A thread of ours takes no signal: not one that the program waits for on a thread of its own, and
-/// not the SIGPIPE or SIGXFSZ of a failed write, which would end the program.
-fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    let thread = thread::Builder::new().name(name.to_owned());
-    os::with_signals_blocked(|| thread.spawn(body)).map(drop)
 }

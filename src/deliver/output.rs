@@ -1,40 +1,42 @@
 //! Where reports, slow calls and warnings are written.
 
-use std::{
-    backtrace::Backtrace,
-    cell::Cell,
-    fmt::Display,
-    io::{self, Write},
-    panic::{AssertUnwindSafe, catch_unwind},
+use std::{backtrace::Backtrace, fmt::Display, io, sync::Arc};
+
+use tracing_subscriber::fmt::writer::BoxMakeWriter;
+
+use super::{lines::Lines, pulse::Pulse, stream::Stream};
+use crate::{
+    os::PerProcess,
+    record::Notice,
+    render,
+    text::{self, units::counted},
 };
 
-use parking_lot::Mutex;
-use tracing_subscriber::fmt::{MakeWriter, writer::BoxMakeWriter};
-
-use crate::{os, record::Notice, render, text};
-
-thread_local! {
-    static IS_WRITING: Cell<bool> = const { Cell::new(false) };
-}
-
+#[derive(Clone)]
 pub(crate) struct Output {
-    /// `None` for stderr.
-    writer: Option<BoxMakeWriter>,
-    /// Keeps our own texts apart on stderr, where a long one can take several writes.
-    stderr_turn: Mutex<()>,
+    stream: Arc<Stream>,
+    lines: Lines,
 }
 
 impl Output {
+    /// `None` is stderr, which all subscribers share.
     pub(crate) fn new(writer: Option<BoxMakeWriter>) -> Self {
-        let stderr_turn = Mutex::new(());
+        static STDERR: PerProcess<Output> = PerProcess::new(|| Output::to(Stream::stderr()));
+        match writer {
+            Some(writer) => Self::to(Stream::custom(writer)),
+            None => STDERR.get().clone(),
+        }
+    }
+
+    fn to(stream: Stream) -> Self {
         Self {
-            writer,
-            stderr_turn,
+            stream: Arc::new(stream),
+            lines: Lines::default(),
         }
     }
 
     pub(crate) fn warn(&self, warning: &impl Display) {
-        let _ = self.write(&warning_line(warning));
+        self.lines.send(warning_line(warning), &self.stream);
     }
 
     pub(crate) fn announce(&self, notice: Notice) {
@@ -52,35 +54,32 @@ impl Output {
                 )
             }
         };
-        let _ = self.write(&text);
+        self.lines.send(text, &self.stream);
     }
 
     pub(super) fn is_custom(&self) -> bool {
-        self.writer.is_some()
+        self.stream.is_custom()
     }
 
-    /// Hands over `text` in one piece.
-    pub(super) fn write(&self, text: &str) -> io::Result<()> {
-        if text.is_empty() {
-            return Ok(());
-        }
-        // A slow span within the writer would call the writer again, which may hold a lock by then.
-        if IS_WRITING.replace(true) {
-            return Err(io::Error::other("the writer was called from within itself"));
-        }
-        let written = catch_unwind(AssertUnwindSafe(|| match &self.writer {
-            Some(writer) => {
-                let mut writer = writer.make_writer();
-                writer.write_all(text.as_bytes())?;
-                writer.flush()
+    pub(super) fn pulse(&self) -> &Pulse {
+        &self.stream.pulse
+    }
+
+    pub(super) fn flush_lines(&self) {
+        self.lines.flush();
+    }
+
+    /// Blocks for as long as the stream does.
+    pub(super) fn write_report(&self, mut text: String) -> io::Result<()> {
+        self.lines.make_way_for_report(|dropped| {
+            if dropped > 0 {
+                let lines = counted(dropped, "line", "lines");
+                text += &warning_line(&format_args!(
+                    "dropped {lines} about slow calls or warnings: the output was not ready"
+                ));
             }
-            None => {
-                let _turn = self.stderr_turn.lock();
-                os::write_stderr_without_lock(text.as_bytes())
-            }
-        }));
-        IS_WRITING.set(false);
-        written.unwrap_or_else(|_| Err(io::Error::other("the writer panicked")))
+            self.stream.write(&text)
+        })
     }
 }
 

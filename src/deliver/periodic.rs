@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{Reporter, spawn};
+use super::{Reporter, files::Saved, threads};
 
 impl Reporter {
     pub(crate) fn save_periodically(self: &Arc<Self>, period: Duration) {
@@ -10,42 +10,33 @@ impl Reporter {
             return (self.output).warn(&"`every` has no file to save: name one in TIMETREE_OUT");
         }
         let reporter = Arc::clone(self);
-        let spawned = spawn("timetree-save", move || {
-            let mut failing = vec![false; reporter.files.len()];
+        let started = threads::start_service("timetree-save", move || {
             while !reporter.final_report.begins_within(period) {
-                reporter.save_so_far(&mut failing);
+                reporter.save_so_far();
             }
         });
-        if let Err(error) = spawned {
+        if let Err(error) = started {
             (self.output).warn(&format!("`every` cannot start its thread: {error}"));
         }
     }
 
-    /// A file that keeps failing gives one warning, until it has been saved again.
-    fn save_so_far(&self, failing: &mut [bool]) {
-        let Some(moment) = self.recorder.moment() else {
+    fn save_so_far(&self) {
+        let Some(snapshot) = self.recorder.moment().map(|moment| self.snapshot(moment)) else {
             return;
         };
-        let saving = self.saving.lock();
-        let profile = self.recorder.snapshot_at(moment);
-        // This subscriber may yet fail to install, and the files may be another's.
-        if profile.is_empty() {
+        if snapshot.profile.is_empty() {
             return;
         }
-        let mut new_failures = Vec::new();
-        for (file, failing) in self.files.iter().zip(failing) {
-            if self.final_report.has_begun() {
-                break;
+        for file in (self.files.iter()).take_while(|_| !self.final_report.has_begun()) {
+            if let Saved::Failed {
+                error,
+                is_news: true,
+            } = file.save(&snapshot)
+            {
+                self.output.warn(&format!(
+                    "{error}; the last good save stays, and saving goes on"
+                ));
             }
-            let failure = file.save(&profile).err();
-            let was_failing = std::mem::replace(failing, failure.is_some());
-            new_failures.extend(failure.filter(|_| !was_failing));
-        }
-        drop(saving);
-        for failure in new_failures {
-            self.output.warn(&format!(
-                "{failure}; the last good save stays, and saving goes on"
-            ));
         }
     }
 }

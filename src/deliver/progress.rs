@@ -1,11 +1,11 @@
 //! How far a report has come, for threads that wait for it.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex};
+use super::{pulse::Pulse, watched::Watched};
+
+const READING_PATIENCE: Duration = Duration::from_secs(10);
+const RENDERING_PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Stage {
@@ -19,42 +19,21 @@ pub(super) enum Stage {
     Done,
 }
 
-impl Stage {
-    /// How long the program may be kept waiting. It is short where something else can hold us up.
-    fn patience(self) -> Duration {
-        Duration::from_secs(match self {
-            Self::NotBegun | Self::Stuck | Self::Done => 0,
-            Self::Reading => 10,
-            Self::Rendering => 60,
-            Self::Writing => 3,
-        })
-    }
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Progress(Arc<(Mutex<Stage>, Condvar)>);
+#[derive(Default)]
+pub(super) struct Progress(Watched<Stage>);
 
 impl Progress {
     pub(super) fn has_begun(&self) -> bool {
-        *self.0.0.lock() != Stage::NotBegun
+        *self.0.lock() != Stage::NotBegun
     }
 
     /// True for the one caller that is to make the report.
     pub(super) fn begin(&self) -> bool {
-        let (stage, changed) = &*self.0;
-        let mut stage = stage.lock();
-        let is_first = *stage == Stage::NotBegun;
-        if is_first {
-            *stage = Stage::Reading;
-            changed.notify_all();
-        }
-        is_first
+        self.advance(Stage::NotBegun, Stage::Reading)
     }
 
     pub(super) fn reach(&self, next: Stage) {
-        let (stage, changed) = &*self.0;
-        *stage.lock() = next;
-        changed.notify_all();
+        self.0.change(|stage| *stage = next);
     }
 
     /// Spares those who wait their patience if the report panics.
@@ -68,28 +47,41 @@ impl Progress {
         Done(self)
     }
 
-    /// Returns when the report is done, or one stage has outlasted its patience.
-    pub(super) fn wait(&self) {
-        let (current, changed) = &*self.0;
-        let mut current = current.lock();
-        while let stage @ (Stage::Reading | Stage::Rendering | Stage::Writing) = *current {
-            changed.wait_while_for(&mut current, |current| *current == stage, stage.patience());
-            if *current == stage {
-                *current = Stage::Stuck;
-                changed.notify_all();
+    /// Waits until no report is under way, or returns false if it is stuck. Writing may take as long
+    /// as the `stream` moves.
+    pub(super) fn wait(&self, stream: &Pulse) -> bool {
+        loop {
+            let stage = *self.0.lock();
+            let ends_within = |patience| self.leaves_within(stage, patience);
+            let has_ended = match stage {
+                Stage::NotBegun | Stage::Done => return true,
+                Stage::Stuck => return false,
+                Stage::Reading => ends_within(READING_PATIENCE),
+                Stage::Rendering => ends_within(RENDERING_PATIENCE),
+                Stage::Writing => stream.wait(ends_within),
+            };
+            if !has_ended {
+                self.advance(stage, Stage::Stuck);
             }
         }
     }
 
     /// Waits for the report to begin, and returns whether it did in time.
     pub(super) fn begins_within(&self, patience: Duration) -> bool {
-        let (current, changed) = &*self.0;
-        let mut current = current.lock();
-        let is_still = |current: &mut Stage| *current == Stage::NotBegun;
-        match Instant::now().checked_add(patience) {
-            Some(deadline) => _ = changed.wait_while_until(&mut current, is_still, deadline),
-            None => changed.wait_while(&mut current, is_still),
-        }
-        *current != Stage::NotBegun
+        self.leaves_within(Stage::NotBegun, patience)
+    }
+
+    fn leaves_within(&self, stage: Stage, patience: Duration) -> bool {
+        *self.0.wait(patience, |&current| current != stage) != stage
+    }
+
+    fn advance(&self, from: Stage, to: Stage) -> bool {
+        self.0.change(|stage| {
+            let is_there = *stage == from;
+            if is_there {
+                *stage = to;
+            }
+            is_there
+        })
     }
 }

@@ -5,17 +5,21 @@
 
 use std::{
     io,
-    sync::{Arc, Weak, atomic::Ordering::Relaxed, mpsc},
+    sync::{Arc, Mutex, Weak, atomic::Ordering::SeqCst, mpsc},
 };
 
-use parking_lot::Mutex;
 use signal_hook::{
     consts::{SIGINT, SIGTERM, SIGUSR1},
     iterator,
 };
 
-use super::{Occasion, Reporter, exit, progress::Progress, spawn};
-use crate::os;
+use super::{
+    Occasion, Reporter, exit,
+    progress::Stage,
+    threads::{self, Helper},
+    watched::lock,
+};
+use crate::os::{self, PerProcess};
 
 /// The signals to handle, for [`Builder::with_signals`](crate::Builder::with_signals).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,13 +34,12 @@ pub enum Signals {
 }
 
 struct Listener {
-    pid: Option<u32>,
     signals: iterator::Handle,
     handles_endings: bool,
     reporters: Vec<Weak<Reporter>>,
 }
 
-static LISTENER: Mutex<Option<Listener>> = Mutex::new(None);
+static LISTENER: PerProcess<Mutex<Option<Listener>>> = PerProcess::new(Mutex::default);
 
 impl Reporter {
     pub(crate) fn handle_signals(self: &Arc<Self>, signals: Signals) {
@@ -46,10 +49,10 @@ impl Reporter {
     }
 
     fn try_handle_signals(self: &Arc<Self>, signals: Signals) -> io::Result<()> {
-        let mut listener = LISTENER.lock();
+        let mut listener = lock(LISTENER.get());
         let listener = match &mut *listener {
-            Some(listener) if listener.pid == self.pid => listener,
-            inherited_or_none => inherited_or_none.insert(Listener::start(self.pid)?),
+            Some(listener) => listener,
+            none => none.insert(Listener::start()?),
         };
         listener
             .reporters
@@ -71,29 +74,48 @@ impl Reporter {
         Ok(())
     }
 
-    fn report_so_far(self: &Arc<Self>) {
-        let is_wanted = self.is_in_charge() && !self.is_dropped.load(Relaxed);
-        if let Some(moment) = self.recorder.moment().filter(|_| is_wanted) {
-            let progress = Progress::default();
-            progress.begin();
-            self.report_on_helper(moment, Occasion::Interim, progress.clone());
-            progress.wait();
+    /// Does not wait, so that the listener hears the next signal whatever becomes of the report.
+    fn request_report(self: &Arc<Self>) {
+        if self.is_in_charge() && self.interim_requests.fetch_add(1, SeqCst) == 0 {
+            let reporter = Arc::clone(self);
+            self.interim_report.reach(Stage::Reading);
+            let is_wanted = !self.has_ended.load(SeqCst);
+            Helper::start("timetree-report", move || {
+                reporter.answer_requests(is_wanted)
+            });
+        }
+    }
+
+    /// All the requests that come during one report are answered by one more.
+    fn answer_requests(&self, mut is_wanted: bool) {
+        let progress = &self.interim_report;
+        loop {
+            let answered = self.interim_requests.load(SeqCst);
+            match self.recorder.moment().filter(|_| is_wanted) {
+                Some(moment) => drop(self.report(moment, Occasion::Interim, progress)),
+                None => progress.reach(Stage::Done),
+            }
+            if self.interim_requests.fetch_sub(answered, SeqCst) == answered {
+                return;
+            }
+            // In this order, so that an ending either sees this report or is seen here.
+            progress.reach(Stage::Reading);
+            is_wanted = !self.has_ended.load(SeqCst);
         }
     }
 }
 
 impl Listener {
-    fn start(pid: Option<u32>) -> io::Result<Self> {
+    fn start() -> io::Result<Self> {
         // No handler is installed until the thread that serves it is sure to run.
         let (sender, receiver) = mpsc::channel::<iterator::Signals>();
-        spawn("timetree-signals", move || receiver.iter().for_each(listen))?;
+        threads::start_service("timetree-signals", move || receiver.iter().for_each(listen))?;
         let incoming = iterator::Signals::new([SIGUSR1])?;
         let signals = incoming.handle();
         sender
             .send(incoming)
             .map_err(|_| io::ErrorKind::BrokenPipe)?;
         Ok(Self {
-            pid,
             signals,
             handles_endings: false,
             reporters: Vec::new(),
@@ -104,9 +126,10 @@ impl Listener {
 fn listen(mut incoming: iterator::Signals) {
     for signal in incoming.forever() {
         if signal == SIGUSR1 {
-            let reporters = (LISTENER.lock().as_ref()).map(|listener| listener.reporters.clone());
+            let reporters =
+                (lock(LISTENER.get()).as_ref()).map(|listener| listener.reporters.clone());
             for reporter in reporters.iter().flatten().filter_map(Weak::upgrade) {
-                reporter.report_so_far();
+                reporter.request_report();
             }
         } else {
             os::signals::stop_hearing();

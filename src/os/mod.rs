@@ -2,21 +2,26 @@
 
 #![allow(unsafe_code)]
 
+mod library;
+mod per_process;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 #[cfg_attr(not(any(unix, windows)), path = "other.rs")]
 mod platform;
 #[cfg(all(unix, feature = "signals"))]
 pub(crate) mod signals;
+pub(crate) mod stderr;
 
 use std::{
     ffi::{OsStr, OsString},
     time::{SystemTime, UNIX_EPOCH},
 };
 
+pub(crate) use library::stay_loaded;
+pub(crate) use per_process::PerProcess;
 pub(crate) use platform::{
     ThreadClock, forks, peak_rss_bytes, process_cpu, thread_cpu, thread_system_cpu, watch_forks,
-    with_signals_blocked, write_stderr_without_lock,
+    with_signals_blocked,
 };
 
 /// False on bare WebAssembly, where `Instant::now` and `SystemTime::now` panic.
@@ -24,6 +29,9 @@ pub(crate) const HAS_CLOCK: bool = !cfg!(all(
     target_family = "wasm",
     any(target_os = "unknown", target_os = "none")
 ));
+
+/// False on WebAssembly, where a wait for another thread panics.
+pub(crate) const HAS_THREADS: bool = !cfg!(target_family = "wasm");
 
 /// `None` where there are no processes, and `process::id` panics.
 pub(crate) fn pid() -> Option<u32> {
@@ -40,8 +48,9 @@ pub(crate) fn unix_time() -> Option<u64> {
 /// Runs `hook` when the process ends through the C runtime's `exit`, as it does after `main`.
 #[cfg_attr(not(any(unix, windows)), allow(unused_variables))]
 pub(crate) fn at_exit(hook: extern "C" fn()) {
+    stay_loaded();
     #[cfg(any(unix, windows))]
-    // SAFETY: `hook` is a plain function, which lives as long as the code that registers it.
+    // SAFETY: `hook` is a plain function, whose code stays loaded.
     unsafe {
         libc::atexit(hook);
     }

@@ -1,7 +1,5 @@
 //! A system of which we know nothing: it has no CPU clocks and does not fork.
 
-use std::io::{self, Write};
-
 #[inline]
 pub(crate) fn forks() -> u32 {
     0
@@ -11,10 +9,6 @@ pub(crate) fn watch_forks() {}
 
 pub(crate) fn with_signals_blocked<T>(action: impl FnOnce() -> T) -> T {
     action()
-}
-
-pub(crate) fn write_stderr_without_lock(text: &[u8]) -> io::Result<()> {
-    io::stderr().write_all(text)
 }
 
 pub(crate) fn thread_cpu() -> Option<u64> {

@@ -1,15 +1,9 @@
 //! Linux, macOS and the other Unix systems. CPU times are in nanoseconds.
 
 use std::{
-    fs::File,
-    io::{self, Write},
-    mem::{self, ManuallyDrop, MaybeUninit},
-    os::fd::{AsRawFd, FromRawFd},
+    mem::{self, MaybeUninit},
     ptr,
-    sync::{
-        Once,
-        atomic::{AtomicU32, Ordering::Relaxed},
-    },
+    sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
 };
 
 static FORKS: AtomicU32 = AtomicU32::new(0);
@@ -24,11 +18,13 @@ pub(crate) fn watch_forks() {
     extern "C" fn in_child() {
         FORKS.fetch_add(1, Relaxed);
     }
-    static WATCHING: Once = Once::new();
-    // SAFETY: the handler only adds to an atomic, which is allowed between `fork` and `exec`.
-    WATCHING.call_once(|| unsafe {
-        libc::pthread_atfork(None, None, Some(in_child));
-    });
+    // Not a `Once`, which a fork can leave running for good. A second handler does no harm.
+    static IS_WATCHING: AtomicBool = AtomicBool::new(false);
+    if !IS_WATCHING.load(Relaxed) {
+        // SAFETY: the handler only adds to an atomic, which is allowed between `fork` and `exec`.
+        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+        IS_WATCHING.store(true, Relaxed);
+    }
 }
 
 /// Runs `action` with all signals blocked but those of a crash. Threads that it starts stay so.
@@ -58,40 +54,6 @@ pub(crate) fn with_signals_blocked<T>(action: impl FnOnce() -> T) -> T {
         Restore(before)
     };
     action()
-}
-
-/// The thread that calls `exit` may be holding the standard library's lock on stderr.
-pub(crate) fn write_stderr_without_lock(text: &[u8]) -> io::Result<()> {
-    // SAFETY: the descriptor is the process's own for good, and `ManuallyDrop` never closes it.
-    let stderr = ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) });
-    Blocking(&stderr).write_all(text)
-}
-
-/// Waits for room, although another process that shares the file has made it non-blocking.
-struct Blocking<'a>(&'a File);
-
-impl Write for Blocking<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        loop {
-            match self.0.write(bytes) {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-                written => return written,
-            }
-            let mut room = libc::pollfd {
-                fd: self.0.as_raw_fd(),
-                events: libc::POLLOUT,
-                revents: 0,
-            };
-            // SAFETY: `room` is one writable entry.
-            if unsafe { libc::poll(&mut room, 1, -1) } < 0 {
-                return Err(io::Error::last_os_error());
-            }
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }
 
 pub(crate) fn thread_cpu() -> Option<u64> {

@@ -12,10 +12,7 @@ use windows_sys::Win32::{
 #[path = "other.rs"]
 mod other;
 
-// A console needs the standard library's conversion to UTF-16, so stderr keeps its lock.
-pub(crate) use other::{
-    ThreadClock, forks, watch_forks, with_signals_blocked, write_stderr_without_lock,
-};
+pub(crate) use other::{ThreadClock, forks, watch_forks, with_signals_blocked};
 
 type Time = *mut FILETIME;
 type GetHandle = unsafe extern "system" fn() -> HANDLE;

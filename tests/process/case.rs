@@ -26,7 +26,6 @@ impl Case {
         }
     }
 
-    #[allow(dead_code, reason = "only some features and systems have such a case")]
     pub fn ignored(self) -> Self {
         Self {
             is_ignored: true,

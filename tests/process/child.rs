@@ -4,6 +4,7 @@ use std::{
     env,
     ffi::OsStr,
     fs::{self, File},
+    io::Write,
     os::unix::process::ExitStatusExt,
     path::PathBuf,
     process::{self, Command, ExitStatus, Stdio},
@@ -118,10 +119,7 @@ impl Child {
         self.until(|traces| traces.stdout().lines().any(|line| line == point));
     }
 
-    #[cfg(any(feature = "json", feature = "signals"))]
     pub fn resume(&mut self) {
-        use std::io::Write;
-
         writeln!(self.process.0.stdin.as_mut().unwrap()).unwrap();
     }
 

@@ -1,10 +1,14 @@
 //! `TIMETREE_OUT`.
 
-use std::{env, fs, io::ErrorKind, path::Path};
+use std::{
+    env, fs,
+    io::{self, ErrorKind},
+    path::Path,
+};
 
 use crate::{
     case::Case,
-    child::{Launch, Traces, WORK},
+    child::{Launch, Traces, WORK, assert_one_report},
     periodic::{await_saves, count_readings},
     program::*,
     sys,
@@ -26,6 +30,11 @@ cases! {
     a_file_size_limit_loses_only_the_file,
     a_change_of_directory_does_not_move_the_file,
     a_failed_try_init_leaves_the_files_alone,
+    an_unwritable_path_warns_once_on_every_occasion,
+    a_path_that_fails_later_warns_then,
+    a_fifo_is_refused_and_blocks_nothing,
+    an_empty_profile_replaces_no_file,
+    an_empty_profile_is_saved_where_there_is_no_file,
 }
 
 fn save_to(paths: &str, launch: Launch) -> Traces {
@@ -115,7 +124,7 @@ fn an_unwritable_path_is_reported_at_the_start() -> Case {
         child.resume();
         let traces = child.wait().with_code(0);
         traces.assert_one_report(&[WORK]);
-        assert_eq!(traces.warnings().len(), 2, "the loss is reported too");
+        traces.assert_one_warning(&warning);
         assert_eq!(traces.files(), ["good.json"]);
     })
 }
@@ -154,7 +163,12 @@ fn a_file_size_limit_loses_only_the_file() -> Case {
         work_and_return(setup);
     };
     Case::new(EXIT_AND_DROP, program, |launch| {
-        assert_eq!(save_to("run.json", launch).files().len(), 0);
+        // The limit holds for a file, and not for a pipe.
+        let (reader, pipe) = io::pipe().unwrap();
+        assert_eq!(save_to("run.json", launch.stderr(pipe)).files().len(), 0);
+        let text = io::read_to_string(reader).unwrap();
+        assert_one_report(&text, &[WORK]);
+        assert!(text.contains("run.json: File too large"), "{text}");
     })
 }
 
@@ -186,4 +200,78 @@ fn a_failed_try_init_leaves_the_files_alone() -> Case {
         let traces = save_to("run.json", launch.env("TIMETREE", "every=1ms"));
         assert_eq!(traces.saved_calls("run.json", "work"), Some(1));
     })
+}
+
+fn an_unwritable_path_warns_once_on_every_occasion() -> Case {
+    let program = |setup: Setup| {
+        let _installed = setup.install_from(builder().with_clock(count_readings));
+        work();
+        await_saves();
+    };
+    Case::new(EXIT_AND_DROP, program, |launch| {
+        for paths in ["missing/run.json:missing/run.json", "missing/run.txt"] {
+            let traces = save_to(paths, launch.again().env("TIMETREE", "every=1ms"));
+            traces.assert_one_warning(&["cannot save missing/run.", "No such file"]);
+        }
+    })
+}
+
+fn a_path_that_fails_later_warns_then() -> Case {
+    let program = |setup: Setup| {
+        fs::create_dir("out").unwrap();
+        let _installed = setup.install();
+        work();
+        fs::remove_dir("out").unwrap();
+    };
+    Case::new(EXIT_AND_DROP, program, |launch| {
+        save_to("out/run.json", launch).assert_one_warning(&["out/run.json", "No such file"]);
+    })
+}
+
+fn a_fifo_is_refused_and_blocks_nothing() -> Case {
+    let program = |setup| {
+        sys::make_fifo(c"run.json");
+        work_and_return(setup);
+    };
+    Case::new(EXIT_AND_DROP, program, |launch| {
+        let traces = save_to("run.json", launch);
+        traces.assert_one_report(&[WORK]);
+        traces.assert_one_warning(&["run.json", "not a regular file"]);
+    })
+}
+
+fn an_empty_profile_replaces_no_file() -> Case {
+    let program = |setup: Setup| {
+        for name in ["a.json", "b.json"] {
+            fs::write(name, "a real run").unwrap();
+        }
+        let installed = setup.install_from(builder().with_clock(count_readings));
+        await_saves();
+        if env::var_os("FINISH").is_some() {
+            installed.handle.finish().unwrap();
+        }
+    };
+    Case::new(ALL, program, |launch| {
+        for launch in [launch.again().env("FINISH", ""), launch] {
+            let traces = save_to("a.json:b.json", launch.env("TIMETREE", "every=1ms"));
+            traces.assert_one_warning(&["empty profile does not replace", "a.json", "b.json"]);
+            assert_eq!(traces.stderr().lines().count(), 1);
+            assert_eq!(
+                ["a.json", "b.json"].map(|name| traces.text(name)),
+                ["a real run"; 2]
+            );
+        }
+    })
+}
+
+fn an_empty_profile_is_saved_where_there_is_no_file() -> Case {
+    Case::new(
+        GLOBAL,
+        |setup| drop(setup.install()),
+        |launch| {
+            let traces = save_to("run.json", launch);
+            assert_eq!(traces.saved_calls("run.json", "work"), Some(0));
+            assert_eq!(traces.stderr(), "");
+        },
+    )
 }

@@ -31,7 +31,12 @@ mod unix {
     pub mod server;
     #[cfg(feature = "signals")]
     pub mod signals;
+    pub mod stacks;
+    pub mod streams;
+    #[cfg(all(target_os = "linux", feature = "json"))]
+    pub mod stuck_files;
     pub mod sys;
+    pub mod unloading;
     pub mod writers;
 }
 #[cfg(unix)]
@@ -51,6 +56,11 @@ fn main() {
         server::cases(),
         #[cfg(feature = "signals")]
         signals::cases(),
+        stacks::cases(),
+        streams::cases(),
+        #[cfg(all(target_os = "linux", feature = "json"))]
+        stuck_files::cases(),
+        unloading::cases(),
         writers::cases(),
     ]);
 }

@@ -1,6 +1,12 @@
 //! The feature `signals`, with real signals.
 
-use std::{io, os::unix::process::ExitStatusExt};
+use std::{
+    io,
+    os::unix::process::ExitStatusExt,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+    time::Duration,
+};
 
 use libc::{SIGINT, SIGTERM, SIGUSR1};
 use tracing::info_span;
@@ -26,6 +32,10 @@ cases! {
     an_ignored_signal_stays_ignored,
     term_kills_despite_a_blocked_writer,
     a_second_signal_kills_at_once,
+    stuck_usr1_reports_do_not_hold_up_the_end,
+    usr1_then_term_gives_both_reports_in_order,
+    #[cfg(feature = "json")]
+    an_empty_profile_replaces_no_file_on_a_signal,
     term_kills_a_fork_and_not_its_parent,
     #[cfg(target_os = "linux")]
     the_first_process_of_a_container_exits_as_if_killed,
@@ -130,7 +140,7 @@ fn int_and_term_kill_after_finish() -> Case {
     Case::new(ONCE, program, is_killed_with_no_second_report)
 }
 
-/// Both signals are served in this order by one thread, so by the end the first has been.
+/// Both signals are heard in this order by one thread, and the end waits for the first's report.
 fn usr1_then_term(launch: Launch) -> Traces {
     let child = start(launch);
     child.signal(SIGUSR1);
@@ -197,6 +207,74 @@ fn a_second_signal_kills_at_once() -> Case {
         child.reach("writing");
         child.signal(SIGINT);
         child.wait().by_signal(SIGINT);
+    })
+}
+
+/// Two subscribers and many signals: were each given its own time, the test would run out of its.
+fn stuck_usr1_reports_do_not_hold_up_the_end() -> Case {
+    let program = |setup: Setup| {
+        let (other, _kept) = setup.build(handling_all());
+        other.record("other", Duration::ZERO);
+        serve_handling_all(setup);
+    };
+    Case::new(EXIT_AND_DROP, program, |launch| {
+        for is_killed in [true, false] {
+            let (_unread, pipe) = sys::full_pipe();
+            let mut child = start(launch.again().stderr(pipe));
+            for _ in 0..20 {
+                child.signal(SIGUSR1);
+                thread::sleep(Duration::from_millis(10));
+            }
+            if is_killed {
+                child.signal(SIGTERM);
+                child.wait().by_signal(SIGTERM);
+            } else {
+                child.resume();
+                child.wait().with_code(0);
+            }
+        }
+    })
+}
+
+fn usr1_then_term_gives_both_reports_in_order() -> Case {
+    let program = |setup| {
+        let writer = || {
+            static IS_FIRST: AtomicBool = AtomicBool::new(true);
+            if IS_FIRST.swap(false, Relaxed) {
+                println!("writing");
+                thread::sleep(Duration::from_millis(300));
+                eprintln!("first");
+            }
+            io::stderr()
+        };
+        serve(setup, handling_all().with_writer(writer));
+    };
+    Case::new(ONCE, program, |launch| {
+        let child = start(launch);
+        child.signal(SIGUSR1);
+        child.reach("writing");
+        child.signal(SIGTERM);
+        let stderr = child.wait().by_signal(SIGTERM).stderr();
+        assert!(stderr.starts_with("first\n"), "{stderr}");
+        assert_eq!(rows_in(&stderr), SO_FAR.repeat(2));
+    })
+}
+
+#[cfg(feature = "json")]
+fn an_empty_profile_replaces_no_file_on_a_signal() -> Case {
+    let program = |setup: Setup| {
+        std::fs::write("run.json", "a real run").unwrap();
+        let _installed = setup.install_from(handling_all());
+        stop_at("ready");
+    };
+    Case::new(ONCE, program, |launch| {
+        let child = start(launch.env("TIMETREE_OUT", "run.json"));
+        child.signal(SIGUSR1);
+        child.until(|traces| traces.warnings().len() == 1);
+        child.signal(SIGTERM);
+        let traces = child.wait().by_signal(SIGTERM);
+        assert_eq!(traces.warnings().len(), 2);
+        assert_eq!(traces.text("run.json"), "a real run");
     })
 }
 

@@ -3,8 +3,10 @@
 #![allow(unsafe_code)]
 
 use std::{
-    io, mem,
-    os::fd::{AsRawFd, BorrowedFd},
+    ffi::{CStr, CString},
+    io::{self, PipeReader, PipeWriter, Write},
+    mem,
+    os::fd::{AsFd, AsRawFd, BorrowedFd},
 };
 
 use libc::{c_int, sighandler_t};
@@ -71,9 +73,44 @@ fn set_limit(resource: c_int, soft: Option<libc::rlim_t>) {
     }
 }
 
-pub fn set_nonblocking(file: BorrowedFd) {
+pub fn set_nonblocking(file: BorrowedFd, is_on: bool) {
+    let flags = if is_on { libc::O_NONBLOCK } else { 0 };
     // SAFETY: the descriptor is open.
-    succeed(unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) });
+    succeed(unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETFL, flags) });
+}
+
+pub fn send_stderr_to_stdout() {
+    // SAFETY: no memory is involved.
+    assert_eq!(unsafe { libc::dup2(1, 2) }, 2);
+}
+
+/// It holds nothing but line breaks.
+pub fn full_pipe() -> (PipeReader, PipeWriter) {
+    let (reader, mut writer) = io::pipe().unwrap();
+    set_nonblocking(writer.as_fd(), true);
+    while writer.write(&[b'\n'; 512]).is_ok() {}
+    set_nonblocking(writer.as_fd(), false);
+    (reader, writer)
+}
+
+#[cfg(feature = "json")]
+pub fn make_fifo(path: &CStr) {
+    // SAFETY: `path` is a C string.
+    succeed(unsafe { libc::mkfifo(path.as_ptr(), 0o600) });
+}
+
+/// Loads a library, calls a function of it, and unloads it.
+pub fn call_in_library(path: &str, function: &CStr) {
+    let path = CString::new(path).unwrap();
+    // SAFETY: the names are C strings, and the one library has a function of this type.
+    unsafe {
+        let library = libc::dlopen(path.as_ptr(), libc::RTLD_NOW);
+        assert!(!library.is_null(), "{:?}", CStr::from_ptr(libc::dlerror()));
+        let function: Option<extern "C" fn()> =
+            mem::transmute(libc::dlsym(library, function.as_ptr()));
+        function.unwrap()();
+        succeed(libc::dlclose(library));
+    }
 }
 
 #[cfg(all(target_os = "linux", feature = "signals"))]

@@ -1,12 +1,9 @@
 //! Whatever stderr or the program's writer does, the program ends, and with its own exit code.
 
 use std::{
-    io::{self, ErrorKind, Read},
+    io::{self, ErrorKind},
     net::Shutdown,
-    os::{
-        fd::{AsFd, OwnedFd},
-        unix::net::UnixStream,
-    },
+    os::{fd::OwnedFd, unix::net::UnixStream},
     process,
     sync::{Mutex, mpsc},
     thread,
@@ -18,7 +15,7 @@ use tracing_timetree::Builder;
 
 use crate::{
     case::Case,
-    child::{Launch, WORK, assert_one_report, reports_work, rows_in},
+    child::{Launch, WORK, assert_one_report, reports_work},
     program::*,
     sys,
 };
@@ -36,8 +33,6 @@ cases! {
     closed_stderr,
     closed_stderr_where_sigpipe_is_fatal,
     finish_returns_the_error_of_a_closed_stderr,
-    stderr_that_nobody_reads,
-    nonblocking_stderr_gets_all_of_a_long_report,
 }
 
 /// Writes to stdout, but calls `first` first.
@@ -166,7 +161,7 @@ fn with_closed_stderr(launch: Launch) -> Launch {
     launch.stderr(OwnedFd::from(theirs))
 }
 
-fn ends_well_with_closed_stderr(launch: Launch) {
+pub fn ends_well_with_closed_stderr(launch: Launch) {
     with_closed_stderr(launch).run().with_code(0);
 }
 
@@ -190,38 +185,4 @@ fn finish_returns_the_error_of_a_closed_stderr() -> Case {
         assert_eq!(handle.snapshot().get(&["work"]).unwrap().calls(), 1);
     };
     Case::new(GLOBAL, program, ends_well_with_closed_stderr)
-}
-
-const MANY_ROWS: usize = 1_000;
-
-/// The report is several times what a pipe holds.
-fn report_at_length(setup: Setup) {
-    let builder = builder().with_settings("rows=all,field=name").unwrap();
-    let _installed = setup.install_from(builder);
-    for index in 0..MANY_ROWS {
-        info_span!("work", name = format!("{index:x>190}")).in_scope(|| pass_millis(1));
-    }
-}
-
-fn stderr_that_nobody_reads() -> Case {
-    Case::new(EXIT_AND_DROP, report_at_length, |launch| {
-        let (_unread, pipe) = io::pipe().unwrap();
-        launch.stderr(pipe).run().with_code(0);
-    })
-}
-
-fn nonblocking_stderr_gets_all_of_a_long_report() -> Case {
-    Case::new(ONCE, report_at_length, |launch| {
-        let (mut reader, pipe) = io::pipe().unwrap();
-        sys::set_nonblocking(pipe.as_fd());
-        let child = launch.stderr(pipe).start();
-        // In sips, so that the pipe is full again and again.
-        let text = thread::spawn(move || {
-            let mut text = Vec::new();
-            while (&mut reader).take(16).read_to_end(&mut text).unwrap() > 0 {}
-            String::from_utf8(text).unwrap()
-        });
-        child.wait().with_code(0);
-        assert_eq!(rows_in(&text.join().unwrap()).len(), MANY_ROWS);
-    })
 }

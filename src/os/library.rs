@@ -1,0 +1,50 @@
+//! Our code as part of a shared library, which its host may want to unload.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Keeps the library that holds this code in memory until the process ends.
+///
+/// Our threads and signal handlers run that code. And an unloading would call the exit hook under
+/// the loader's lock, where the report's thread can't start.
+pub(crate) fn stay_loaded() {
+    static IS_PINNED: AtomicBool = AtomicBool::new(false);
+    if !IS_PINNED.swap(true, Relaxed) {
+        pin((&raw const IS_PINNED).cast());
+    }
+}
+
+#[allow(unused_variables, reason = "not every system loads libraries")]
+fn pin(address: *const std::ffi::c_void) {
+    #[cfg(all(
+        any(
+            target_os = "linux",
+            target_os = "android",
+            target_os = "freebsd",
+            target_vendor = "apple"
+        ),
+        not(target_feature = "crt-static")
+    ))]
+    // SAFETY: `found` is pointers that may be null, and is writable. Its name is the loader's own
+    // string, and with `RTLD_NOLOAD` nothing is loaded or run.
+    unsafe {
+        let mut found: libc::Dl_info = std::mem::zeroed();
+        let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
+        if libc::dladdr(address, &mut found) != 0 && libc::dlopen(found.dli_fname, flags).is_null()
+        {
+            // This is the program itself. Its next `dlerror` is not to find our error.
+            libc::dlerror();
+        }
+    }
+
+    #[cfg(windows)]
+    {
+        #[link(name = "kernel32")]
+        unsafe extern "system" {
+            fn GetModuleHandleExW(flags: u32, name: *const u16, module: *mut usize) -> i32;
+        }
+        const PIN: u32 = 1;
+        const FROM_ADDRESS: u32 = 4;
+        // SAFETY: under `FROM_ADDRESS` the name is any address in the module, and is not read.
+        unsafe { GetModuleHandleExW(PIN | FROM_ADDRESS, address.cast(), &mut 0) };
+    }
+}
