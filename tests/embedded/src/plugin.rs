@@ -1,0 +1,32 @@
+//! The library of `tests/process/unloading.rs`.
+
+use std::{env, thread};
+
+use tracing_timetree::Signals;
+
+use crate::{builder, work};
+
+/// Works on a thread that ends, since a live thread's locals would keep the library loaded. Its
+/// stack is small, which puts a release build to that test too.
+#[unsafe(no_mangle)]
+extern "C" fn run() {
+    let worker = thread::Builder::new().stack_size(64 << 10);
+    worker.spawn(record).unwrap().join().unwrap();
+}
+
+fn record() {
+    let mut builder = builder();
+    if env::var_os("SIGNALS").is_some() {
+        builder = builder.with_signals(Signals::Usr1IntTerm);
+    }
+    match env::var("ENDING").as_deref() {
+        Ok("drop") => tracing::subscriber::with_default(builder.subscriber(), work),
+        ending => {
+            let handle = builder.init();
+            work();
+            if ending == Ok("finish") {
+                handle.finish().unwrap();
+            }
+        }
+    }
+}
