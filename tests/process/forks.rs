@@ -94,14 +94,16 @@ fn with_all_threads() -> Builder {
 
 /// Has threads wait in every part of `parking_lot`'s global table, on stacks that were our threads'.
 fn contend() {
-    let locks: Vec<_> = (0..500).map(|_| parking_lot::Mutex::new(())).collect();
+    let locks: Vec<_> = (0..100).map(|_| parking_lot::Mutex::new(())).collect();
     let take_each = || {
         for lock in &locks {
-            let _held = lock.try_lock_for(Duration::from_micros(50));
+            let _held = lock.lock();
             thread::sleep(Duration::from_micros(100));
         }
     };
-    thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(take_each)));
+    for threads in [2, 4, 32, 64] {
+        thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(take_each)));
+    }
 }
 
 fn a_forks_threads_are_unharmed_by_ours() -> Case {

@@ -73,7 +73,9 @@ fn the_final_calls_equal_the_requests_sent() -> Case {
             let client = |_| scope.spawn(|| send_requests(address));
             let clients: Vec<_> = (0..CLIENTS).map(client).collect();
             let mut seen = 0;
-            while !clients.iter().all(|client| client.is_finished()) {
+            let mut is_over = false;
+            while !is_over {
+                is_over = clients.iter().all(|client| client.is_finished());
                 let finished = finished_requests(address);
                 assert!((seen..=3 * per_route).contains(&finished));
                 seen = finished;

@@ -32,7 +32,8 @@ cases! {
     an_ignored_signal_stays_ignored,
     term_kills_despite_a_blocked_writer,
     a_second_signal_kills_at_once,
-    stuck_usr1_reports_do_not_hold_up_the_end,
+    stuck_usr1_reports_do_not_hold_up_term,
+    stuck_usr1_reports_do_not_hold_up_exit,
     usr1_then_term_gives_both_reports_in_order,
     #[cfg(feature = "json")]
     an_empty_profile_replaces_no_file_on_a_signal,
@@ -210,29 +211,40 @@ fn a_second_signal_kills_at_once() -> Case {
     })
 }
 
-/// Two subscribers and many signals: were each given its own time, the test would run out of its.
-fn stuck_usr1_reports_do_not_hold_up_the_end() -> Case {
-    let program = |setup: Setup| {
-        let (other, _kept) = setup.build(handling_all());
+/// Were each subscriber's each report given its own time, the test would run out of its.
+fn serve_with_many_subscribers(setup: Setup) {
+    let others = [(); 7].map(|()| setup.build(handling_all()));
+    for (other, _) in &others {
         other.record("other", Duration::ZERO);
-        serve_handling_all(setup);
-    };
-    Case::new(EXIT_AND_DROP, program, |launch| {
-        for is_killed in [true, false] {
-            let (_unread, pipe) = sys::full_pipe();
-            let mut child = start(launch.again().stderr(pipe));
-            for _ in 0..20 {
-                child.signal(SIGUSR1);
-                thread::sleep(Duration::from_millis(10));
-            }
-            if is_killed {
-                child.signal(SIGTERM);
-                child.wait().by_signal(SIGTERM);
-            } else {
-                child.resume();
-                child.wait().with_code(0);
-            }
-        }
+    }
+    serve_handling_all(setup);
+}
+
+fn with_stuck_reports(launch: Launch, end: fn(Child) -> Traces) {
+    let (_unread, pipe) = sys::full_pipe();
+    let child = start(launch.stderr(pipe));
+    for _ in 0..20 {
+        child.signal(SIGUSR1);
+        thread::sleep(Duration::from_millis(10));
+    }
+    end(child);
+}
+
+fn stuck_usr1_reports_do_not_hold_up_term() -> Case {
+    Case::new(ONCE, serve_with_many_subscribers, |launch| {
+        with_stuck_reports(launch, |child| {
+            child.signal(SIGTERM);
+            child.wait().by_signal(SIGTERM)
+        });
+    })
+}
+
+fn stuck_usr1_reports_do_not_hold_up_exit() -> Case {
+    Case::new(ONCE, serve_with_many_subscribers, |launch| {
+        with_stuck_reports(launch, |mut child| {
+            child.resume();
+            child.wait().with_code(0)
+        });
     })
 }
 

@@ -29,6 +29,7 @@ cases! {
     a_writer_that_panics,
     finish_returns_a_writers_panic,
     a_writer_that_opens_a_span,
+    a_slow_line_whose_writer_is_a_slow_call,
     a_writer_that_logs,
     closed_stderr,
     closed_stderr_where_sigpipe_is_fatal,
@@ -130,7 +131,18 @@ fn a_writer_that_opens_a_span() -> Case {
         // The writer's span is a slow call, whose line would go to the writer again.
         work_with(setup, builder.with_settings("slow=20ms").unwrap());
     };
-    Case::new(ALL, program, reports_work_to_the_writer)
+    // Our threads see no scoped subscriber.
+    Case::new(GLOBAL, program, reports_work_to_the_writer)
+}
+
+fn a_slow_line_whose_writer_is_a_slow_call() -> Case {
+    let program = |setup| {
+        let builder = writer_that(|| info_span!("write").in_scope(|| pass_millis(50)));
+        work_with(setup, builder.with_settings("slow=1ms,quiet").unwrap());
+    };
+    Case::new(GLOBAL, program, |launch| {
+        assert_eq!(launch.run().with_code(0).stdout(), "work took 10ms\n");
+    })
 }
 
 fn a_writer_that_logs() -> Case {
