@@ -4,24 +4,30 @@ use std::{
     fs::{self, File, Permissions},
     io::{self, ErrorKind},
     path::{self, Path, PathBuf},
-    process,
-    sync::atomic::{AtomicU64, Ordering},
 };
+
+use tempfile::NamedTempFile;
 
 /// Whether a profile could be saved at `path` now. Nothing is changed or left behind.
 pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
-    Temporary::beside(&Target::at(path)?.path).map(drop)
+    temporary_beside(&Target::at(path)?.path).map(drop)
 }
 
 pub(super) fn replace(path: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
     let target = Target::at(path)?;
-    let (file, temporary) = Temporary::beside(&target.path)?;
+    let (file, temporary) = temporary_beside(&target.path)?.into_parts();
     if let Some(permissions) = target.permissions {
         // Some file systems have no permissions, which is no reason to lose a profile.
         let _ = file.set_permissions(permissions);
     }
     fill_and_close(file, fill)?;
-    temporary.rename(&target.path)
+    Ok(temporary.persist(&target.path)?)
+}
+
+fn temporary_beside(target: &Path) -> io::Result<NamedTempFile> {
+    // Unlike `tempfile_in`, this follows the umask, and keeps the temporary name out of errors.
+    (tempfile::Builder::new().prefix(".timetree-").suffix(".tmp"))
+        .make_in(target.with_file_name(""), |path| File::create_new(path))
 }
 
 fn fill_and_close(file: File, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
@@ -62,40 +68,6 @@ impl Target {
         } else {
             let permissions = existing.map(|found| found.permissions());
             Ok(Self { path, permissions })
-        }
-    }
-}
-
-/// A file that is removed on drop, unless it was renamed.
-struct Temporary(Option<PathBuf>);
-
-impl Temporary {
-    fn beside(target: &Path) -> io::Result<(File, Self)> {
-        static SERIAL: AtomicU64 = AtomicU64::new(0);
-        loop {
-            let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-            let path = target.with_file_name(format!(".timetree-{}-{serial}.tmp", process::id()));
-            match File::create_new(&path) {
-                // Containers that share a directory can have the same process id.
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                created => return Ok((created?, Self(Some(path)))),
-            }
-        }
-    }
-
-    fn rename(mut self, target: &Path) -> io::Result<()> {
-        if let Some(path) = &self.0 {
-            fs::rename(path, target)?;
-        }
-        self.0 = None;
-        Ok(())
-    }
-}
-
-impl Drop for Temporary {
-    fn drop(&mut self) {
-        if let Some(path) = &self.0 {
-            let _ = fs::remove_file(path);
         }
     }
 }

@@ -87,6 +87,16 @@ fn a_link_is_followed_and_permissions_are_kept() {
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
 
+#[test]
+fn a_new_file_has_the_permissions_of_any_other() {
+    let directory = tempfile::tempdir().unwrap();
+    let [ours, plain] = ["run.json", "plain"].map(|name| directory.path().join(name));
+    fixture().save(&ours).unwrap();
+    fs::write(&plain, "").unwrap();
+    let [ours, plain] = [ours, plain].map(|path| path.metadata().unwrap().permissions());
+    assert_eq!(ours, plain);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_special_file_is_not_replaced() {
