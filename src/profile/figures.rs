@@ -5,6 +5,9 @@ use super::{Distribution, Location, Nanos, Share, Usage};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Figures {
     pub(crate) location: Option<Location>,
+    /// How many levels above stands a row of the same callsite, or 0 for none. Locations tell where
+    /// this is `None`. It belongs to the row's path, so adding rows leaves it alone.
+    pub(crate) repeats: Option<usize>,
     /// Nanoseconds from the start of the profile to the row's first entry. It orders siblings.
     pub(crate) first_entry: Option<u64>,
     pub(crate) detached: bool,

@@ -24,20 +24,23 @@ impl Profile {
     /// the data of `view=flat`.
     ///
     /// Time is that of the outermost calls plus any detached inner ones, so recursion counts once.
+    /// Spans of one name from two callsites share a row, which is not recursive if one calls the other.
     pub fn flat(&self) -> Profile {
         let mut tree = TreeBuilder::default();
         let spans: Vec<Option<usize>> = (self.rows())
             .map(|row| is_called(row).then(|| tree.row(None, &Arc::new(row.key().bare()))))
             .collect();
 
+        let callsites = self.callsites();
+        let namesakes = self.outermost(|row| spans[row.index()]);
         let mut repeats = vec![false; tree.len()];
         for row in self.rows() {
             let Some(span) = spans[row.index()] else {
                 continue;
             };
-            let same_span = |other: Row| spans[other.index()] == Some(span);
-            if let Some(distance) = row.ancestors().position(same_span) {
-                repeats[span] = true;
+            repeats[span] |= namesakes[row.index()] != row.index();
+            let same_callsite = |other: Row| callsites[other.index()] == callsites[row.index()];
+            if let Some(distance) = row.ancestors().position(same_callsite) {
                 let cycle = row.ancestors().take(distance + 1);
                 for member in cycle.filter_map(|member| spans[member.index()]) {
                     tree.figures(member).recursive = true;

@@ -15,7 +15,10 @@ impl Profile {
     pub fn merge(&self, other: &Profile) -> Result<Profile, Error> {
         let mut tree = TreeBuilder::default();
         for part in [self, other] {
+            // Locations compare only within one build, since lines move.
+            let repeats = part.repeats();
             tree.add_rows(part, |row, figures| {
+                figures.repeats = figures.repeats.max(Some(repeats[row.index()]));
                 figures.add(row.figures());
                 figures.shares = Vec::new();
             });
@@ -32,6 +35,8 @@ impl Profile {
 fn merge_runs(a: &Run, b: &Run) -> Run {
     Run {
         total: a.total.saturating_add(b.total),
+        from: None,
+        until: a.until.max(b.until),
         process: merge_processes(&a.process, &b.process),
         // A figure that only some runs measured would understate the whole.
         measured: Measured {
@@ -45,6 +50,7 @@ fn merge_runs(a: &Run, b: &Run) -> Run {
         overhead: a.overhead.max(b.overhead),
         resets: 0,
     }
+    .starting_at(least(a.start(), b.start()))
 }
 
 fn merge_processes(a: &Process, b: &Process) -> Process {

@@ -19,6 +19,11 @@ pub(crate) mod limit {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Run {
     pub(crate) total: Nanos,
+    /// When the time that the profile covers began, if not with the recording: at a reset, or at an
+    /// earlier snapshot. In nanoseconds since the Unix epoch, and the same in every later snapshot.
+    pub(crate) from: Option<u64>,
+    /// The moment of the snapshot, in nanoseconds since the Unix epoch.
+    pub(crate) until: Option<u64>,
     pub(crate) process: Process,
     pub(crate) measured: Measured,
     /// Empty in a merged profile.
@@ -30,6 +35,23 @@ pub(crate) struct Run {
     pub(crate) overhead: Option<u64>,
     /// How many times the recording had been reset. Snapshots compare only while it is the same.
     pub(crate) resets: u64,
+}
+
+impl Run {
+    /// When the time that the profile covers began, in nanoseconds since the Unix epoch.
+    pub(crate) fn start(&self) -> Option<u64> {
+        self.from.or(self.process.started)
+    }
+
+    /// When it ended. Without `until` this is early by the length of any pauses.
+    pub(super) fn end(&self) -> Option<u64> {
+        (self.until).or_else(|| self.start()?.checked_add(self.total.try_into().ok()?))
+    }
+
+    pub(super) fn starting_at(self, start: Option<u64>) -> Self {
+        let from = start.filter(|_| start != self.process.started);
+        Self { from, ..self }
+    }
 }
 
 /// In a merged profile, a name or id stays only if all parts agree on it.

@@ -12,15 +12,17 @@ impl Profile {
     /// what *ended* in the interval, each with its whole length, so that consecutive intervals add
     /// up and no sample counts twice.
     ///
+    /// In an export that states a start, the interval starts at `earlier`.
+    ///
     /// Some figures can't be exact:
     ///
     /// - A minimum or maximum is within 1%, unless it is a new extreme or the only sample.
     /// - Peak bytes, peak RSS, the detached mark and the limits hit cover the whole recording.
     /// - A thread's Calls are those that began in the interval.
     ///
-    /// If the recording was reset after `earlier`, or `earlier` is of another recording, all of this
-    /// profile came since, and it is returned with its finished samples. Two snapshots of one recording in
-    /// the wrong order give an empty profile.
+    /// If the recording was reset after `earlier`, or `earlier` is of another recording or is an
+    /// interval with another start, all of this profile came since, and it is returned with its
+    /// finished samples. Two snapshots of one recording in the wrong order give an empty profile.
     ///
     /// ```
     /// let subscriber = tracing_timetree::builder().subscriber();
@@ -36,7 +38,7 @@ impl Profile {
     /// assert_eq!(interval.get(&["request"]).unwrap().calls(), 2);
     /// ```
     pub fn since(&self, earlier: &Profile) -> Profile {
-        let recording = |run: &Run| (run.process.pid, run.process.started, run.resets);
+        let recording = |run: &Run| (run.process.pid, run.process.started, run.resets, run.from);
         let empty = Profile::empty();
         let same_recording = recording(self.run()) == recording(earlier.run());
         let earlier = if same_recording { earlier } else { &empty };
@@ -108,7 +110,9 @@ fn subtract(figures: &mut Figures, before: &Figures) {
 }
 
 fn run_since(later: &Run, earlier: &Run, threads: &[Option<usize>]) -> Run {
-    let mut run = later.clone();
+    // Snapshots in the wrong order give no time at all, at the end of `later`.
+    let start = (earlier.end()).map(|end| end.min(later.end().unwrap_or(end)));
+    let mut run = later.clone().starting_at(start.or(later.start()));
     run.total = later.total.saturating_sub(earlier.total);
     run.stray_entries = later.stray_entries.saturating_sub(earlier.stray_entries);
     let cpu_before = earlier.process.cpu.unwrap_or(0);

@@ -11,17 +11,13 @@ use super::{
 use crate::profile::{
     Distribution, Figures, Histogram, Labels, Limits, Location, Measured, Process, Profile, RowKey,
     RowKind, Run, Share, Thread, ThreadName, TreeBuilder, Usage,
-    bounds::{Excess, MAX_BUCKETS},
 };
 
 pub(super) fn profile(mut document: schema::Document) -> Result<Profile, Refusal> {
     let rows = mem::take(&mut document.rows);
-    if rows.iter().map(decoded_buckets).sum::<usize>() > MAX_BUCKETS {
-        return Err(Excess::Buckets.into());
-    }
     let row_count = rows.len();
     let run = run(document);
-    let mut tree = TreeBuilder::default();
+    let mut tree = TreeBuilder::with_capacity(row_count);
     for (index, mut row) in rows.into_iter().enumerate() {
         let key = take_key(&mut row).map_err(|flaw| flaw.in_row(index, &row.name))?;
         let key = Arc::new(key);
@@ -41,22 +37,12 @@ pub(super) fn profile(mut document: schema::Document) -> Result<Profile, Refusal
     Ok(tree.finish(run))
 }
 
-/// A histogram that stands for both distributions counts twice.
-fn decoded_buckets(row: &schema::Row) -> usize {
-    [
-        &row.latency,
-        row.entry_time.as_ref().unwrap_or(&row.latency),
-    ]
-    .into_iter()
-    .flat_map(|samples| samples.finished.iter().chain(&samples.provisional))
-    .map(|histogram| histogram.buckets.len())
-    .sum()
-}
-
 fn run(document: schema::Document) -> Run {
     let (process, limits) = (document.process, document.limits_hit);
     Run {
         total: document.total_ns.0,
+        from: optional(document.from_unix_ns),
+        until: optional(document.until_unix_ns),
         process: Process {
             program: process.program,
             pid: optional(process.pid),
@@ -125,6 +111,7 @@ fn figures(row: schema::Row) -> Result<Figures, Flaw> {
             file: location.file.into(),
             line: location.line.0,
         }),
+        repeats: optional(row.repeats),
         first_entry: optional(row.first_entry_ns),
         detached: row.detached,
         recursive: row.recursive,

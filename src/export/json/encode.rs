@@ -11,6 +11,8 @@ pub(super) fn document(profile: &Profile) -> schema::Document {
         format: FORMAT.to_owned(),
         version: Int(VERSION),
         total_ns: Int(run.total),
+        from_unix_ns: run.from.map(Int),
+        until_unix_ns: run.until.map(Int),
         process: schema::Process {
             program: run.process.program.clone(),
             pid: run.process.pid.map(Int),
@@ -34,7 +36,9 @@ pub(super) fn document(profile: &Profile) -> schema::Document {
         overhead_ns: run.overhead.map(Int),
         resets: Int(run.resets),
         threads: run.threads.iter().map(thread).collect(),
-        rows: profile.rows().map(row).collect(),
+        rows: (profile.rows().zip(profile.repeats_by_location()))
+            .map(row)
+            .collect(),
     }
 }
 
@@ -53,7 +57,7 @@ fn thread(thread: &Thread) -> schema::Thread {
     }
 }
 
-fn row(row: Row) -> schema::Row {
+fn row((row, repeats_by_location): (Row, usize)) -> schema::Row {
     let (key, figures) = (row.key(), row.figures());
     schema::Row {
         parent: row.parent().map(|parent| Int(parent.index())),
@@ -75,6 +79,10 @@ fn row(row: Row) -> schema::Row {
             file: location.file().to_owned(),
             line: Int(location.line()),
         }),
+        repeats: (figures
+            .repeats
+            .filter(|&levels| levels != repeats_by_location))
+        .map(Int),
         first_entry_ns: figures.first_entry.map(Int),
         detached: figures.detached,
         recursive: figures.recursive,

@@ -2,27 +2,24 @@
 
 mod decode;
 mod encode;
+mod input;
 mod integer;
 mod refusal;
 mod schema;
+mod survey;
 mod validate;
 
 use std::io::{self, Read, Write};
 
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use self::{integer::Int, refusal::Refusal};
-use crate::profile::{
-    Profile,
-    bounds::{Excess, MAX_ROWS, MAX_THREADS},
-};
+use self::{input::Input, integer::Int, refusal::Refusal};
+use crate::profile::{Figures, Profile};
 
 const FORMAT: &str = "timetree";
 const VERSION: u64 = 1;
 const MAX_BYTES: usize = 512_000_000;
-/// A smaller file can't take much memory, whatever it lists.
-const COUNT_FIRST_BYTES: usize = 16_000_000;
 
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     validate::check_whole(profile)?;
@@ -32,93 +29,72 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     }
     let mut json = serde_json::to_vec(&encode::document(profile))?;
     json.push(b'\n');
-    check_size(&json)?;
+    if json.len() > MAX_BYTES {
+        return Err(Refusal::TooLarge.into());
+    }
     out.write_all(&json)
 }
 
 pub(super) fn read(reader: impl Read) -> io::Result<Profile> {
-    let mut bytes = Vec::new();
-    reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    check_size(&bytes)?;
-    let document = parse(&to_utf8(bytes)?)?;
+    let document = parse(&Input::read(reader)?)?;
     let profile = decode::profile(document)?;
     validate::check_whole(&profile)?;
     Ok(profile)
 }
 
-fn check_size(file: &[u8]) -> Result<(), Refusal> {
-    if file.len() > MAX_BYTES {
-        return Err(Refusal::TooLarge);
-    }
-    Ok(())
-}
-
-/// Windows PowerShell redirects to UTF-16, and some editors add a byte order mark.
-fn to_utf8(mut bytes: Vec<u8>) -> Result<Vec<u8>, Refusal> {
-    let (text, unit): (_, fn([u8; 2]) -> u16) = match &bytes[..] {
-        [0xff, 0xfe, text @ ..] | text @ [b'{', 0, ..] => (text, u16::from_le_bytes),
-        [0xfe, 0xff, text @ ..] | text @ [0, b'{', ..] => (text, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, ..] => return Ok(bytes.split_off(3)),
-        _ => return Ok(bytes),
-    };
-    let units: Vec<u16> = text.as_chunks().0.iter().copied().map(unit).collect();
-    let text = String::from_utf16(&units).map_err(|_| Refusal::BadUtf16)?;
-    Ok(text.into_bytes())
-}
-
-fn parse(json: &[u8]) -> Result<schema::Document, Refusal> {
+fn parse(input: &Input) -> Result<schema::Document, Refusal> {
+    let json = &input.json[..];
     match json.trim_ascii_start().first() {
-        None => return Err(Refusal::Empty),
-        Some(b'{') => {}
+        None if input.is_whole => return Err(Refusal::Empty),
+        None | Some(b'{') => {}
         Some(_) => return Err(Refusal::NoJsonObject),
     }
-    if json.len() > COUNT_FIRST_BYTES {
-        check_header(json)?;
-        check_lengths(json)?;
+    let surveyed = survey::count_rows(json).map_err(Refusal::from);
+    if !input.is_whole {
+        return Err(surveyed.err().unwrap_or(Refusal::OutOfMemory));
     }
-    let parsed = serde_json::from_slice::<schema::Document>(json);
+    let parsed = surveyed.and_then(check_memory).and_then(|()| {
+        serde_json::from_slice(json).map_err(|error| Refusal::unparsed(error, json))
+    });
     let is_ours = |file: &schema::Document| file.format == FORMAT && file.version.0 == VERSION;
     if !parsed.as_ref().is_ok_and(is_ours) {
         check_header(json)?;
     }
-    Ok(parsed?)
+    parsed
+}
+
+/// A failed allocation aborts the process, so ask for what the rows will take at the least: each is
+/// there as the file's and as the model's at once.
+fn check_memory(rows: usize) -> Result<(), Refusal> {
+    let mut room = Vec::<(schema::Row, Figures)>::new();
+    let granted = room.try_reserve_exact(rows);
+    // An allocation that is never used may be optimised away.
+    std::hint::black_box(&room);
+    granted.map_err(|_| Refusal::OutOfMemory)
 }
 
 /// Its refusal goes before any other, since the rest of a foreign or newer file can have any shape.
 fn check_header(json: &[u8]) -> Result<(), Refusal> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Header {
-        format: Value,
-        version: Value,
+    #[derive(Deserialize)]
+    struct Header<'a> {
+        #[serde(borrow)]
+        format: Option<&'a RawValue>,
+        #[serde(borrow)]
+        version: Option<&'a RawValue>,
+    }
+
+    fn value<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
+        serde_json::from_str(raw?.get()).ok()
     }
 
     // serde_json takes a number that is cut after its sign or point for a syntax error.
     let uncut = json.strip_suffix(b"-").or(json.strip_suffix(b"."));
-    let header: Header = serde_json::from_slice(uncut.unwrap_or(json))?;
-    match Int::<u64>::deserialize(&header.version) {
-        _ if header.format != FORMAT => Err(Refusal::ForeignJson),
-        Ok(Int(VERSION)) => Ok(()),
-        Ok(Int(version)) if version > VERSION => Err(Refusal::Newer(version)),
+    let header: Header = serde_json::from_slice(uncut.unwrap_or(json))
+        .map_err(|error| Refusal::unparsed(error, json))?;
+    match value(header.version) {
+        _ if value::<String>(header.format).as_deref() != Some(FORMAT) => Err(Refusal::ForeignJson),
+        Some(Int(VERSION)) => Ok(()),
+        Some(Int(version)) if version > VERSION => Err(Refusal::Newer(version)),
         _ => Err(Refusal::NoVersion),
-    }
-}
-
-/// Counts the lists without building them.
-fn check_lengths(json: &[u8]) -> Result<(), Refusal> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Lists {
-        rows: Vec<IgnoredAny>,
-        threads: Vec<IgnoredAny>,
-    }
-
-    let lists: Lists = serde_json::from_slice(json)?;
-    if lists.rows.len() > MAX_ROWS {
-        Err(Excess::Rows.into())
-    } else if lists.threads.len() > MAX_THREADS {
-        Err(Excess::Threads.into())
-    } else {
-        Ok(())
     }
 }

@@ -17,6 +17,8 @@ const QUOTED_CELLS: usize = 200;
 pub(super) enum Refusal {
     Empty,
     TooLarge,
+    OutOfMemory,
+    BadUtf8,
     BadUtf16,
     NoJsonObject,
     ForeignJson,
@@ -31,6 +33,15 @@ pub(super) enum Refusal {
         name: String,
         flaw: Flaw,
     },
+}
+
+impl Refusal {
+    pub(super) fn unparsed(error: serde_json::Error, json: &[u8]) -> Self {
+        match str::from_utf8(json) {
+            Err(_) if error.is_syntax() => Self::BadUtf8,
+            _ => Self::Json(error),
+        }
+    }
 }
 
 /// What is wrong with a row.
@@ -73,6 +84,8 @@ impl fmt::Display for Refusal {
                 let megabytes = MAX_BYTES / 1_000_000;
                 write!(f, "the file is over the limit of {megabytes} MB")
             }
+            Self::OutOfMemory => f.write_str("there is not enough memory for a profile this large"),
+            Self::BadUtf8 => f.write_str("the file is not valid UTF-8; save it in that encoding"),
             Self::BadUtf16 => f.write_str("the file begins as UTF-16, but is not valid UTF-16"),
             Self::NoJsonObject => write!(
                 f,
@@ -140,14 +153,12 @@ impl From<Excess> for Refusal {
     }
 }
 
-impl From<serde_json::Error> for Refusal {
-    fn from(error: serde_json::Error) -> Self {
-        Self::Json(error)
-    }
-}
-
 impl From<Refusal> for io::Error {
     fn from(refusal: Refusal) -> Self {
-        Self::new(io::ErrorKind::InvalidData, refusal)
+        let kind = match refusal {
+            Refusal::OutOfMemory => io::ErrorKind::OutOfMemory,
+            _ => io::ErrorKind::InvalidData,
+        };
+        Self::new(kind, refusal)
     }
 }

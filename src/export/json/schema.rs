@@ -13,6 +13,10 @@ pub(super) struct Document {
     pub(super) version: Int<u64>,
     pub(super) total_ns: Int<u128>,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) from_unix_ns: Option<Int<u64>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) until_unix_ns: Option<Int<u64>>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(super) process: Process,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) measured: Measured,
@@ -107,6 +111,9 @@ pub(super) struct Row {
     pub(super) line: Option<Int<u32>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) location: Option<Location>,
+    /// What the locations say, if absent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) repeats: Option<Int<usize>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) first_entry_ns: Option<Int<u64>>,
     #[serde(default, skip_serializing_if = "is_default")]

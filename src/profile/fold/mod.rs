@@ -1,0 +1,114 @@
+//! Folds recursive calls into the outermost one.
+
+mod callsites;
+
+use super::{Figures, Profile, Row, TreeBuilder};
+
+impl Profile {
+    /// The tree as the table shows it, with recursion folded.
+    ///
+    /// A row whose key and callsite are already on its path joins that ancestor, and its children
+    /// move with it; folding does not cross a detached row. The ancestor's Time counts the outermost
+    /// calls only, and the rows in between give up the time that recursed back. Calls, Self and the
+    /// distributions keep every call.
+    pub fn folded(&self) -> Profile {
+        let callsites = self.callsites();
+        if self.rows().all(|row| callsites[row.index()] == row.index()) {
+            return self.clone();
+        }
+        let mut tree = TreeBuilder::default();
+        let mut placed: Vec<usize> = Vec::with_capacity(self.rows().len());
+        for (row, joined) in self.rows().zip(self.joins(|row| row.is_detached())) {
+            let parent = row.parent().map(|parent| placed[parent.index()]);
+            placed.push(match parent.zip(joined) {
+                Some((parent, outer)) => {
+                    join(&mut tree, row.figures(), parent, placed[outer]);
+                    placed[outer]
+                }
+                None => place(
+                    &mut tree,
+                    row,
+                    parent,
+                    callsites[row.index()] != row.index(),
+                ),
+            });
+        }
+        tree.total_overflow_rows();
+        rebuild_times_beside_overflow(&mut tree);
+        for row in 0..tree.len() {
+            tree.figures(row).raise_time_to_self();
+        }
+        tree.drop_idle_rows();
+        tree.finish(self.run().clone())
+    }
+
+    /// For each row, the index of the ancestor that it is folded into. Nothing folds past a row that
+    /// `is_barrier`.
+    pub(crate) fn joins(&self, is_barrier: impl Fn(Row) -> bool) -> Vec<Option<usize>> {
+        let callsites = self.callsites();
+        let mut joins: Vec<Option<usize>> = Vec::with_capacity(callsites.len());
+        for row in self.rows() {
+            let folded_parent = |inner: &Row| {
+                let parent = inner.parent().filter(|_| !is_barrier(*inner))?.index();
+                Some(self.row(joins[parent].unwrap_or(parent)))
+            };
+            let callsite = callsites[row.index()];
+            let first = (callsite != row.index())
+                .then(|| folded_parent(&row))
+                .flatten();
+            let joined = std::iter::successors(first, folded_parent)
+                .find(|outer| callsites[outer.index()] == callsite && outer.key() == row.key());
+            joins.push(joined.map(|outer| outer.index()));
+        }
+        joins
+    }
+}
+
+fn place(tree: &mut TreeBuilder, row: Row, parent: Option<usize>, repeats: bool) -> usize {
+    let placed = tree.row(parent, row.shared_key());
+    let figures = tree.figures(placed);
+    figures.add(row.figures());
+    // Rows that are united keep one location, which must not make recursion of namesakes.
+    figures.repeats = (!repeats).then_some(0);
+    placed
+}
+
+fn join(tree: &mut TreeBuilder, inner: &Figures, parent: usize, ancestor: usize) {
+    let mut between = parent;
+    while between != ancestor {
+        let is_overflow = tree.key(between).is_overflow();
+        let figures = tree.figures(between);
+        figures.subtract_inclusive(inner);
+        figures.recursive = !is_overflow;
+        between = tree.parent(between).unwrap_or(ancestor);
+    }
+    let outermost = tree.figures(ancestor);
+    outermost.add_nested(inner);
+    outermost.recursive = true;
+}
+
+/// Where recursion ran past a limit, the rows that led there still hold the time that is now under
+/// `(overflow)`, and nothing says how much each holds. Self is exact, so Time is built up from it.
+fn rebuild_times_beside_overflow(tree: &mut TreeBuilder) {
+    let mut holds_overflow = vec![false; tree.len()];
+    for row in (0..tree.len()).filter(|&row| tree.key(row).is_overflow()) {
+        if let Some(parent) = tree.parent(row) {
+            holds_overflow[parent] = true;
+        }
+    }
+    let mut rebuilt = vec![false; tree.len()];
+    for row in 0..tree.len() {
+        let below = |parent: usize| holds_overflow[parent] || rebuilt[parent];
+        rebuilt[row] = tree.parent(row).is_some_and(below);
+        if rebuilt[row] {
+            tree.figures(row).drop_descendants();
+        }
+    }
+    tree.add_upwards(|parent, child, figures| {
+        if rebuilt[parent] && !child.detached {
+            let waiting = figures.waiting;
+            figures.add_inclusive(child);
+            figures.waiting = waiting;
+        }
+    });
+}
