@@ -1,10 +1,16 @@
 //! RFC 4180, one line per row. The columns are the same for every profile.
 
-use std::io::{self, Write};
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+};
 
 use csv::{Terminator, WriterBuilder};
 
-use super::names::{Trail, kind_name, quoted};
+use super::{
+    names::{Trail, kind_name, quoted},
+    stacks,
+};
 use crate::{
     profile::{Distribution, Histogram, Profile, Row},
     text::escape,
@@ -77,12 +83,22 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let mut table = (WriterBuilder::new().terminator(Terminator::CRLF)).from_writer(out);
     table.write_record(headings()).map_err(unwrapped)?;
     let mut trail = Trail::new('/');
+    let fits = stacks::fits(profile, |row| segment(row).len() + 1);
     for row in profile.rows() {
-        let path = trail.step(row, &quoted(row.display_name(), &['/']));
-        let cells = cells(row, path, profile.run().total);
+        let mut path = Cow::Borrowed(trail.step(row, &segment(row)));
+        if let Some(parent) = row.parent().filter(|_| !fits) {
+            // No name is spelled so: only one with a `/`, a `"` or a control character has quotes.
+            let gap = format!("\"…{}\"", parent.index() + 1);
+            path = trail.abridged(stacks::BYTES_PER_ROW, &gap);
+        }
+        let cells = cells(row, &path, profile.run().total);
         table.write_record(cells).map_err(unwrapped)?;
     }
     table.flush()
+}
+
+fn segment(row: Row<'_>) -> Cow<'_, str> {
+    quoted(row.display_name(), &['/'])
 }
 
 fn headings() -> Vec<String> {

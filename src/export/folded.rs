@@ -2,10 +2,14 @@
 
 use std::io::{self, Write};
 
-use super::names::{Trail, visible};
+use super::{
+    names::{Trail, visible},
+    stacks,
+};
 use crate::profile::{Profile, Row, number_lookalikes};
 
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    let profile = &stacks::in_proportion(profile, |row| visible(row.display_name()).len() + 1);
     let mut trail = Trail::new(';');
     for (row, frame) in profile.rows().zip(frames(profile)) {
         let stack = trail.step(row, &frame);

@@ -16,6 +16,8 @@ mod names;
 mod openmetrics;
 #[cfg(feature = "export")]
 mod pprof;
+#[cfg(feature = "export")]
+mod stacks;
 
 use std::{
     io::{self, BufWriter, ErrorKind, Write},
@@ -94,6 +96,7 @@ impl Profile {
     ///
     /// Those of the reader, and [`ErrorKind::InvalidData`] with the cause if the input is empty,
     /// truncated, no profile, of a newer version, larger than 512 MB or at odds with itself.
+    /// [`ErrorKind::OutOfMemory`] if there is plainly too little memory for it.
     #[cfg(feature = "json")]
     pub fn read(reader: impl io::Read) -> io::Result<Profile> {
         json::read(reader)

@@ -68,4 +68,16 @@ impl Trail {
         self.ends.push(self.path.len());
         &self.path
     }
+
+    /// The path of the last step, with `gap` for the ancestors that lie past `bytes`.
+    pub(super) fn abridged(&self, bytes: usize, gap: &str) -> Cow<'_, str> {
+        match &self.ends[..] {
+            [above @ .., parent, _] if *parent > bytes => {
+                let kept = above[..above.partition_point(|&end| end <= bytes)].last();
+                let start = &self.path[..kept.map_or(0, |end| end + self.separator.len_utf8())];
+                Cow::Owned([start, gap, &self.path[*parent..]].concat())
+            }
+            _ => Cow::Borrowed(&self.path),
+        }
+    }
 }

@@ -29,7 +29,7 @@ fn assert_edits_refused(base: &str, cases: &[(&str, Value, &str)]) {
 
 #[test]
 fn empty_foreign_and_newer_files_are_told_apart() {
-    let cases: [(&[u8], &str); 14] = [
+    let cases: [(&[u8], &str); 15] = [
         (b"", "is empty"),
         (b"\xef\xbb\xbf \r\n", "is empty"),
         (b"\xff\xfe", "is empty"),
@@ -53,6 +53,10 @@ fn empty_foreign_and_newer_files_are_told_apart() {
         (
             br#"{"format": "timetree", "version": 1}"#,
             "missing field `total_ns`",
+        ),
+        (
+            b"{\"format\": \"timetree\", \"version\": 1, \"rows\": [{\"name\": \"\xb5s\"}]}",
+            "not valid UTF-8",
         ),
         (b"{format: timetree}", "not valid JSON"),
         (b"\xff\xfe{\0\x00\xd8}\0", "not valid UTF-16"),

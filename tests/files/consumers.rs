@@ -133,8 +133,10 @@ with open(sys.argv[1], newline='', encoding='utf-8') as file:
 
 #[test]
 #[ignore = "needs python3 with prometheus-client"]
-fn prometheus_reads_a_series_per_row() {
-    for profile in profiles() {
+fn prometheus_reads_a_series_per_folded_row_up_to_the_cap() {
+    let parts = HOSTILE_NAMES.chunks(30).map(hostile_with);
+    for profile in profiles().into_iter().chain(parts) {
+        let rows = profile.folded().rows().len();
         // Only what has ended, as in the export.
         let ended = profile.since(&load(&with(document(Vec::new()), "resets", 9.into())));
         let samples = python(&profile, "p.prom", READ_METRICS);
@@ -143,7 +145,7 @@ fn prometheus_reads_a_series_per_row() {
                 .iter()
                 .filter(|sample| sample["name"] == name)
                 .collect();
-            assert_eq!(series.len(), profile.rows().len(), "{name}");
+            assert!((rows.min(301)..=rows).contains(&series.len()), "{name}");
             series
                 .iter()
                 .map(|sample| sample["value"].as_f64().unwrap())

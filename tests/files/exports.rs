@@ -59,16 +59,23 @@ fn inferno_draws_every_row_and_our_total() {
 
 #[test]
 fn hostile_names_break_no_line_and_stay_apart() {
-    let profile = hostile();
-    for format in [Format::Folded, Format::Csv, Format::OpenMetrics] {
-        let export = text(&profile, format);
-        let lines: Vec<_> = export.lines().collect();
-        assert!(!lines.concat().contains(char::is_control), "{format:?}");
-        assert_eq!(
-            lines.iter().collect::<HashSet<_>>().len(),
-            lines.len(),
-            "{format:?}"
-        );
+    // In parts, since OpenMetrics sums the rows past its cap.
+    for profile in HOSTILE_NAMES.chunks(30).map(hostile_with) {
+        let rows = profile.rows().len();
+        for (format, line_count) in [
+            (Format::Folded, rows),
+            (Format::Csv, 1 + rows),
+            (Format::OpenMetrics, 19 + 59 * profile.folded().rows().len()),
+        ] {
+            let export = text(&profile, format);
+            let lines: HashSet<_> = export.lines().collect();
+            assert!(!lines.iter().any(|line| line.contains(char::is_control)));
+            assert_eq!(
+                [export.lines().count(), lines.len()],
+                [line_count; 2],
+                "{format:?}"
+            );
+        }
     }
 }
 
@@ -87,6 +94,15 @@ fn csv_has_a_line_per_row_and_leaves_the_unmeasured_empty() {
             "",
         ]
     );
+}
+
+#[test]
+fn csv_is_utf_8_without_a_mark_before_its_first_heading() {
+    let table = text(
+        &load(&document(vec![row(None, "µ解析", &[1])])),
+        Format::Csv,
+    );
+    assert!(table.starts_with("path,") && table.contains("\r\nµ解析,"));
 }
 
 #[test]

@@ -8,7 +8,13 @@ mod consumers;
 #[cfg(feature = "export")]
 mod exports;
 mod fuzz;
+#[cfg(feature = "export")]
+mod intervals;
+#[cfg(target_os = "linux")]
+mod limits;
 mod merging;
+#[cfg(feature = "export")]
+mod proportion;
 mod recorded;
 mod round_trip;
 mod saving;

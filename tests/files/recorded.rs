@@ -1,6 +1,10 @@
 //! Profiles that come from the recorder, at any moment of any program.
 
-use std::{thread, time::Duration};
+use std::{
+    sync::atomic::{AtomicU64, Ordering::SeqCst},
+    thread,
+    time::Duration,
+};
 
 use proptest::{collection::vec, prelude::*, sample::Index};
 use tracing::{Span, info_span, span::EnteredSpan};
@@ -96,18 +100,10 @@ proptest! {
     #[cfg(feature = "export")]
     #[test]
     fn no_counter_goes_down_or_away(script in script()) {
-        let mut before = std::collections::HashMap::<String, u128>::new();
-        for snapshot in snapshots(&script) {
-            let metrics = text(&snapshot, tracing_timetree::Format::OpenMetrics);
-            let now: std::collections::HashMap<_, u128> = (metrics.lines())
-                .filter(|line| !line.starts_with('#') && !line.starts_with("timetree_running"))
-                .map(|line| line.rsplit_once(' ').unwrap())
-                .map(|(series, value)| (series.to_owned(), value.replace('.', "").parse().unwrap()))
-                .collect();
-            for (series, value) in &before {
-                prop_assert!(now.get(series) >= Some(value), "{series}: {value}, {:?}", now.get(series));
-            }
-            before = now;
+        let export = |snapshot| text(snapshot, tracing_timetree::Format::OpenMetrics);
+        let snapshots = snapshots(&script);
+        for pair in snapshots.iter().map(export).collect::<Vec<_>>().windows(2) {
+            assert_no_counter_falls(&pair[0], &pair[1]);
         }
     }
 }
@@ -116,20 +112,33 @@ proptest! {
 fn a_snapshot_of_busy_threads_can_be_saved() {
     let (dispatch, handle) =
         Front::Layer.build(tracing_timetree::builder().with_writer(std::io::sink));
+    let (rounds, saves) = (AtomicU64::new(0), AtomicU64::new(0));
     let work = || {
-        for _ in 0..5_000 {
+        while saves.load(SeqCst) < 20 {
             info_span!("outer").in_scope(|| info_span!("inner").in_scope(|| {}));
+            rounds.fetch_add(1, SeqCst);
         }
     };
+    let mut snapshots = Vec::new();
     thread::scope(|scope| {
-        let workers =
-            [(); 3].map(|()| scope.spawn(|| tracing::dispatcher::with_default(&dispatch, work)));
-        while !workers.iter().all(|worker| worker.is_finished()) {
-            reload(&handle.snapshot());
+        for _ in 0..3 {
+            scope.spawn(|| tracing::dispatcher::with_default(&dispatch, work));
+        }
+        while rounds.load(SeqCst) == 0 {
+            thread::yield_now();
+        }
+        while saves.fetch_add(1, SeqCst) < 20 {
+            snapshots.push(handle.snapshot());
         }
     });
+    for snapshot in &snapshots {
+        assert_eq!(reload(snapshot).rows().len(), 2);
+    }
     let loaded = reload(&handle.snapshot());
-    assert_eq!(loaded.get(&["outer", "inner"]).unwrap().calls(), 15_000);
+    assert_eq!(
+        loaded.get(&["outer", "inner"]).unwrap().calls(),
+        rounds.into_inner()
+    );
 }
 
 #[test]

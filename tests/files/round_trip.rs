@@ -135,6 +135,13 @@ fn a_file_that_other_tools_saved_again_reads_the_same() {
         utf16("\u{feff}", u16::to_be_bytes),
         utf16("", u16::to_le_bytes),
         utf16("", u16::to_be_bytes),
+        [utf16("\u{feff}", u16::to_le_bytes), b"\n".to_vec()].concat(),
+        V1.replacen(
+            '{',
+            &format!(r#"{{"x":{}{},"#, "[".repeat(999), "]".repeat(999)),
+            1,
+        )
+        .into(),
         sorted_and_pretty.replace('\n', "\r\n").into(),
         format!("\u{feff}\n {V1}").into(),
         V1.replace(": 1000000000,", ": 1e9,").into(),

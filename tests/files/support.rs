@@ -72,9 +72,13 @@ pub fn with(mut row: Value, key: &str, value: Value) -> Value {
 
 /// Each hostile name in each part of a key, with a Self of 1 µs in every row.
 pub fn hostile() -> Profile {
+    hostile_with(HOSTILE_NAMES)
+}
+
+pub fn hostile_with(names: &[&str]) -> Profile {
     let plain = |parent, name| row(parent, name, &[1_000]);
     let mut rows = Vec::new();
-    for name in HOSTILE_NAMES {
+    for name in names {
         let parent = Some(rows.len());
         let location = json!({"file": name, "line": 1});
         rows.extend([
@@ -88,8 +92,8 @@ pub fn hostile() -> Profile {
         ]);
     }
     let a = rows.iter().position(|row| row["name"] == "a");
+    rows.extend(a.map(|a| plain(Some(a), "b")));
     rows.extend([
-        plain(a, "b"),
         with(plain(None, "a"), "labels", json!([["x", "1"]])),
         with(plain(None, "a"), "labels", json!([["x", "1,y=2"]])),
         with(plain(None, "a"), "labels", json!([["x", "1"], ["y", "2"]])),
@@ -138,4 +142,52 @@ pub fn assert_survives_saving(profile: &Profile) {
     for &format in FORMATS {
         assert_eq!(bytes(&loaded, format), bytes(profile, format), "{format:?}");
     }
+}
+
+/// Every counter of `before` is in `after`, and no lower.
+#[cfg(feature = "export")]
+#[track_caller]
+pub fn assert_no_counter_falls(before: &str, after: &str) {
+    fn counters(metrics: &str) -> std::collections::HashMap<&str, u128> {
+        (metrics.lines())
+            .filter(|line| !line.starts_with('#') && !line.starts_with("timetree_running"))
+            .map(|line| line.rsplit_once(' ').unwrap())
+            .map(|(series, value)| (series, value.replace('.', "").parse().unwrap()))
+            .collect()
+    }
+    let after = counters(after);
+    for (series, value) in counters(before) {
+        let now = after.get(series);
+        assert!(now >= Some(&value), "{series}: {value}, then {now:?}");
+    }
+}
+
+/// The parts of pprof's `profile.proto` that tests look at.
+#[cfg(feature = "export")]
+#[derive(prost::Message)]
+pub struct Pprof {
+    #[prost(message, repeated, tag = "2")]
+    pub sample: Vec<Sample>,
+    #[prost(string, repeated, tag = "6")]
+    pub string_table: Vec<String>,
+    #[prost(int64, tag = "9")]
+    pub time_nanos: i64,
+    #[prost(int64, tag = "10")]
+    pub duration_nanos: i64,
+}
+
+#[cfg(feature = "export")]
+#[derive(prost::Message)]
+pub struct Sample {
+    #[prost(uint64, repeated, tag = "1")]
+    pub location_id: Vec<u64>,
+    #[prost(int64, repeated, tag = "2")]
+    pub value: Vec<i64>,
+}
+
+#[cfg(feature = "export")]
+pub fn pprof_of(profile: &Profile) -> Pprof {
+    let mut message = flate2::write::GzDecoder::new(Vec::new());
+    profile.write(Format::Pprof, &mut message).unwrap();
+    prost::Message::decode(&message.finish().unwrap()[..]).unwrap()
 }

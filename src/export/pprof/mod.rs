@@ -3,7 +3,7 @@
 mod proto;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     io::{self, ErrorKind, Write},
     iter,
 };
@@ -11,13 +11,15 @@ use std::{
 use flate2::{Compression, write::GzEncoder};
 use prost::Message;
 
-use super::names::visible;
+use super::{names::visible, stacks};
 use crate::{
     profile::{Figures, Profile, Row, RowKey, number_lookalikes, tell_apart},
     text::escape,
 };
 
 const MAPPING_ID: u64 = 1;
+/// An id in a stack, before compression.
+const FRAME_BYTES: usize = 2;
 
 /// A sample type's name, its unit and a row's own part of it.
 type Measure = (&'static str, &'static str, fn(&Figures) -> u128);
@@ -43,6 +45,7 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         .chain([WALL])
         .collect();
     check_range(profile, &measures)?;
+    let profile = &stacks::in_proportion(profile, |_| FRAME_BYTES);
     let (spans, ids) = distinct_spans(profile);
 
     let mut gzip = GzEncoder::new(out, Compression::default());
@@ -75,14 +78,27 @@ fn check_range(profile: &Profile, measures: &[Measure]) -> io::Result<()> {
     Ok(())
 }
 
-/// The first row with each key, and for every row the id of its key, from 1.
-fn distinct_spans(profile: &Profile) -> (Vec<Row<'_>>, Vec<u64>) {
+/// A function's key, and its first row.
+type Span<'a> = (RowKey, Row<'a>);
+
+/// The functions, and for every row the id of its function, from 1.
+fn distinct_spans(profile: &Profile) -> (Vec<Span<'_>>, Vec<u64>) {
+    let namesakes = nested_namesakes(profile);
     let mut spans = Vec::new();
-    let mut by_key: HashMap<&RowKey, u64> = HashMap::new();
+    let mut by_key: HashMap<(&RowKey, Option<u32>), u64> = HashMap::new();
     let ids = (profile.rows())
         .map(|row| {
-            *by_key.entry(row.key()).or_insert_with(|| {
-                spans.push(row);
+            let key = row.key();
+            let place = row.location().filter(|_| namesakes.contains(key));
+            let line = key.line.or(place.map(|place| place.line()));
+            *by_key.entry((key, line)).or_insert_with(|| {
+                spans.push((
+                    RowKey {
+                        line,
+                        ..key.clone()
+                    },
+                    row,
+                ));
                 spans.len() as u64
             })
         })
@@ -90,10 +106,19 @@ fn distinct_spans(profile: &Profile) -> (Vec<Row<'_>>, Vec<u64>) {
     (spans, ids)
 }
 
+/// The keys that stand within themselves without recursion. One function would seem to call itself.
+fn nested_namesakes(profile: &Profile) -> HashSet<&RowKey> {
+    let callsites = profile.callsites();
+    (profile.rows().zip(profile.outermost(|row| row.key())))
+        .filter(|&(row, outer)| callsites[row.index()] != callsites[outer])
+        .map(|(row, _)| row.key())
+        .collect()
+}
+
 /// pprof unites functions of one name wherever they stand, so all keys are told apart, not only
 /// siblings.
-fn function_names(spans: &[Row]) -> Vec<String> {
-    let keys: Vec<&RowKey> = spans.iter().map(Row::key).collect();
+fn function_names(spans: &[Span]) -> Vec<String> {
+    let keys: Vec<&RowKey> = spans.iter().map(|(key, _)| key).collect();
     let mut names: Vec<String> = (tell_apart(&keys).iter())
         .map(|name| visible(name).into_owned())
         .collect();
@@ -102,7 +127,7 @@ fn function_names(spans: &[Row]) -> Vec<String> {
 }
 
 /// Everything but the samples.
-fn tables(profile: &Profile, measures: &[Measure], spans: &[Row]) -> proto::Profile {
+fn tables(profile: &Profile, measures: &[Measure], spans: &[Span]) -> proto::Profile {
     let run = profile.run();
     let mut strings = Strings::new();
     let sample_type: Vec<proto::ValueType> = (measures.iter())
@@ -112,7 +137,7 @@ fn tables(profile: &Profile, measures: &[Measure], spans: &[Row]) -> proto::Prof
         })
         .collect();
     let (function, location) = ((1..).zip(spans).zip(function_names(spans)))
-        .map(|((id, row), name)| frame(id, *row, &name, &mut strings))
+        .map(|((id, (_, row)), name)| frame(id, *row, &name, &mut strings))
         .unzip();
     // This tells pprof not to look for a binary to take symbols from.
     let mapping = proto::Mapping {
@@ -129,7 +154,7 @@ fn tables(profile: &Profile, measures: &[Measure], spans: &[Row]) -> proto::Prof
         location,
         function,
         string_table: strings.table,
-        time_nanos: (run.process.started.and_then(|at| at.try_into().ok())).unwrap_or(0),
+        time_nanos: (run.start().and_then(|at| at.try_into().ok())).unwrap_or(0),
         duration_nanos: run.total as i64,
     }
 }

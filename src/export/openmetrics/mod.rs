@@ -1,16 +1,14 @@
 //! OpenMetrics text. From one snapshot to the next no counter goes down, and no series changes its
 //! labels.
 
+mod series;
+
 use std::{
     fmt,
     io::{self, Write},
 };
 
-use super::names::{Trail, backslashed, kind_name, quoted};
-use crate::{
-    profile::{Figures, Histogram, Labels, Nanos, Profile, RowKey, RowKind},
-    text::escape,
-};
+use crate::profile::{Figures, Histogram, Nanos, Profile};
 
 /// The upper bounds in nanoseconds, with the standard's canonical spelling of each in seconds.
 const BOUNDS: [(u64, &str); 25] = [
@@ -110,14 +108,25 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let (run, name) = (profile.run(), "timetree_recorded_seconds");
     describe(name, TIME_COUNTER, "Wall time recorded, less pauses.", out)?;
     writeln!(out, "{name}_total {}", Seconds(run.total))?;
+    // Every counter stood at zero when the profile began.
+    let created = run.start().map(|start| Seconds(start.into()));
+    if let Some(created) = &created {
+        writeln!(out, "{name}_created {created}")?;
+    }
 
+    let all_series = series::of(profile);
     let families = (TIMING.iter())
         .chain(CPU.iter().filter(|_| run.measured.cpu))
         .chain(MEMORY.iter().filter(|_| run.measured.memory));
     for family in families {
         describe(family.name, family.metric.shape(), family.help, out)?;
-        for (row, labels) in profile.rows().zip(label_sets(profile)) {
-            family.write_samples(row.figures(), &labels, out)?;
+        let created = (created.as_ref()).filter(|_| !matches!(family.metric, Metric::Gauge(_)));
+        for series in &all_series {
+            let (name, labels) = (family.name, &series.labels);
+            family.write_samples(&series.figures, labels, out)?;
+            if let Some(created) = created {
+                writeln!(out, "{name}_created{{{labels}}} {created}")?;
+            }
         }
     }
     out.write_all(b"# EOF\n")
@@ -177,44 +186,6 @@ fn write_histogram(
     writeln!(out, "{name}_bucket{{{labels},le=\"+Inf\"}} {count}")?;
     writeln!(out, "{name}_count{{{labels}}} {count}")?;
     writeln!(out, "{name}_sum{{{labels}}} {sum}")
-}
-
-/// `path` and `origin` together spell out every key from the top. Display names won't do: they
-/// change when a lookalike sibling appears.
-fn label_sets(profile: &Profile) -> impl Iterator<Item = String> {
-    let (mut paths, mut origins) = (Trail::new('/'), Trail::new('/'));
-    profile.rows().map(move |row| {
-        let path = backslashed(paths.step(row, &name_and_labels(row.key())));
-        let origin = backslashed(origins.step(row, &origin(row.key())));
-        let span = backslashed(&escape(row.name()));
-        format!(r#"path="{path}",span="{span}",origin="{origin}""#)
-    })
-}
-
-fn name_and_labels(key: &RowKey) -> String {
-    let labels = match &key.labels {
-        Labels::Others => Labels::Others,
-        Labels::Values(values) => {
-            let protect = |text| Box::from(quoted(text, &['=', ',', '{', '}']));
-            let protected = values
-                .iter()
-                .map(|(field, value)| (protect(field), protect(value)));
-            Labels::Values(protected.collect())
-        }
-    };
-    format!("{}{labels}", quoted(&key.name, &['/', '{']))
-}
-
-/// `app::parse`, `app::parse#12` under the setting `lines`, or `(blocked)`.
-fn origin(key: &RowKey) -> String {
-    let mut origin = quoted(&key.target, &['/', '#', '(']).into_owned();
-    if let Some(line) = key.line {
-        origin.extend(["#", &line.to_string()]);
-    }
-    if key.kind != RowKind::Span {
-        origin.extend(["(", kind_name(key.kind), ")"]);
-    }
-    origin
 }
 
 /// Nanoseconds as an exact decimal.
