@@ -46,6 +46,9 @@
 mod allocator;
 mod blocked;
 mod builder;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod deliver;
 mod error;
 mod export;
@@ -55,6 +58,7 @@ mod os;
 mod profile;
 mod record;
 mod render;
+mod report;
 mod settings;
 mod text;
 
@@ -70,7 +74,7 @@ pub use handle::Handle;
 pub use profile::{
     Cpu, Distribution, Location, Memory, Profile, Row, RowKey, RowKind, ThreadShare,
 };
-pub use render::ReportOptions;
+pub use report::ReportOptions;
 pub use settings::{ClockSource, Nest};
 
 /// A layer with the settings of the environment: `builder().with_env().layer()`.

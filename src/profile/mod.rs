@@ -1,15 +1,12 @@
 //! Immutable results and their transforms. Nothing here knows of `tracing`.
 
 pub(crate) mod bounds;
-mod caveats;
-pub(crate) mod columns;
 mod distribution;
 mod figures;
 mod flat;
 mod fold;
 mod histogram;
 mod key;
-pub(crate) mod marks;
 mod merge;
 mod names;
 mod row;

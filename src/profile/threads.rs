@@ -1,6 +1,10 @@
 //! Which thread ran what.
 
-use std::{fmt, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt,
+    time::Duration,
+};
 
 use super::{Figures, Nanos, Profile, Run, TreeBuilder, duration};
 
@@ -83,24 +87,38 @@ impl<'a> ThreadShare<'a> {
 }
 
 impl Profile {
-    /// The rows that one thread ran, with their ancestors. They have only Calls, Time and Self.
-    pub(crate) fn of_thread(&self, thread: usize) -> Profile {
-        // Most threads run a small part of a large tree, so only that part is copied.
-        let mut needed = vec![false; self.rows().len()];
-        for row in self.rows().rev() {
-            needed[row.index()] |= row.figures().share_of(thread).is_some();
-            if let Some(parent) = row.parent() {
-                needed[parent.index()] |= needed[row.index()];
+    /// For each thread, the indices of the rows that it ran.
+    pub(crate) fn rows_by_thread(&self) -> Vec<Vec<usize>> {
+        let mut rows = vec![Vec::new(); self.run().threads.len()];
+        for row in self.rows() {
+            for share in &row.figures().shares {
+                if let Some(of_thread) = rows.get_mut(share.thread) {
+                    of_thread.push(row.index());
+                }
             }
         }
+        rows
+    }
+
+    /// The rows that one thread `ran`, with their ancestors. They have only Calls, Time and Self.
+    pub(crate) fn of_thread(&self, thread: usize, ran: &[usize]) -> Profile {
+        // Most threads run a small part of a large tree, so only that part is looked at.
+        let mut needed = BTreeSet::new();
+        for row in ran.iter().map(|&index| self.row(index)) {
+            [row]
+                .into_iter()
+                .chain(row.ancestors())
+                .all(|row| needed.insert(row.index()));
+        }
         let mut tree = TreeBuilder::default();
-        let mut placed = vec![0; needed.len()];
-        for row in self.rows().filter(|row| needed[row.index()]) {
-            let parent = row.parent().map(|parent| placed[parent.index()]);
-            placed[row.index()] = tree.row(parent, row.shared_key());
+        let mut placed = HashMap::with_capacity(needed.len());
+        for row in needed.into_iter().map(|index| self.row(index)) {
+            let parent = row.parent().map(|parent| placed[&parent.index()]);
+            let copy = tree.row(parent, row.shared_key());
+            placed.insert(row.index(), copy);
             let whole = row.figures();
             let share = whole.share_of(thread).copied().unwrap_or_default();
-            *tree.figures(placed[row.index()]) = Figures {
+            *tree.figures(copy) = Figures {
                 first_entry: whole.first_entry,
                 detached: whole.detached,
                 recursive: whole.recursive,

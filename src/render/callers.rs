@@ -2,20 +2,13 @@
 
 use std::{collections::HashSet, fmt};
 
-use super::{
-    Report,
-    flat::{DEFAULT_ROWS, Spans},
-    focus,
-    notes::Notes,
-    options::{Column, Sort},
-    select::{Item, Selector, more_name},
-    sheet::{FAINT, Sheet},
-};
-use crate::profile::{Edge, Figures, RowKey};
-
-const COLUMNS: &[Column] = {
-    use Column::*;
-    &[Time, OfTotal, SelfTime, Calls]
+use super::sheet::{FAINT, Sheet};
+use crate::{
+    profile::{Edge, Figures, RowKey},
+    report::{
+        Column, Notes, Report, Spans, View, focus,
+        select::{Item, more_name},
+    },
 };
 
 /// The edges that are listed on one side of a span.
@@ -39,15 +32,14 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
         rows.retain(|row| wanted.contains(row.key()));
         notes.left_out.by_focus = spans.flat.rows().len() - rows.len();
     }
-    let selector = Selector::new(&report.options, Sort::Time, DEFAULT_ROWS);
+    let selector = report.selector(View::Callers);
     let items = selector.list(rows, scale.total, &mut notes.left_out);
     let mut left_out = notes.left_out;
 
     let sides = sides(report, &spans);
     let least = report.options.least_time(scale.total);
-    let columns = report.columns(COLUMNS, &items, &scale);
-    let headings = ("Callers and Callees", "Span");
-    let mut sheet = Sheet::new(report, notes, headings, columns, scale);
+    let columns = report.columns(View::Callers, &items, &scale);
+    let mut sheet = Sheet::new(report, notes, columns, scale);
     for item in &items {
         sheet.add_span(item, &spans.entries_within).rule_above = true;
         let Item::Row(span) = item else { continue };

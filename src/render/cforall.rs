@@ -2,14 +2,14 @@
 
 use std::fmt::{self, Write};
 
-use super::{Report, options::Basis};
 use crate::{
     profile::{Nanos, Row},
+    report::{Basis, Report, View},
     text::{escape, table::write_spaces, width},
 };
 
-const TITLE: &str = "Timing Results";
-const HEADING: &str = "Location";
+const TITLE: &str = View::Cforall.outline().title;
+const HEADING: &str = View::Cforall.outline().name_heading;
 const INDENT: usize = 4;
 const TIME_CELLS: usize = 11;
 /// What a line takes beside the name and the time.

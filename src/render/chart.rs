@@ -1,6 +1,6 @@
 //! Log-scale bins, sparklines and bars.
 
-use crate::{profile::Histogram, text::table::Medium};
+use crate::{profile::Histogram, text::Medium};
 
 const SPARKLINE_CELLS: usize = 8;
 

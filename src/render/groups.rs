@@ -2,21 +2,11 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, fmt};
 
-use super::{
-    Report,
-    flat::Spans,
-    focus,
-    notes::Notes,
-    options::{Column, Sort},
-    select::Selector,
-    sheet::{STRONG, Sheet},
-    tree::DEFAULT_ROWS,
-};
-use crate::profile::{Figures, Profile, Row};
-
-const COLUMNS: &[Column] = {
-    use Column::*;
-    &[User, System, Cpu, Time, SelfTime, Calls, Bytes, NetBytes]
+use super::sheet::{STRONG, Sheet};
+use crate::{
+    profile::{Figures, Profile, Row},
+    report::{Column, Note, Notes, Report, Spans, View},
+    text::cut_apart,
 };
 
 #[derive(Default)]
@@ -26,22 +16,22 @@ struct Group<'a> {
 }
 
 pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt::Result {
-    let tree = focus::subtrees(report, notes);
+    let tree = report.subtrees_in_focus(notes);
     let spans = Spans::of(&tree);
     let scale = report.scale(&spans.flat);
-    let selector = Selector::new(&report.options, Sort::Time, DEFAULT_ROWS);
+    let selector = report.selector(View::Groups);
     let groups = groups(&tree, &spans);
     let last = groups.len().saturating_sub(1);
-    for (position, (target, group)) in groups.into_iter().enumerate() {
+    let cells = report.options.width.unwrap_or(usize::MAX);
+    let titles = cut_apart(groups.iter().map(|(target, _)| (target, cells)), "...");
+    for (position, ((_, group), title)) in groups.into_iter().zip(titles).enumerate() {
         let items = selector.list(group.spans, scale.total, &mut notes.left_out);
-        let columns = report.columns(COLUMNS, &items, &scale);
+        let columns = report.columns(View::Groups, &items, &scale);
         let wall = columns.iter().position(|&column| column == Column::Time);
-        let title = if target.is_empty() {
-            "(no target)"
-        } else {
-            target
-        };
-        let mut sheet = Sheet::new(report, notes, (title, "Span"), columns, scale);
+        let mut sheet = Sheet::new(report, notes, columns, scale);
+        if !title.is_empty() {
+            sheet.table.title = title;
+        }
         if let Some(wall) = wall {
             // The order is LLVM's, but a narrow terminal must keep what the table is sorted by.
             sheet.table.columns[0].importance = Column::User.importance();
@@ -61,7 +51,7 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
             out.push('\n');
         }
     }
-    notes.add("Shares in brackets are of the group total, which counts nested spans once");
+    notes.add(Note::GROUP_SHARES);
     Ok(())
 }
 

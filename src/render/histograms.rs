@@ -3,35 +3,18 @@
 use std::fmt::{self, Write};
 
 use super::{
-    Report,
     chart::{self, Bin},
-    flat::DEFAULT_ROWS,
-    focus, marks,
-    notes::Notes,
-    options::{Column, Sort},
-    select::{Item, Selector},
     sheet::STRONG,
 };
 use crate::{
-    profile::{
-        Histogram, Row,
-        columns::{self, P50, P99},
+    profile::{Histogram, Row},
+    report::{
+        Column, Note, Notes, Report, Subline, View, focus, mark,
+        select::{Item, Selector},
     },
-    text::{table::Medium, units, width},
+    text::{Medium, cut_apart, units, width},
 };
 
-const STATISTICS: &[Column] = {
-    use Column::*;
-    &[
-        Min,
-        Mean,
-        P50,
-        Percentile(900_000),
-        P99,
-        Percentile(999_000),
-        Max,
-    ]
-};
 const MOST_BINS: u64 = 10;
 const MOST_BAR_CELLS: usize = 40;
 /// A title names no more levels of its path than this.
@@ -42,29 +25,38 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
     let tree = report.tree();
     let selector = Selector {
         shows_more: false,
-        ..Selector::new(&report.options, Sort::First, DEFAULT_ROWS)
+        ..report.selector(View::Histograms)
     };
-    let entries = marks::entries_within(&tree);
+    let entries = mark::entries_within(&tree);
     let bold = medium.style(STRONG);
+    let mut charted = Vec::new();
     for item in selector.tree(&tree, &mut notes.left_out) {
-        let Item::Row(row) = item else { continue };
-        if row.latency().count() == 0 || !is_in_focus(row, report) {
-            continue;
+        if let Item::Row(row) = item
+            && row.latency().count() > 0
+            && is_in_focus(row, report)
+        {
+            charted.push((row, report.marks(row, entries[row.index()], notes)));
         }
-        let marks = marks::of(row, entries[row.index()], report, notes);
-        let room = (medium.width.unwrap_or(usize::MAX)).saturating_sub(marks.len());
-        let title = medium.cut(&path(row, report), room);
+    }
+    let cells = medium.width.unwrap_or(usize::MAX);
+    let paths = (charted.iter())
+        .map(|(row, marks)| (path(*row, report), cells.saturating_sub(marks.len())));
+    for ((row, marks), title) in charted.iter().zip(cut_apart(paths, medium.ellipsis())) {
         writeln!(out, "{bold}{title}{marks}{bold:#}")?;
         let calls = units::counted(row.calls(), "call", "calls");
         write_distribution(out, calls, &row.latency().all(), report)?;
-        if columns::is_entered_often(row.figures()) {
-            notes.per_entry = true;
-            let heading = format!("per entry, {} entries", units::count(row.entries()));
+        if Subline::PerEntry.applies_to(row.figures()) {
+            notes.add(Subline::PerEntry.note());
+            let heading = format!(
+                "{}, {} entries",
+                Subline::PerEntry.name(),
+                units::count(row.entries())
+            );
             write_distribution(out, heading, &row.entry_time().all(), report)?;
         }
         out.push('\n');
     }
-    notes.add("Each chart runs from the row's fastest call to its slowest, on a log scale");
+    notes.add(Note::CHARTS);
     Ok(())
 }
 
@@ -91,7 +83,11 @@ fn write_distribution(
     report: &Report,
 ) -> fmt::Result {
     let medium = report.options.medium();
-    let columns = report.options.columns.as_deref().unwrap_or(STATISTICS);
+    let columns = report
+        .options
+        .columns
+        .as_deref()
+        .unwrap_or(View::Histograms.outline().columns);
     let statistics = (columns.iter())
         .filter(|&&column| column.is_statistic() && column != Column::Sparkline)
         .map(|column| {

@@ -5,14 +5,9 @@ use std::{
     sync::Arc,
 };
 
-use super::{
-    Report, focus,
-    notes::Notes,
-    options::Sort,
-    select::{Item, Selector},
-};
 use crate::{
     profile::{Profile, RowKey, RowKind, TreeBuilder},
+    report::{Notes, Report, View, select::Item},
     text::{escape, units},
 };
 
@@ -22,10 +17,10 @@ pub(super) fn write_categories(
     out: &mut String,
     notes: &mut Notes,
 ) -> fmt::Result {
-    let categories = categories(&focus::subtrees(report, notes));
-    let selector = Selector::new(&report.options, Sort::Name, usize::MAX);
+    let categories = categories(&report.subtrees_in_focus(notes));
+    let selector = report.selector(View::Categories);
     let (rows, total) = (categories.rows().collect(), categories.run().total);
-    writeln!(out, "cumulative profiling times:")?;
+    writeln!(out, "{}", View::Categories.outline().title)?;
     for item in selector.list(rows, total, &mut notes.left_out) {
         let name = match &item {
             Item::Row(row) => escape(row.display_name()),

@@ -1,34 +1,29 @@
 //! Turns a profile into text.
 //!
-//! A view picks rows with `select`, lays them out on a `sheet` with the figures of `profile::columns`, and
-//! leaves what needs explaining in `notes`.
+//! A view picks rows with `report::select`, lays them out on a `sheet`, and leaves what needs
+//! explaining in its `Notes`. This file uses the views, they use `sheet`, and that uses `chart`.
 
 mod callers;
 mod cforall;
 mod chart;
 mod flat;
-mod focus;
 mod groups;
 mod histograms;
 mod lean;
-mod marks;
-mod notes;
-pub(crate) mod options;
-mod select;
 mod sheet;
 #[cfg(test)]
 mod tests;
 mod threads;
 mod tree;
 
-use std::{borrow::Cow, fmt};
+use std::fmt;
 
 pub(crate) use lean::slow_line;
-use notes::Notes;
-pub use options::ReportOptions;
-use options::{Recursion, View};
 
-use crate::profile::{Labels, Profile, Row};
+use crate::{
+    profile::Profile,
+    report::{Notes, Report, ReportOptions, View, caveats},
+};
 
 impl Profile {
     /// The report that `options` ask for. A profile without rows displays as nothing.
@@ -60,81 +55,45 @@ impl fmt::Display for Profile {
     }
 }
 
-struct Report {
-    profile: Profile,
-    options: ReportOptions,
-}
-
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.profile.is_empty() {
             return Ok(());
         }
-        let views = &self.options.views;
-        // Cforall's layout has no place for footnotes.
-        let first_with_notes = views.iter().find(|&&view| view != View::Cforall);
+        let medium = self.options.medium();
+        let mut nothing_in_focus = self.nothing_in_focus();
+        let has_rows = nothing_in_focus.is_none();
+        let mut caveats = caveats::of(self.profile.run(), medium);
         // The formatter may stand for an unbuffered stream.
-        let mut out = String::new();
-        for view in views {
-            if !out.is_empty() {
-                out.push('\n');
+        let mut texts = Vec::new();
+        for &view in &self.options.views {
+            let (mut out, mut notes) = (String::new(), Notes::new(view));
+            // Cforall's layout takes no focus, and has no place for footnotes.
+            if has_rows || view == View::Cforall {
+                write_view(self, &mut out, &mut notes)?;
             }
-            let mut notes = Notes::new(*view);
-            self.write_view(*view, &mut out, &mut notes)?;
-            if Some(view) == first_with_notes {
-                notes.explain_recording(self);
+            if view != View::Cforall {
+                // These stand once, under the first view that can have them.
+                (nothing_in_focus.take().into_iter().chain(&mut caveats))
+                    .for_each(|note| notes.add(note));
+                medium.write_notes(&mut out, &self.footnotes(notes))?;
             }
-            notes.write(&mut out, self)?;
+            texts.push(out);
         }
-        f.write_str(&out)
+        texts.retain(|text| !text.is_empty());
+        f.write_str(&texts.join("\n"))
     }
 }
 
-impl Report {
-    fn write_view(&self, view: View, out: &mut String, notes: &mut Notes) -> fmt::Result {
-        let write = match view {
-            View::Tree => tree::write,
-            View::Cforall => return cforall::write(self, out),
-            View::Histograms => histograms::write,
-            View::Flat => flat::write,
-            View::Callers => callers::write,
-            View::Categories => lean::write_categories,
-            View::Groups => groups::write,
-            View::Threads => threads::write,
-        };
-        match &self.options.focus {
-            Some(name) if !self.profile.rows().any(|row| focus::matches(row, name)) => {
-                notes.add(focus::note_on_no_match(self, name));
-                Ok(())
-            }
-            _ => write(self, out, notes),
-        }
-    }
-
-    /// The tree as the setting `recursion` wants it.
-    fn tree(&self) -> Profile {
-        match self.options.recursion {
-            Recursion::Fold => self.profile.folded(),
-            Recursion::Keep => self.profile.clone(),
-        }
-    }
-
-    /// The display name, with our own ellipses in ASCII if need be. It is not yet escaped.
-    fn name<'a>(&self, row: Row<'a>) -> Cow<'a, str> {
-        let mut name = Cow::Borrowed(row.display_name());
-        if self.options.ascii {
-            let others = (row.key().labels == Labels::Others).then_some("{…}");
-            let cut = (row.labels().map(|(_, value)| value)).filter(|value| value.ends_with('…'));
-            for ours in cut.chain(others) {
-                name = name.replace(ours, &ours.replace('…', "...")).into();
-            }
-        }
-        name
-    }
-
-    /// A user's `text`, escaped and cut so that a footnote can wrap around it.
-    fn fitted(&self, text: &str) -> String {
-        let medium = self.options.medium();
-        medium.cut(text, medium.width.map_or(usize::MAX, |cells| cells / 2))
+fn write_view(report: &Report, out: &mut String, notes: &mut Notes) -> fmt::Result {
+    match notes.view {
+        View::Tree => tree::write(report, out, notes),
+        View::Cforall => cforall::write(report, out),
+        View::Histograms => histograms::write(report, out, notes),
+        View::Flat => flat::write(report, out, notes),
+        View::Callers => callers::write(report, out, notes),
+        View::Categories => lean::write_categories(report, out, notes),
+        View::Groups => groups::write(report, out, notes),
+        View::Threads => threads::write(report, out, notes),
     }
 }

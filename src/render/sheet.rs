@@ -1,29 +1,22 @@
 //! Fills a table with rows: what all tabular views have in common.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{
-    Report, chart, marks,
-    notes::Notes,
-    options::{Basis, Column, Sort},
-    select::Item,
-};
+use super::chart;
 use crate::{
-    profile::{
-        Figures, Nanos, Profile, Row,
-        columns::{self, Scale, Value},
+    profile::{Figures, Row},
+    report::{
+        Column, HOT_PERCENT, Mark, Note, Notes, Report, Scale, Sort, Subline, Value, WARM_PERCENT,
+        select::Item,
     },
     text::{
-        table::{self, Layout, Line, Medium, Table},
+        Medium,
+        table::{self, Layout, Line, Table},
         units,
     },
 };
-
-/// The shares of all Self from which a row is red, and yellow.
-pub(super) const HOT_PERCENT: Nanos = 20;
-pub(super) const WARM_PERCENT: Nanos = 5;
 
 pub(super) const FAINT: Style = Style::new().dimmed();
 pub(super) const STRONG: Style = Style::new().bold();
@@ -37,7 +30,8 @@ pub(super) struct Sheet<'a> {
     pub(super) whole: Option<&'a Figures>,
     /// The columns that have shown more than 100%.
     over_the_whole: Vec<usize>,
-    per_entry_lines: Vec<usize>,
+    /// The lines under rows, by their position in the table.
+    sublines: BTreeMap<usize, Subline>,
     pub(super) table: Table,
 }
 
@@ -52,87 +46,27 @@ impl Value {
     }
 }
 
-impl Report {
-    pub(super) fn scale(&self, shown: &Profile) -> Scale {
-        Scale::of(shown, self.options.percent)
-    }
-
-    /// The setting `columns`, or else those of `defaults` that have something to say of `items`.
-    pub(super) fn columns(
-        &self,
-        defaults: &[Column],
-        items: &[Item],
-        scale: &Scale,
-    ) -> Vec<Column> {
-        if let Some(chosen) = &self.options.columns {
-            return chosen.clone();
-        }
-        let has_values = |column: Column| {
-            // Without system time, User would only repeat CPU.
-            let column = match column {
-                Column::User => Column::System,
-                other => other,
-            };
-            items.iter().map(Item::figures).any(|row| {
-                !column.value(row, None, scale).is_nothing()
-                    || column == Column::Sparkline && columns::is_entered_often(row)
-            })
-        };
-        let mut columns = defaults.to_vec();
-        columns.retain(|&column| !column.is_optional() || has_values(column));
-        if let Some(time) = columns.iter().position(|&column| column == Column::Time)
-            && scale.basis == Basis::Elapsed
-        {
-            // The percentages stay beside the figure that they are taken of.
-            columns[time] = Column::Elapsed;
-            let is_share = |column: &&Column| matches!(column, Column::OfParent | Column::OfTotal);
-            let shares = columns[time + 1..].iter().take_while(is_share).count();
-            columns.insert(time + 1 + shares, Column::Time);
-        }
-        columns
-    }
-
-    /// What is known of the whole run.
-    pub(super) fn footer(&self) -> String {
-        let run = self.profile.run();
-        let mut footer = format!("Total {}", units::duration(run.total));
-        if let Some(cpu) = run.process.cpu {
-            footer += &format!(", process CPU {}", units::duration(cpu.into()));
-        }
-        if let Some(bytes) = run.process.peak_rss_bytes {
-            footer += &format!(", peak RSS {}", units::bytes(bytes));
-        }
-        self.options.medium().plain(footer)
-    }
-}
-
 impl<'a> Sheet<'a> {
     pub(super) fn new(
         report: &'a Report,
         notes: &'a mut Notes,
-        (title, name_heading): (&str, &'static str),
         columns: Vec<Column>,
         scale: Scale,
     ) -> Self {
-        let sorted_by = match report.options.sort {
-            Some(Sort::SelfTime) => Some(Column::SelfTime),
-            Some(Sort::Calls) => Some(Column::Calls),
-            Some(Sort::P99) => Some(columns::P99),
-            _ => None,
-        };
         let describe = |(position, column): (usize, &Column)| table::Column {
             heading: column.heading(),
             left_aligned: *column == Column::Sparkline,
             importance: match position {
                 0 => u8::MAX,
                 // An order makes no sense without its figure.
-                _ if sorted_by == Some(*column) => u8::MAX - 1,
+                _ if report.options.sort == Some(Sort::By(*column)) => u8::MAX - 1,
                 _ => column.importance(),
             },
         };
+        let outline = notes.view.outline();
         let table = Table {
-            title: title.to_owned(),
-            name_heading,
+            title: outline.title.to_owned(),
+            name_heading: outline.name_heading.to_owned(),
             columns: columns.iter().enumerate().map(describe).collect(),
             lines: Vec::new(),
             footer: vec![report.footer()],
@@ -144,30 +78,33 @@ impl<'a> Sheet<'a> {
             columns,
             whole: None,
             over_the_whole: Vec::new(),
-            per_entry_lines: Vec::new(),
+            sublines: BTreeMap::new(),
             table,
         }
     }
 
-    /// Adds the rows of a tree, `indent` levels in. `entries` is from [`marks::entries_within`].
+    /// Adds the rows of a tree, `indent` levels in. `entries` is from `mark::entries_within`.
     pub(super) fn add_tree(&mut self, items: &[Item], entries: &[u64], indent: usize) {
-        let has_statistics = self.columns.iter().any(|column| column.is_statistic());
         for item in items {
             match item {
                 Item::Row(row) => {
                     let depth = indent + row.depth();
                     self.add_row(*row, entries[row.index()]).depth = depth;
-                    if has_statistics && columns::is_entered_often(row.figures()) {
-                        self.add_per_entry(row.figures()).depth = depth + 1;
+                    for subline in Subline::ALL {
+                        self.add_subline(subline, row.figures(), depth + 1);
                     }
                 }
                 Item::More(more) => {
-                    let is_detached = more.figures.detached && more.parent.is_some();
-                    self.notes.detached |= is_detached;
+                    let mut marks = String::new();
+                    if more.figures.detached && more.parent.is_some() {
+                        marks.extend([' ', Mark::Detached.symbol()]);
+                        self.notes
+                            .add(Note::on_mark(Mark::Detached, self.notes.view));
+                    }
                     let parent = more.parent.map(|parent| parent.figures());
                     let line = self.add_line(more.name(), &more.figures, parent, |_| true);
                     line.depth = indent + more.parent.map_or(0, |parent| parent.depth() + 1);
-                    line.marks = if is_detached { " &" } else { "" }.to_owned();
+                    line.marks = marks;
                     line.style = FAINT;
                 }
             }
@@ -188,14 +125,16 @@ impl<'a> Sheet<'a> {
     }
 
     fn add_row(&mut self, row: Row, entries_within: u64) -> &mut Line {
-        let marks = marks::of(row, entries_within, self.report, self.notes);
+        let marks = self.report.marks(row, entries_within, self.notes);
         let share = row.figures().self_time.saturating_mul(100);
         let color = match share.checked_div(self.scale.all_self) {
             Some(HOT_PERCENT..) => Some(AnsiColor::Red.into()),
             Some(WARM_PERCENT..) => Some(AnsiColor::Yellow.into()),
             _ => None,
         };
-        self.notes.colored |= color.is_some();
+        if color.is_some() && self.report.options.medium().color {
+            self.notes.add(Note::on_colors());
+        }
         let name = self.report.name(row).into_owned();
         let parent = row.parent().map(|parent| parent.figures());
         let line = self.add_line(name, row.figures(), parent, |_| true);
@@ -204,16 +143,21 @@ impl<'a> Sheet<'a> {
         line
     }
 
-    fn add_per_entry(&mut self, row: &Figures) -> &mut Line {
-        self.per_entry_lines.push(self.table.lines.len());
+    fn add_subline(&mut self, subline: Subline, row: &Figures, depth: usize) {
+        if !subline.applies_to(row) || !self.columns.iter().any(|&column| subline.tells_in(column))
+        {
+            return;
+        }
+        self.sublines.insert(self.table.lines.len(), subline);
         let medium = self.report.options.medium();
-        let cell = |column: &Column| column.per_entry(&row.entry_time).text(medium);
+        let cell = |&column: &Column| subline.value(column, row).text(medium);
         self.push(Line {
-            name: "per entry".to_owned(),
+            depth,
+            name: subline.name().to_owned(),
             cells: self.columns.iter().map(cell).collect(),
             style: FAINT,
             ..Line::default()
-        })
+        });
     }
 
     /// Adds a line that is blank in all columns but the `known` ones.
@@ -260,40 +204,54 @@ impl<'a> Sheet<'a> {
         &mut self.table.lines[position]
     }
 
-    /// Without a statistic to show, the `per entry` lines would be blank, so they go.
-    fn layout(&mut self) -> Layout {
-        let medium = self.report.options.medium();
-        let layout = self.table.layout(medium);
-        let shows = |wanted: fn(Column) -> bool| {
-            (self.columns.iter().enumerate())
-                .any(|(position, &column)| wanted(column) && layout.shows(position))
-        };
-        if shows(Column::is_statistic) {
-            // All the more if Waiting had no room: p99 would seem at odds with Time.
-            self.notes.waiting_beside_latency |=
-                self.report.options.columns.is_none() && self.columns.contains(&Column::Waiting);
-            self.notes.per_entry |= !self.per_entry_lines.is_empty();
-        } else {
-            let mut keep = (0..).map(|line| self.per_entry_lines.binary_search(&line).is_err());
-            self.table.lines.retain(|_| keep.next() == Some(true));
-        }
-        layout
+    pub(super) fn write(mut self, out: &mut String) -> fmt::Result {
+        let layout = self.table.layout(self.report.options.medium());
+        let shown: Vec<Column> = (self.columns.iter().enumerate())
+            .filter_map(|(position, &column)| layout.shows(position).then_some(column))
+            .collect();
+        self.drop_blank_sublines(&shown);
+        self.explain(&shown, &layout);
+        self.table.write(out, &layout)
     }
 
-    pub(super) fn write(mut self, out: &mut String) -> fmt::Result {
-        let layout = self.layout();
-        for (position, column) in self.columns.iter().enumerate() {
-            if layout.shows(position) {
-                self.notes.sparkline |= *column == Column::Sparkline;
-                self.notes.over_the_whole |= self.over_the_whole.contains(&position);
-                if let Some(reason) = column.missing(self.scale.measured) {
-                    self.notes.add(reason);
-                }
-            }
+    /// A line under a row goes if the columns that it tells in had no room.
+    fn drop_blank_sublines(&mut self, shown: &[Column]) {
+        let tells = |subline: &Subline| shown.iter().any(|&column| subline.tells_in(column));
+        let mut keep = (0..).map(|line| self.sublines.get(&line).is_none_or(tells));
+        self.table.lines.retain(|_| keep.next() == Some(true));
+        self.sublines.retain(|_, subline| tells(subline));
+    }
+
+    fn explain(&mut self, shown: &[Column], layout: &Layout) {
+        let notes = &mut *self.notes;
+        if self
+            .over_the_whole
+            .iter()
+            .any(|&column| layout.shows(column))
+        {
+            notes.add(Note::over_the_whole(self.scale.basis));
         }
-        if let Some(note) = self.table.note_on_dropped_columns(&layout) {
-            self.notes.add(note);
+        for subline in self.sublines.values() {
+            notes.add(subline.note());
         }
-        self.table.write(out, &layout)
+        // All the more if Waiting had no room: p99 would seem at odds with Time.
+        if self.report.options.columns.is_none()
+            && self.columns.contains(&Column::Waiting)
+            && shown.iter().any(|column| column.is_statistic())
+        {
+            notes.add(Note::WAITING);
+        }
+        if shown.contains(&Column::Sparkline) {
+            notes.add(Note::SPARKLINE);
+        }
+        for reason in shown
+            .iter()
+            .filter_map(|column| column.missing(self.scale.measured))
+        {
+            notes.add(Note::not_measured(reason));
+        }
+        if let Some((headings, width_needed)) = self.table.dropped_columns(layout) {
+            notes.add(Note::no_room_for(&headings, width_needed));
+        }
     }
 }

@@ -3,47 +3,39 @@
 use std::{cmp::Reverse, fmt};
 
 use super::{
-    Report, chart, marks,
-    notes::Notes,
-    options::{Column, Sort},
-    select::{LeftOut, Selector},
+    chart,
     sheet::{STRONG, Sheet},
-    tree::DEFAULT_ROWS,
 };
 use crate::{
     profile::{Figures, Thread},
+    report::{Column, Note, Notes, Report, Sort, View, mark, note::LeftOut},
     text::{table, units},
 };
 
-/// All that is recorded per thread.
-const COLUMNS: &[Column] = {
-    use Column::*;
-    &[Time, OfParent, OfTotal, SelfTime, Calls]
-};
 const LEAST_ROWS_PER_THREAD: usize = 6;
 const BAR_CELLS: usize = 8;
 
 pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt::Result {
     let threads = threads_in_order(report);
     if threads.is_empty() {
-        notes.add("No threads to show: a merged profile keeps no figures per thread");
+        notes.add(Note::NO_THREADS);
         return Ok(());
     }
     let tree = report.tree();
     let scale = report.scale(&tree);
-    let rows_each = (DEFAULT_ROWS / threads.len()).max(LEAST_ROWS_PER_THREAD);
-    let selector = Selector::new(&report.options, Sort::First, rows_each);
+    let mut selector = report.selector(View::Threads);
+    selector.default_rows = (selector.default_rows / threads.len()).max(LEAST_ROWS_PER_THREAD);
     let columns = columns(report, notes);
 
     let mut left_out = LeftOut::default();
-    let headings = ("Threads", "Thread and location");
-    let mut sheet = Sheet::new(report, notes, headings, columns, scale);
+    let mut sheet = Sheet::new(report, notes, columns, scale);
     sheet.table.columns.push(table::Column {
         heading: "Busy".to_owned(),
         left_aligned: true,
         importance: Column::Time.importance(),
     });
     sheet.table.footer.extend(extremes(report));
+    let rows_by_thread = tree.rows_by_thread();
     for (index, thread) in threads {
         let busy = Figures {
             time: thread.busy,
@@ -59,20 +51,22 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
         ));
         (line.rule_above, line.style) = (true, STRONG);
 
-        let own = tree.of_thread(index);
+        let own = tree.of_thread(index, &rows_by_thread[index]);
         let items = selector.tree(&own, &mut left_out);
-        sheet.add_tree(&items, &marks::entries_within(&own), 1);
+        sheet.add_tree(&items, &mark::entries_within(&own), 1);
     }
     sheet.write(out)?;
     notes.left_out = left_out;
-    notes.add("A thread's own line shows how long it was busy: inside a span and not blocked");
+    notes.add(Note::BUSY);
     Ok(())
 }
 
 fn threads_in_order(report: &Report) -> Vec<(usize, &Thread)> {
     let mut threads: Vec<_> = report.profile.run().threads.iter().enumerate().collect();
     match report.options.sort {
-        Some(Sort::Time | Sort::SelfTime) => threads.sort_by_key(|(_, t)| Reverse(t.busy)),
+        Some(Sort::Time | Sort::By(Column::SelfTime)) => {
+            threads.sort_by_key(|(_, t)| Reverse(t.busy))
+        }
         Some(Sort::Name) => threads.sort_by_cached_key(|(_, t)| name(t).to_lowercase()),
         _ => {}
     }
@@ -85,12 +79,15 @@ fn extremes(report: &Report) -> Option<String> {
     let single = (report.profile.run().threads.iter()).filter(|thread| thread.count <= 1);
     let most = single.clone().min_by_key(|thread| Reverse(thread.busy))?;
     let least = single.min_by_key(|thread| thread.busy)?;
-    let describe = |thread: &Thread| {
-        let busy = report.options.medium().plain(units::duration(thread.busy));
-        format!("{} ({busy})", report.fitted(&name(thread)))
-    };
-    (most.busy > least.busy)
-        .then(|| format!("Busiest {}, least busy {}", describe(most), describe(least)))
+    let medium = report.options.medium();
+    let names = medium.mention([most, least].map(name));
+    let [high, low] = [most, least].map(|thread| medium.plain(units::duration(thread.busy)));
+    (most.busy > least.busy).then(|| {
+        format!(
+            "Busiest {} ({high}), least busy {} ({low})",
+            names[0], names[1]
+        )
+    })
 }
 
 fn name(thread: &Thread) -> String {
@@ -101,12 +98,12 @@ fn name(thread: &Thread) -> String {
 }
 
 fn columns(report: &Report, notes: &mut Notes) -> Vec<Column> {
-    let chosen = report.options.columns.as_deref().unwrap_or(COLUMNS);
+    let recorded = View::Threads.outline().columns;
+    let chosen = report.options.columns.as_deref().unwrap_or(recorded);
     let (known, unknown): (Vec<Column>, Vec<Column>) =
-        chosen.iter().partition(|column| COLUMNS.contains(column));
+        chosen.iter().partition(|column| recorded.contains(column));
     if !unknown.is_empty() {
-        let headings: Vec<String> = unknown.into_iter().map(Column::heading).collect();
-        notes.add(format!("Not recorded per thread: {}", headings.join(", ")));
+        notes.add(Note::not_per_thread(&unknown));
     }
     known
 }

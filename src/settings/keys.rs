@@ -8,7 +8,10 @@ use super::{
 };
 use crate::{
     profile::limit,
-    render::options::{Basis, Column, MILLION, Recursion, ReportOptions, Sort, Threshold, View},
+    report::{
+        Basis, Column, MILLION, ReportOptions, Sort, View,
+        options::{COLORS, Recursion, Threshold},
+    },
     text::units::{decimal_times, parse_duration},
 };
 
@@ -42,8 +45,12 @@ pub(super) const RECORDING: &[(&str, Setter<Recording>)] = &[
 ];
 
 pub(super) const DISPLAY: &[(&str, Setter<ReportOptions>)] = &[
-    ("view", |to, value| add(&mut to.views, value.keyword(VIEWS))),
-    ("sort", |to, value| set(&mut to.sort, value.keyword(SORTS))),
+    ("view", |to, value| {
+        add(&mut to.views, value.keyword(View::NAMED))
+    }),
+    ("sort", |to, value| {
+        set(&mut to.sort, value.keyword(Sort::NAMED))
+    }),
     ("min", |to, value| {
         set(&mut to.min, value.unless_off(threshold))
     }),
@@ -53,10 +60,10 @@ pub(super) const DISPLAY: &[(&str, Setter<ReportOptions>)] = &[
         set(&mut to.focus, value.name("a span"))
     }),
     ("percent", |to, value| {
-        set(&mut to.percent, value.keyword(BASES))
+        set(&mut to.percent, value.keyword(Basis::NAMED))
     }),
     ("recursion", |to, value| {
-        set(&mut to.recursion, value.keyword(RECURSIONS))
+        set(&mut to.recursion, value.keyword(Recursion::NAMED))
     }),
     ("columns", |to, value| set(&mut to.columns, columns(value))),
     ("color", |to, value| {
@@ -71,57 +78,6 @@ const NESTS: &[(&str, Nest)] = &[("parent", Nest::Parent), ("stack", Nest::Stack
 const CLOCKS: &[(&str, ClockSource)] = &[("auto", ClockSource::Auto), ("os", ClockSource::Os)];
 const ALL: &[(&str, usize)] = &[("all", usize::MAX)];
 const WIDTHS: &[(&str, Option<usize>)] = &[("auto", None), ("off", Some(usize::MAX))];
-const BASES: &[(&str, Basis)] = &[("time", Basis::Time), ("elapsed", Basis::Elapsed)];
-const RECURSIONS: &[(&str, Recursion)] = &[("fold", Recursion::Fold), ("keep", Recursion::Keep)];
-const COLORS: &[(&str, Option<bool>)] = &[
-    ("auto", None),
-    ("always", Some(true)),
-    ("never", Some(false)),
-];
-const VIEWS: &[(&str, View)] = &[
-    ("tree", View::Tree),
-    ("cforall", View::Cforall),
-    ("histograms", View::Histograms),
-    ("flat", View::Flat),
-    ("callers", View::Callers),
-    ("categories", View::Categories),
-    ("groups", View::Groups),
-    ("threads", View::Threads),
-];
-const SORTS: &[(&str, Sort)] = &[
-    ("first", Sort::First),
-    ("time", Sort::Time),
-    ("self", Sort::SelfTime),
-    ("calls", Sort::Calls),
-    ("p99", Sort::P99),
-    ("name", Sort::Name),
-];
-const COLUMNS: &[(&str, Column)] = &[
-    ("time", Column::Time),
-    ("parent", Column::OfParent),
-    ("total", Column::OfTotal),
-    ("self", Column::SelfTime),
-    ("calls", Column::Calls),
-    ("entries", Column::Entries),
-    ("running", Column::Running),
-    ("waiting", Column::Waiting),
-    ("elapsed", Column::Elapsed),
-    ("mean", Column::Mean),
-    ("min", Column::Min),
-    ("max", Column::Max),
-    ("stddev", Column::StandardDeviation),
-    ("latency", Column::Sparkline),
-    ("cpu", Column::Cpu),
-    ("self_cpu", Column::SelfCpu),
-    ("user", Column::User),
-    ("system", Column::System),
-    ("allocs", Column::Allocations),
-    ("self_allocs", Column::SelfAllocations),
-    ("bytes", Column::Bytes),
-    ("self_bytes", Column::SelfBytes),
-    ("net", Column::NetBytes),
-    ("peak", Column::PeakBytes),
-];
 
 fn set<T>(setting: &mut T, value: Result<impl Into<T>, Problem>) -> Result<(), Problem> {
     value.map(|value| *setting = value.into())
@@ -182,8 +138,10 @@ fn column(name: &str) -> Result<Column, Problem> {
         let rank = u32::try_from(millionths(name.strip_prefix(['p', 'P'])?)?).ok()?;
         (rank <= MILLION).then_some(Column::Percentile(rank))
     };
-    look_up(COLUMNS, name).or_else(percentile).ok_or_else(|| {
-        let choices = either(names(COLUMNS).chain(["a percentile such as p99.9"]));
-        format!("`{name}` is no column; expected, joined by +, any of {choices}")
-    })
+    look_up(Column::NAMED, name)
+        .or_else(percentile)
+        .ok_or_else(|| {
+            let choices = either(names(Column::NAMED).chain(["a percentile such as p99.9"]));
+            format!("`{name}` is no column; expected, joined by +, any of {choices}")
+        })
 }

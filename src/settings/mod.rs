@@ -16,7 +16,7 @@ pub(crate) use recording::{FieldChoice, Recording};
 
 use crate::{
     error::{Cause, Error},
-    render::ReportOptions,
+    report::ReportOptions,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -3,7 +3,10 @@ use std::time::Duration;
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 
 use super::*;
-use crate::render::options::{Basis, Column, Recursion, Sort, Threshold, View};
+use crate::report::{
+    Basis, Column, Sort, View,
+    options::{Recursion, Threshold},
+};
 
 fn parsed(text: &str) -> Settings {
     let mut settings = Settings::default();
@@ -47,7 +50,7 @@ fn every_display_setting() {
                 percent=elapsed,recursion=keep,columns=time + P99.9,color=always,ascii,width=80,quiet";
     let expected = ReportOptions {
         views: vec![View::Flat, View::Threads],
-        sort: Some(Sort::SelfTime),
+        sort: Some(Sort::By(Column::SelfTime)),
         min: Some(Threshold::Share(5_000)),
         depth: 2,
         rows: Some(usize::MAX),

@@ -77,13 +77,21 @@ fn bytes_within(characters: impl Iterator<Item = char>, cells: usize) -> usize {
 
 /// Breaks `text` between words into lines of at most `cells`; later lines hang by two.
 pub(crate) fn wrap(text: &str, cells: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
+    let (mut lines, mut used) = (Vec::<String>::new(), 0);
     for word in text.split(' ') {
-        match lines.last_mut() {
-            Some(line) if width(line) + 1 + width(word) <= cells => line.extend([" ", word]),
-            Some(_) => lines.push(format!("  {word}")),
-            None => lines.push(word.to_owned()),
-        }
+        let length = width(word);
+        let lead = match lines.last_mut() {
+            Some(line) if used + 1 + length <= cells => {
+                line.extend([" ", word]);
+                used + 1
+            }
+            last => {
+                let indent = if last.is_some() { "  " } else { "" };
+                lines.push([indent, word].concat());
+                indent.len()
+            }
+        };
+        used = lead + length;
     }
     lines
 }

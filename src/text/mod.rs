@@ -1,11 +1,19 @@
-//! Text for people: units, escaping and the table frame.
-//!
-//! This module knows nothing of the rest of the crate, so the `timetree` command compiles it too.
+//! Text for people: units, escaping, shortening and the table frame. It knows nothing of profiles.
 
+mod apart;
 mod display;
+mod medium;
 pub(crate) mod similar;
 pub(crate) mod table;
 pub(crate) mod units;
 
-pub(crate) use display::{escape, shorten, width, wrap};
+pub(crate) use apart::cut_apart;
+#[cfg(feature = "export")]
+pub(crate) use apart::differences;
+#[cfg(feature = "json")]
+pub(crate) use display::shorten;
+#[cfg(feature = "cli")]
+pub(crate) use display::wrap;
+pub(crate) use display::{escape, width};
+pub(crate) use medium::Medium;
 pub(crate) use similar::closest;

@@ -1,55 +1,25 @@
 //! The framed table that every tabular view is drawn in.
 
-use std::fmt::{self, Write};
+use std::{
+    borrow::Cow,
+    collections::HashMap,
+    fmt::{self, Write},
+};
 
 use anstyle::Style;
 
-use super::{display::shorten_keeping, escape, shorten, width, wrap};
+use super::{
+    apart::{Name, shorten_apart},
+    display::{escape, shorten, width, wrap},
+    medium::Medium,
+};
 
 /// Names are cut to this many cells, or more on a wide terminal, before a column is dropped.
 const COMFORTABLE_NAME_WIDTH: usize = 24;
 const NARROWEST_NAME_WIDTH: usize = 12;
 const INDENT: usize = 4;
-
-/// How the text will be shown.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Medium {
-    pub(crate) width: Option<usize>,
-    pub(crate) color: bool,
-    pub(crate) ascii: bool,
-}
-
-impl Medium {
-    /// Our own `text`, without the micro sign if only ASCII will do.
-    pub(crate) fn plain(self, text: String) -> String {
-        if self.ascii && !text.is_ascii() {
-            text.replace('µ', "u")
-        } else {
-            text
-        }
-    }
-
-    pub(crate) fn ellipsis(self) -> &'static str {
-        if self.ascii { "..." } else { "…" }
-    }
-
-    /// Any `text`, escaped and then shortened to `cells`.
-    pub(crate) fn cut(self, text: &str, cells: usize) -> String {
-        shorten(&escape(text), cells, self.ellipsis()).into_owned()
-    }
-
-    /// Writes footnotes, wrapped to the width if there is one.
-    pub(crate) fn write_notes(self, out: &mut impl Write, notes: &[String]) -> fmt::Result {
-        let style = self.style(Style::new().dimmed());
-        (notes.iter())
-            .flat_map(|note| wrap(&escape(note), self.width.unwrap_or(usize::MAX)))
-            .try_for_each(|line| writeln!(out, "{style}{line}{style:#}"))
-    }
-
-    pub(crate) fn style(self, style: Style) -> Style {
-        if self.color { style } else { Style::new() }
-    }
-}
+/// A lead is left out if it would leave its name less than this.
+const LEAST_BESIDE_LEAD: usize = 4;
 
 /// A column of figures.
 #[derive(Debug)]
@@ -64,6 +34,8 @@ pub(crate) struct Column {
 #[derive(Debug, Default)]
 pub(crate) struct Line {
     pub(crate) depth: usize,
+    /// Our own text before the name, such as a rank.
+    pub(crate) lead: String,
     pub(crate) name: String,
     /// So many cells at the end of the name are the last to be cut.
     pub(crate) kept_end: usize,
@@ -77,7 +49,7 @@ pub(crate) struct Line {
 #[derive(Debug, Default)]
 pub(crate) struct Table {
     pub(crate) title: String,
-    pub(crate) name_heading: &'static str,
+    pub(crate) name_heading: String,
     pub(crate) columns: Vec<Column>,
     pub(crate) lines: Vec<Line>,
     pub(crate) footer: Vec<String>,
@@ -124,8 +96,13 @@ impl Table {
 
     fn name_width(&self, indent: usize) -> usize {
         (self.lines.iter())
-            .map(|line| line.depth * indent + width(&escape(&line.name)) + width(&line.marks))
-            .fold(width(self.name_heading), usize::max)
+            .map(|line| {
+                line.depth * indent
+                    + line.lead.len()
+                    + width(&escape(&line.name))
+                    + width(&line.marks)
+            })
+            .fold(width(&self.name_heading), usize::max)
     }
 
     fn fit(&self, layout: &mut Layout, available: usize) {
@@ -144,19 +121,15 @@ impl Table {
         }
     }
 
-    /// Says which columns the layout had no room for.
-    pub(crate) fn note_on_dropped_columns(&self, layout: &Layout) -> Option<String> {
+    /// The headings of the columns that the layout had no room for, and the width that shows all.
+    pub(crate) fn dropped_columns(&self, layout: &Layout) -> Option<(Vec<&str>, usize)> {
         let dropped: Vec<&str> = (self.columns.iter().enumerate())
             .filter(|&(index, _)| !layout.shows(index))
             .map(|(_, column)| column.heading.as_str())
             .collect();
         (!dropped.is_empty()).then(|| {
             let needed = self.layout(Medium::default());
-            let cells = needed.name_width + needed.figures_width();
-            format!(
-                "No room for {}: width={cells} shows all",
-                dropped.join(", ")
-            )
+            (dropped, needed.name_width + needed.figures_width())
         })
     }
 
@@ -172,17 +145,17 @@ impl Table {
         writeln!(out, "{}", "=".repeat(full_width))?;
         writeln!(out, "{margin}{bold}{title}{bold:#}\n{rule}")?;
         let headings = Line {
-            name: self.name_heading.to_owned(),
             cells: (self.columns.iter().map(|column| column.heading.clone())).collect(),
             style: bold,
             ..Line::default()
         };
-        self.write_line(out, layout, &headings)?;
-        for (position, line) in self.lines.iter().enumerate() {
+        let heading = shorten(&self.name_heading, layout.name_width, medium.ellipsis());
+        self.write_line(out, layout, &headings, &heading)?;
+        for (position, (line, name)) in self.lines.iter().zip(self.names(layout)).enumerate() {
             if position == 0 || line.rule_above {
                 writeln!(out, "{rule}")?;
             }
-            self.write_line(out, layout, line)?;
+            self.write_line(out, layout, line, &name)?;
         }
         writeln!(out, "{rule}")?;
         if !self.footer.is_empty() {
@@ -195,20 +168,59 @@ impl Table {
         Ok(())
     }
 
-    fn write_line(&self, out: &mut impl Write, layout: &Layout, line: &Line) -> fmt::Result {
-        let name = escape(&line.name);
-        let room = layout.name_width.saturating_sub(width(&line.marks));
-        // However deep the row, some of its name must show.
-        let least_name = width(&name).min(NARROWEST_NAME_WIDTH);
-        let indent = (line.depth * layout.indent).min(room.saturating_sub(least_name));
-        let ellipsis = layout.medium.ellipsis();
-        let name = shorten_keeping(&name, room - indent, ellipsis, line.kept_end);
+    /// Each line's name with its indentation and lead, cut so that it looks like no sibling's.
+    fn names(&self, layout: &Layout) -> Vec<String> {
+        let escaped: Vec<Cow<str>> = self.lines.iter().map(|line| escape(&line.name)).collect();
+        let mut names = Vec::with_capacity(self.lines.len());
+        let mut siblings: HashMap<Option<usize>, (Vec<usize>, Vec<Name>)> = HashMap::new();
+        let mut ancestors: Vec<usize> = Vec::new();
+        for (position, (line, text)) in self.lines.iter().zip(&escaped).enumerate() {
+            let room = layout.name_width.saturating_sub(width(&line.marks));
+            // However deep the row, some of its name must show.
+            let whole = line.lead.len() + width(text);
+            let least = whole.min(NARROWEST_NAME_WIDTH);
+            let indent = (line.depth * layout.indent).min(room.saturating_sub(least));
+            let cells = room - indent;
+            let has_lead = cells >= whole.min(line.lead.len() + LEAST_BESIDE_LEAD);
+            let lead = if has_lead { line.lead.as_str() } else { "" };
+            names.push(" ".repeat(indent) + lead);
 
+            ancestors
+                .truncate(ancestors.partition_point(|&above| self.lines[above].depth < line.depth));
+            let (positions, group) = siblings.entry(ancestors.last().copied()).or_default();
+            positions.push(position);
+            group.push(Name {
+                text,
+                cells,
+                kept_end: line.kept_end,
+                lead: lead.len(),
+            });
+            ancestors.push(position);
+        }
+        for (positions, group) in siblings.into_values() {
+            let shortened = shorten_apart(&group, layout.medium.ellipsis());
+            for (position, name) in positions.into_iter().zip(shortened) {
+                names[position] += &name;
+            }
+        }
+        names
+    }
+
+    fn write_line(
+        &self,
+        out: &mut impl Write,
+        layout: &Layout,
+        line: &Line,
+        name: &str,
+    ) -> fmt::Result {
         let style = layout.medium.style(line.style);
-        write!(out, "{style}")?;
-        write_spaces(out, indent)?;
-        write!(out, "{name}{}", line.marks)?;
-        write_spaces(out, (room - indent).saturating_sub(width(&name)))?;
+        write!(out, "{style}{name}{}", line.marks)?;
+        write_spaces(
+            out,
+            layout
+                .name_width
+                .saturating_sub(width(name) + width(&line.marks)),
+        )?;
         for &(index, cells) in &layout.shown {
             let cell = line.cells.get(index).map_or("", String::as_str);
             let padding = cells - width(cell);

@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import {
-  assertSameAsText, button, figures, flamePoint, frameAt, headings, lines, names, pageTest, pixelAt,
-  press, row, section, selected, settle,
+  assertSameAsText, button, figures, flamePoint, frameAt, frameLabels, headings, lines, names, pageTest,
+  pixelAt, press, row, section, selected, settle, visibleNames,
 } from "./support.js";
 
 const AT_FIRST = ["build", "parse{file=a.ml}", "parse{file=b.ml}", "check", "codegen", "emit", "upload", "watch"];
@@ -205,6 +205,23 @@ for (const name of ["build", "hostile"]) {
     assert.equal(overflowing, 0);
     assert.ok("% total" in (await figures(section(page, "Summary"))));
   });
+}
+
+for (const width of [1700, 390]) {
+  pageTest(`cuts names where they agree, at ${width} pixels`, "alike", async (page) => {
+    await press(page, "e", "Home");
+    const places = {
+      table: await visibleNames(page.locator("#rows")),
+      flame: await frameLabels(page),
+      callees: await visibleNames(section(page, "Callers and callees")),
+      threads: await visibleNames(section(page, "Threads")),
+    };
+    for (const [place, labels] of Object.entries(places)) {
+      const cut = labels.filter((label) => label.startsWith("G"));
+      assert.ok(cut.every((label) => label.length < 300), `${place} has room for whole names`);
+      assert.equal(new Set(cut).size, 3, `${place}: ${labels}`);
+    }
+  }, { viewport: { width, height: 1000 } });
 }
 
 pageTest("keeps hostile names as text", "hostile", async (page) => {

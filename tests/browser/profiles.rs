@@ -5,19 +5,20 @@ use std::{alloc::System, hint::black_box};
 use tracing::{Span, info_span};
 use tracing_timetree::{CountingAllocator, Profile};
 
-use crate::common::{Front, Stage, profile_of};
+use crate::common::{self, Front, Stage, profile_of};
 
 #[global_allocator]
 static ALLOCATOR: CountingAllocator = CountingAllocator::new(System);
 
 const HOSTILE: &str = "</script><img src=x onerror=alert(1)>";
 
-pub fn all() -> [(&'static str, Profile); 8] {
+pub fn all() -> [(&'static str, Profile); 9] {
     [
         ("build", build()),
         ("merged", build().merge(&build()).unwrap()),
         ("measured", measured()),
         ("hostile", hostile()),
+        ("alike", alike()),
         ("empty", profile_of("", |_| ())),
         ("instant", instant()),
         ("deep", deep()),
@@ -113,6 +114,21 @@ fn hostile() -> Profile {
         let _outer = info_span!("<b>__proto__</b>").entered();
         for label in labels {
             stage.spend(&info_span!("read", file = %label), 2);
+        }
+    })
+}
+
+/// Rows and threads whose long names differ only in their middle.
+fn alike() -> Profile {
+    let padding = "/a/part/that/all/share".repeat(8);
+    profile_of("", |stage| {
+        for word in ["users", "teams", "items"] {
+            let name = format!("GET {padding}/{word}{padding}");
+            stage.on_thread(&name, || {
+                let _serve = info_span!("serve").entered();
+                stage.pass(10);
+                stage.handle.record(&name, common::ms(10));
+            });
         }
     })
 }

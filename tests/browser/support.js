@@ -94,6 +94,37 @@ export const pixelAt = (page, fraction, level) =>
     [fraction, level],
   );
 
+/** For each name within `scope`, the characters that no box cuts off. */
+export const visibleNames = (scope) =>
+  scope.locator(".pieces").evaluateAll((labels) =>
+    labels.map((label) => {
+      const texts = document.createTreeWalker(label, NodeFilter.SHOW_TEXT);
+      const range = new Range();
+      let visible = "";
+      for (let node; (node = texts.nextNode()); ) {
+        const boxes = [node.parentElement.closest(".pieces > *"), label, label.parentElement];
+        const edge = Math.min(...boxes.map((box) => box.getBoundingClientRect().right));
+        for (let at = 0; at < node.length; at++) {
+          range.setStart(node, at);
+          range.setEnd(node, at + 1);
+          if (range.getBoundingClientRect().right <= edge + 1) visible += node.data[at];
+        }
+      }
+      return visible;
+    }),
+  );
+
+/** The labels that the flame graph paints when it is next drawn. */
+export const frameLabels = (page) =>
+  page.locator("canvas").evaluate((canvas) => {
+    const labels = [];
+    const context = canvas.getContext("2d");
+    context.fillText = (words) => labels.push(words);
+    document.dispatchEvent(new Event("themechange"));
+    delete context.fillText;
+    return labels;
+  });
+
 const ONLY_IN_DETAILS = ["Latency", "Allocs", "Net", "Peak"];
 
 /** Asserts that the table has the rows, indentation, marks and figures of the text table `file`. */

@@ -172,3 +172,30 @@ fn colour_marks_the_direction_of_all_but_slight_changes() {
         assert_has(&text, line);
     }
 }
+
+#[test]
+fn long_names_are_cut_where_they_agree() {
+    let padding = "a_part_that_both_share".repeat(3);
+    let run = |millis| {
+        steps(["users", "teams"].map(|word| (format!("{padding}::{word}::{padding}"), millis)))
+    };
+    let workspace = Workspace::with_pair(&run(1.0), &run(2.0));
+    let text = workspace
+        .run("diff old.json new.json --width 80")
+        .printed(0);
+    // Once in the tree, and once among the changes in Self.
+    for word in ["users", "teams"] {
+        assert_eq!(text.matches(word).count(), 2, "{text}");
+    }
+}
+
+#[test]
+fn one_odd_run_among_tied_ones_is_noise() {
+    let workspace = Workspace::new();
+    let run = |millis| steps([("job", millis)]);
+    workspace.save_runs("old", [5.0; 116].map(run));
+    workspace.save_runs("new", [5.0; 9].into_iter().chain([9.0]).map(run));
+    let diff = workspace.run("diff old new --format json").json(0);
+    let p_value = diff["rows"][0]["p_value"].as_f64().unwrap();
+    assert_eq!(format!("{p_value:.3}"), "0.159");
+}

@@ -10,5 +10,7 @@ mod files;
 mod names;
 mod runs;
 mod show;
+#[cfg(unix)]
+mod streams;
 mod usage;
 mod workspace;

@@ -112,3 +112,24 @@ fn colour_follows_the_environment() {
         assert!(!is_coloured("--color never", &["CLICOLOR_FORCE"]));
     }
 }
+
+#[test]
+fn every_output_agrees_on_colour() {
+    let workspace = Workspace::with_pair(&before(), &after());
+    let cases: [(&[(&str, &str)], bool); 6] = [
+        (&[("CLICOLOR", "0")], false),
+        (&[("CLICOLOR", "1")], false),
+        (&[("CLICOLOR_FORCE", "")], false),
+        (&[("CLICOLOR_FORCE", "0")], true),
+        (&[("CLICOLOR_FORCE", "1"), ("CLICOLOR", "0")], true),
+        (&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "")], true),
+    ];
+    for (variables, expected) in cases {
+        for words in ["show old.json", "diff old.json new.json", "--help", "shw"] {
+            let mut command = workspace.process(words);
+            let output = command.envs(variables.iter().copied()).output().unwrap();
+            let is_coloured = [output.stdout, output.stderr].concat().contains(&0x1b);
+            assert_eq!(is_coloured, expected, "{words} with {variables:?}");
+        }
+    }
+}

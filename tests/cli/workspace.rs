@@ -49,7 +49,9 @@ impl Workspace {
     pub fn process(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_timetree"));
         command.current_dir(&self.0).args(words.split_whitespace());
-        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
+        for variable in ["NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE"] {
+            command.env_remove(variable);
+        }
         command
     }
 

@@ -4,6 +4,7 @@ mod cases;
 #[path = "../common/mod.rs"]
 mod common;
 mod layouts;
+mod lookalikes;
 mod selection;
 mod spans;
 mod terminal;

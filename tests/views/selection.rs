@@ -139,6 +139,26 @@ fn a_focus_that_matches_nothing_says_so() {
 }
 
 #[test]
+fn a_focus_that_matches_nothing_gets_one_line_with_what_is_close() {
+    let profile = build();
+    for (focus, close) in [
+        ("prase", "`parse`"),
+        ("EMIT", "`emit`"),
+        (
+            "parse{file=b.mli}",
+            "`parse{file=b.ml}` or `parse{file=a.ml}`",
+        ),
+        ("emit@drivers", "`emit@driver` or `compile@driver`"),
+        ("compile/check", "`compile` or `check`"),
+    ] {
+        assert_eq!(
+            show(&profile, &format!("view=tree,view=flat,focus={focus}")),
+            format!("No span matches focus={focus}; did you mean {close}?\n")
+        );
+    }
+}
+
+#[test]
 fn histograms_spend_no_rows_on_more() {
     let report = show(&jobs(5), "view=histograms,rows=2");
     let titles: Vec<&str> = report.lines().filter(|l| l.starts_with("job")).collect();

@@ -95,11 +95,18 @@ fn wide_text_lines_up_and_nothing_raw_gets_through() {
     });
     for view in VIEWS {
         let report = show(&profile, &format!("view={view}"));
-        assert!(!report.contains('\x1b') && !report.contains("two\nlines"));
+        assert!(
+            !report.contains('\x1b') && report.contains(r"two\nlines"),
+            "{report}"
+        );
+        if ["histograms", "categories"].contains(&view) {
+            continue;
+        }
         let framed = report
             .lines()
             .filter(|line| line.ends_with(['|', '-', '=']));
         let widths: Vec<usize> = framed.map(str::width).collect();
+        assert!(widths.len() > 4, "{report}");
         assert!(widths.iter().all(|&width| width == widths[0]), "{report}");
     }
     insta::assert_snapshot!("wide_text", show(&profile, "columns=time"));

@@ -10,39 +10,32 @@ use super::{
 };
 use crate::{
     profile::{Distribution, Histogram, Nanos},
+    report::column::{Column, P50, P90, P99},
     text::units,
 };
 
 const BINS: usize = 40;
 const MOST_TICKS: usize = 6;
 
-/// A figure that is listed below each chart.
+/// The figures that are listed below each chart.
+const STATISTICS: [Column; 6] = [Column::Min, Column::Mean, P50, P90, P99, Column::Max];
+
 #[derive(Serialize)]
 pub(super) struct Statistic {
-    title: &'static str,
+    title: String,
     /// Whether it also gets a line in the chart.
     marked: bool,
-    #[serde(skip)]
-    of: fn(&Histogram) -> Nanos,
 }
 
-pub(super) const STATISTICS: [Statistic; 6] = {
-    const fn statistic(
-        title: &'static str,
-        marked: bool,
-        of: fn(&Histogram) -> Nanos,
-    ) -> Statistic {
-        Statistic { title, marked, of }
+impl Statistic {
+    pub(super) fn all() -> Vec<Self> {
+        let describe = |column: Column| Self {
+            title: column.heading(),
+            marked: matches!(column, Column::Percentile(_)),
+        };
+        STATISTICS.map(describe).into()
     }
-    [
-        statistic("Min", false, |samples| samples.min().into()),
-        statistic("Mean", false, Histogram::mean),
-        statistic("p50", true, |samples| samples.quantile(0.5).into()),
-        statistic("p90", true, |samples| samples.quantile(0.9).into()),
-        statistic("p99", true, |samples| samples.quantile(0.99).into()),
-        statistic("Max", false, |samples| samples.max().into()),
-    ]
-};
+}
 
 /// The axis; the number of samples; each occupied bin's index, height and count; and the text and
 /// position of each of [`STATISTICS`]. Heights and positions are in thousandths.
@@ -87,7 +80,7 @@ impl Charts {
             })
             .collect();
         let statistics = STATISTICS.map(|statistic| {
-            let nanos = (statistic.of)(&samples);
+            let nanos = statistic.statistic(&samples).amount();
             (texts.add(units::duration(nanos)), scale.position(nanos))
         });
         let count = texts.add(units::count(samples.count()));

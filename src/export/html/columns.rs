@@ -6,19 +6,13 @@ use serde::Serialize;
 
 use super::pool::{Id, Texts};
 use crate::{
-    profile::{
-        Profile,
-        columns::{Basis, Column, Column::*, P50, P99, Scale, Value},
-    },
+    profile::Profile,
+    report::{Basis, Column, Column::*, Scale, Value, View, column::Source},
     text::width,
 };
 
-pub(super) const TREE_TABLE: &[Column] = &[
-    Time, OfParent, OfTotal, SelfTime, Waiting, Calls, P50, P99, Max, Cpu, Bytes,
-];
-pub(super) const FLAT_TABLE: &[Column] = &[
-    SelfTime, OfAllSelf, Time, Waiting, Calls, P50, P99, Max, SelfCpu, SelfBytes,
-];
+/// Of the text tree's columns, these stand only in the pane about the selected row.
+const BESIDE_THE_TREE: &[Column] = &[SelfCpu, User, System, Allocations, NetBytes, PeakBytes];
 /// The pane about the selected row has these, whether or not the table does.
 const DETAILS: &[Column] = &[
     OfTotal,
@@ -74,8 +68,13 @@ pub(super) struct Cells {
     pub(super) passes_the_whole: bool,
 }
 
-/// The columns of `table`, and then the other details. What was not measured is left out.
-pub(super) fn of(shown: &Profile, table: &[Column], texts: &mut Texts) -> Vec<Cells> {
+/// The columns of `view`, and then the other details. What was not measured is left out.
+pub(super) fn of(shown: &Profile, view: View, texts: &mut Texts) -> Vec<Cells> {
+    let mut table = view.outline().columns.to_vec();
+    // The pane has a full chart in place of the sparkline.
+    table.retain(|column| {
+        *column != Sparkline && !(view == View::Tree && BESIDE_THE_TREE.contains(column))
+    });
     let scale = Scale::of(shown, Basis::Time);
     let others = DETAILS.iter().filter(|column| !table.contains(column));
     (table.iter().chain(others))
@@ -89,7 +88,6 @@ pub(super) fn of(shown: &Profile, table: &[Column], texts: &mut Texts) -> Vec<Ce
                 return None;
             }
             let is_in_table = table.contains(&column) && !(is_idle && column.is_optional());
-            let (group, meaning) = describe(column);
             let bar = match column {
                 Time => Some(Bar::Time),
                 SelfTime => Some(Bar::Own),
@@ -100,8 +98,8 @@ pub(super) fn of(shown: &Profile, table: &[Column], texts: &mut Texts) -> Vec<Ce
             let longest = (cells.iter()).max_by_key(|cell| (width(cell), cell.contains('m')));
             Some(Cells {
                 title: column.heading(),
-                meaning,
-                group,
+                meaning: column.definition().meaning,
+                group: group(column),
                 importance: bar.as_ref().map_or(column.importance(), |_| u8::MAX),
                 bar,
                 longest: texts.add(longest.map_or("", String::as_str)),
@@ -138,31 +136,11 @@ fn compare(a: &Value, b: &Value) -> Ordering {
     magnitude(a).total_cmp(&magnitude(b))
 }
 
-fn describe(column: Column) -> (Group, &'static str) {
-    use Group::*;
-    match column {
-        Time => (Summary, "Time inside the span, over all threads"),
-        OfParent => (Summary, "Of the parent's Time; if detached, Time + Waiting"),
-        OfTotal => (Summary, "Time over Total"),
-        SelfTime => (Summary, "Time as the innermost span"),
-        OfAllSelf => (Summary, "Self over that of all rows"),
-        Calls => (Summary, "Spans that were entered at least once"),
-        Entries => (Summary, "Intervals from enter to exit, such as polls"),
-        Running => (Summary, "Calls that had not been left yet"),
-        Waiting => (Summary, "Time between entries, such as in awaits"),
-        Elapsed => (Summary, "Time + Waiting"),
-        Mean | Min | Max | StandardDeviation | Percentile(_) | Sparkline => {
-            (Latency, "Latency of a call: first entry to last exit")
-        }
-        Cpu => (Processor, "CPU time inside the span"),
-        SelfCpu => (Processor, "CPU time as the innermost span"),
-        User => (Processor, "CPU time in user mode"),
-        System => (Processor, "CPU time in the kernel"),
-        Allocations => (Memory, "Allocations inside the span"),
-        SelfAllocations => (Memory, "Allocations as the innermost span"),
-        Bytes => (Memory, "Bytes allocated inside the span"),
-        SelfBytes => (Memory, "Bytes allocated as the innermost span"),
-        NetBytes => (Memory, "Bytes allocated less bytes freed"),
-        PeakBytes => (Memory, "The highest that Net rose within one entry"),
+fn group(column: Column) -> Group {
+    match column.definition().source {
+        Source::Clock if column.is_statistic() => Group::Latency,
+        Source::Clock => Group::Summary,
+        Source::Cpu | Source::SplitCpu => Group::Processor,
+        Source::Memory => Group::Memory,
     }
 }

@@ -5,6 +5,7 @@
 
 mod chart;
 mod columns;
+mod differences;
 mod flame;
 mod pool;
 mod report;
@@ -24,6 +25,7 @@ const TEMPLATE: &str = include_str!("page/page.html");
 const STYLE: &str = joined!("theme.css", "layout.css", "table.css", "details.css");
 const SCRIPT: &str = joined!(
     "dom.js",
+    "names.js",
     "tree.js",
     "outline.js",
     "explorer.js",

@@ -1,9 +1,12 @@
 //! Everything that the page shows. The scripts read these fields by name.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::{
-    chart::{Charts, STATISTICS, Statistic},
+    chart::{Charts, Statistic},
+    differences::{self, Differences},
     pool::{Id, Texts},
     view::View,
 };
@@ -13,6 +16,7 @@ use crate::{
 };
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Report {
     program: Option<String>,
     /// What is known of the whole run, as terms and values.
@@ -22,7 +26,9 @@ pub(super) struct Report {
     unfolded: Option<View>,
     flat: View,
     edges: Vec<Edge>,
-    statistics: [Statistic; STATISTICS.len()],
+    statistics: Vec<Statistic>,
+    /// By the text of a thread's name.
+    thread_differences: BTreeMap<Id, Differences>,
     #[serde(flatten)]
     charts: Charts,
     texts: Texts,
@@ -59,7 +65,8 @@ impl Report {
                     nanos: edge.time,
                 })
                 .collect(),
-            statistics: STATISTICS,
+            statistics: Statistic::all(),
+            thread_differences: differences::of_threads(profile.run(), &mut texts),
             charts,
             texts,
         }

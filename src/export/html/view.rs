@@ -8,16 +8,15 @@ use serde::Serialize;
 use super::{
     chart::Charts,
     columns::{self, Cells},
+    differences::{self, Differences},
     flame::Flame,
     pool::{Id, Texts},
     thousandths,
 };
 use crate::{
-    profile::{
-        Location, Nanos, Profile, Row,
-        marks::{self, Mark},
-    },
-    text::{escape, units},
+    profile::{Location, Nanos, Profile, Row},
+    report::{self, Basis, Mark, Note, caveats, mark},
+    text::{Medium, escape, units},
 };
 
 #[derive(Serialize)]
@@ -49,13 +48,13 @@ impl View {
         let flame = Flame::of(tree);
         let path: Vec<Row> = flame.costliest_path(tree).collect();
         let costliest = path.iter().max_by_key(|row| row.figures().self_time);
-        let columns = columns::of(tree, columns::TREE_TABLE, texts);
-        let recursion = "Recursive: inner calls are folded into the outermost row";
+        let view = report::View::Tree;
+        let columns = columns::of(tree, view, texts);
         Self {
             rows: Rows::of(tree, texts, charts),
-            name_title: "Location",
+            name_title: view.outline().name_heading,
             row_count: units::counted(tree.rows().len() as u64, "row", "rows"),
-            marks: Marked::of(tree, &marks::entries_within(tree), recursion),
+            marks: Marked::of(tree, &mark::entries_within(tree), view),
             notes: notes(tree, &columns),
             columns,
             spans: tree.spans(flat),
@@ -71,13 +70,13 @@ impl View {
         texts: &mut Texts,
         charts: &mut Charts,
     ) -> Self {
-        let columns = columns::of(flat, columns::FLAT_TABLE, texts);
-        let recursion = "Recursive: Time counts the outermost calls only";
+        let view = report::View::Flat;
+        let columns = columns::of(flat, view, texts);
         Self {
             rows: Rows::of(flat, texts, charts),
-            name_title: "Span",
+            name_title: view.outline().name_heading,
             row_count: units::counted(flat.rows().len() as u64, "span", "spans"),
-            marks: Marked::of(flat, &marks::entries_within_spans(tree, flat), recursion),
+            marks: Marked::of(flat, &mark::entries_within_spans(tree, flat), view),
             notes: notes(flat, &columns),
             columns,
             spans: (0..flat.rows().len()).map(Some).collect(),
@@ -89,11 +88,11 @@ impl View {
 }
 
 fn notes(shown: &Profile, columns: &[Cells]) -> Vec<String> {
-    let mut notes = shown.run().caveats(|name| escape(name).into(), "…");
-    if columns.iter().any(|column| column.passes_the_whole) {
-        notes.push("Over 100%: calls that ran in parallel or overlapped are added up".into());
-    }
-    notes
+    let is_over = columns.iter().any(|column| column.passes_the_whole);
+    (caveats::of(shown.run(), Medium::default()))
+        .chain(is_over.then(|| Note::over_the_whole(Basis::Time)))
+        .map(Note::text)
+        .collect()
 }
 
 /// A thread's name, its bar in thousandths, and its Calls, Time and share of the row's Time.
@@ -104,6 +103,7 @@ type ThreadLine = (Id, u16, Id, Id, Id);
 struct Rows {
     depths: Vec<usize>,
     names: Vec<Id>,
+    differences: Vec<Differences>,
     name_ranks: Vec<usize>,
     sources: Vec<Id>,
     times: Vec<Nanos>,
@@ -120,6 +120,7 @@ impl Rows {
     fn of(shown: &Profile, texts: &mut Texts, charts: &mut Charts) -> Self {
         let names: Vec<&str> = shown.rows().map(|row| row.display_name()).collect();
         let mut rows = Self {
+            differences: differences::of_rows(shown),
             name_ranks: columns::ranks(&names, Ord::cmp),
             ..Self::default()
         };
@@ -178,22 +179,15 @@ fn thread_lines(row: Row, texts: &mut Texts) -> Vec<ThreadLine> {
 #[derive(Serialize)]
 struct Marked {
     symbol: char,
-    meaning: &'static str,
+    meaning: String,
     rows: Vec<usize>,
 }
 
 impl Marked {
-    fn of(shown: &Profile, entries_within: &[u64], recursion: &'static str) -> Vec<Self> {
+    fn of(shown: &Profile, entries_within: &[u64], view: report::View) -> Vec<Self> {
         let marked = Mark::ALL.map(|mark| Self {
             symbol: mark.symbol(),
-            meaning: match mark {
-                Mark::Recursive => recursion,
-                Mark::Detached => {
-                    "Detached: ran outside its parent's Time, as on another thread or task"
-                }
-                Mark::Running => "Running: still entered, and counted with its time so far",
-                Mark::Overhead => "Overhead: timing is over 10% of Time; instrument less finely",
-            },
+            meaning: capitalized(&mark.meaning(view)),
             rows: (shown.rows().zip(entries_within))
                 .filter(|&(row, &entries)| Mark::of(row, entries, shown.run()).any(|m| m == mark))
                 .map(|(row, _)| row.index())
@@ -201,6 +195,12 @@ impl Marked {
         });
         marked.into_iter().filter(|m| !m.rows.is_empty()).collect()
     }
+}
+
+fn capitalized(text: &str) -> String {
+    let mut rest = text.chars();
+    let first = rest.next().map(|first| first.to_ascii_uppercase());
+    first.into_iter().chain(rest).collect()
 }
 
 #[cfg(test)]

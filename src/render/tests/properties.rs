@@ -3,9 +3,10 @@ use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed
 use super::*;
 use crate::{
     profile::{Share, Thread, ThreadName},
-    render::{
-        options::Sort,
-        select::{Item, LeftOut, Selector},
+    report::{
+        View,
+        note::LeftOut,
+        select::{Item, Selector},
     },
     text::width,
 };
@@ -79,7 +80,7 @@ proptest! {
     ) {
         let options = format!("rows={rows},min={min}").parse().unwrap();
         let mut left_out = LeftOut::default();
-        let items = Selector::new(&options, Sort::First, 0).tree(&profile, &mut left_out);
+        let items = Selector::new(&options, View::Tree).tree(&profile, &mut left_out);
         prop_assert!(items.len() <= rows);
         prop_assert!(left_out.by_rows == 0 || items.len() + 1 >= rows);
 

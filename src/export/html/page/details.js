@@ -29,7 +29,7 @@ class Details {
 
   #summary(tree, row) {
     const ancestors = tree.path(row).slice(0, -1);
-    const crumb = (above) => [element("button", { onclick: () => this.#explorer.select(above) }, tree.name(above)), " › "];
+    const crumb = (above) => [element("button", { onclick: () => this.#explorer.select(above) }, tree.nameElement(above)), " › "];
     return element("section", { "aria-label": "Summary" },
       element("nav", { "aria-label": "Path" },
         ancestors.length > LONGEST_TRAIL ? "… › " : null,
@@ -61,7 +61,7 @@ class Details {
       return shareTable([title, "Calls", "Time"], edges, (edge) => {
         const name = edge[other] === null
           ? element("span.faint", {}, "(top level)")
-          : element("button", { onclick: () => this.#explorer.selectSpan(edge[other]) }, flatTree.name(edge[other]));
+          : element("button", { onclick: () => this.#explorer.selectSpan(edge[other]) }, flatTree.nameElement(edge[other]));
         return [[name, meter(edge.nanos, most)], text(edge.calls), text(edge.time)];
       });
     };
@@ -73,7 +73,8 @@ class Details {
 
   #threads(tree, row) {
     if (tree.threads[row].length === 0) return null;
-    const cells = ([name, thousandths, ...figures]) => [[text(name), meter(thousandths, WHOLE)], ...figures.map(text)];
+    const cells = ([name, thousandths, ...figures]) =>
+      [[nameElement(text(name), report.threadDifferences[name]), meter(thousandths, WHOLE)], ...figures.map(text)];
     return element("section", { "aria-label": "Threads" },
       element("h3", {}, "Threads"),
       shareTable(["Thread", "Calls", "Time", "Share"], tree.threads[row], cells));

@@ -32,7 +32,7 @@ class Flame {
   zoomTo(row) {
     const { starts, widths, extent } = this.#tree.flame;
     if (row === TOP) this.#show(0, extent);
-    else if (widths[row] > 0) this.#show(starts[row], widths[row], `Zoomed to ${this.#tree.name(row)}`);
+    else if (widths[row] > 0) this.#show(starts[row], widths[row], ["Zoomed to ", this.#tree.nameElement(row)]);
   }
 
   #show(left, length, caption = "Zoomed") {
@@ -40,7 +40,7 @@ class Flame {
     this.#length = clamp(length, 1, extent);
     this.#left = clamp(left, 0, extent - this.#length);
     const isZoomed = this.#length < extent;
-    byId("zoomed").textContent = isZoomed ? caption : "Double-click a frame to zoom";
+    fill(byId("zoomed"), [isZoomed ? caption : "Double-click a frame to zoom"]);
     byId("zoom-out").disabled = !isZoomed;
     hideTooltip();
     this.draw();
@@ -141,7 +141,7 @@ class Flame {
       if (isSelected(row) && outlined.length < width) outlined.push({ ...box, left: Math.min(box.left, width - 2) });
       if (box.right - box.left >= NARROWEST_FRAME) {
         painter.frame(box, xOf(starts[row] + tree.times[row]), tree.colour(row), dimmed);
-        painter.label(box, tree.name(row), tree.figure(row, "Time"), dimmed);
+        painter.label(box, tree.name(row), tree.differences[row], tree.figure(row, "Time"), dimmed);
       } else if (!dimmed && lastSliver[depth] !== Math.floor(box.left)) {
         lastSliver[depth] = Math.floor(box.left);
         painter.sliver(box, tree.colour(row));

@@ -32,10 +32,10 @@ class FramePainter {
     this.#fill(Math.floor(left), Math.floor(left) + 1, y, colour, 0.7);
   }
 
-  label({ left, right, y }, name, time, dimmed) {
+  label({ left, right, y }, name, differences, time, dimmed) {
     if (right - left < NARROWEST_LABEL) return;
     const room = right - left - 2 * LABEL_PADDING;
-    const shown = this.#shorten(name, room);
+    const shown = shortenedName(name, differences, (words) => this.#measure(words) <= room);
     const timeOffset = this.#measure(shown) + 7;
     const write = (words, offset, opacity) => {
       this.#use("--text", dimmed ? 0.4 : opacity);
@@ -68,16 +68,5 @@ class FramePainter {
 
   #measure(words) {
     return this.#context.measureText(words).width;
-  }
-
-  #shorten(name, room) {
-    const full = this.#measure(name);
-    if (full <= room) return name;
-    const characters = [...name];
-    for (let kept = Math.floor((characters.length * room) / full); kept > 1; kept--) {
-      const shortened = `${characters.slice(0, kept).join("")}…`;
-      if (this.#measure(shortened) <= room) return shortened;
-    }
-    return "";
   }
 }

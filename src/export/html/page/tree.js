@@ -31,6 +31,11 @@ class Tree {
     return text(this.names[row]);
   }
 
+  /** Where it has too little room, it is cut so that it looks like no sibling's. */
+  nameElement(row, contentOf) {
+    return nameElement(this.name(row), this.differences[row], contentOf);
+  }
+
   /** Null where the figure does not apply to this view. */
   figure(row, title) {
     const column = this.columns.find((column) => column.title === title);
@@ -88,12 +93,16 @@ function rowLabel(tree, row, pattern = null) {
   const name = tree.name(row);
   const found = pattern?.exec(name);
   const brace = name.includes("{") ? name.indexOf("{") : name.length;
-  const parts = found
-    ? [name.slice(0, found.index), element("mark", {}, found[0]), name.slice(found.index + found[0].length)]
-    : [name.slice(0, brace), element("span.labels", {}, name.slice(brace))];
+  const [from, to] = found ? [found.index, found.index + found[0].length] : [brace, name.length];
+  const label = tree.nameElement(row, (start, end) => {
+    const [first, last] = [clamp(from, start, end), clamp(to, start, end)];
+    const setOff = first < last ? element(found ? "mark" : "span.labels", {}, name.slice(first, last)) : null;
+    return [name.slice(start, first), setOff, name.slice(last, end)];
+  });
+  label.classList.add("name");
   return [
     element("span.swatch", { "--colour": `var(${tree.colour(row)})` }),
-    element("span.name", { title: name }, parts),
+    label,
     tree.marksOf(row).map((mark) => element("span.mark", { title: mark.meaning }, mark.symbol)),
   ];
 }

@@ -1,0 +1,126 @@
+//! Finds the profiles that the arguments name, and reads them one at a time.
+
+use std::{
+    fmt::{self, Display},
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
+
+use clap::{Args, ValueHint};
+
+use super::{outcome::Failure, progress, stream::Patient};
+use crate::{Format, Profile};
+
+/// A merge copies both profiles, and the sum of many has the fullest histograms. So files are first
+/// added up in batches of this size, and only the batches are added to the sum.
+const BATCH: usize = 16;
+
+#[derive(Debug, Args)]
+pub(super) struct Files {
+    /// Saved profiles, or directories of them; `-` is standard input. Several are merged
+    #[arg(value_name = "FILE", required = true, value_hint = ValueHint::AnyPath)]
+    files: Vec<PathBuf>,
+}
+
+impl Files {
+    /// The sum of all the files. Memory does not grow with their number.
+    pub(super) fn merged(&self) -> Result<Profile, Failure> {
+        let mut sources = Vec::new();
+        for argument in &self.files {
+            sources.extend(Source::named_by(argument)?);
+        }
+        refuse_repeated_stdin(&sources)?;
+
+        let progress = progress::of_reading(sources.len());
+        let mut all = Sum::default();
+        for batch in sources.chunks(BATCH) {
+            let mut part = Sum::default();
+            for source in batch {
+                progress.inc(1);
+                part.add(source.read()?, source)?;
+            }
+            if let Some((part, last)) = part.0.zip(batch.last()) {
+                all.add(part, last)?;
+            }
+        }
+        all.0.ok_or_else(|| Failure::new("no profile was given"))
+    }
+}
+
+/// The merge of the profiles added so far.
+#[derive(Debug, Default)]
+pub(super) struct Sum(pub(super) Option<Profile>);
+
+impl Sum {
+    pub(super) fn add(&mut self, profile: Profile, source: &Source) -> Result<(), Failure> {
+        self.0 = Some(match &self.0 {
+            None => profile,
+            Some(sum) => sum.merge(&profile).map_err(|cause| {
+                Failure::new(format!("{source}: with the files before it, {cause}"))
+            })?,
+        });
+        Ok(())
+    }
+}
+
+/// Where one profile comes from.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Source {
+    Stdin,
+    File(PathBuf),
+}
+
+impl Source {
+    /// At least one source: standard input, a file, or the profiles in a directory.
+    pub(super) fn named_by(argument: &Path) -> Result<Vec<Self>, Failure> {
+        let unreadable = |cause| Failure::at(argument, cause);
+        if argument == Path::new("-") {
+            return Ok(vec![Self::Stdin]);
+        }
+        if !fs::metadata(argument).map_err(unreadable)?.is_dir() {
+            return Ok(vec![Self::File(argument.to_owned())]);
+        }
+        let mut paths = Vec::new();
+        for entry in fs::read_dir(argument).map_err(unreadable)? {
+            let entry = entry.map_err(unreadable)?;
+            let (path, name) = (entry.path(), entry.file_name());
+            let hidden = name.as_encoded_bytes().starts_with(b".");
+            if Format::from_path(&path) == Some(Format::Json) && !hidden && !path.is_dir() {
+                paths.push(path);
+            }
+        }
+        if paths.is_empty() {
+            return Err(Failure::at(argument, "this directory has no .json file"));
+        }
+        paths.sort();
+        Ok(paths.into_iter().map(Self::File).collect())
+    }
+
+    pub(super) fn read(&self) -> Result<Profile, Failure> {
+        let read = match self {
+            Self::Stdin => Profile::read(Patient(io::stdin().lock())),
+            Self::File(path) => File::open(path).and_then(Profile::read),
+        };
+        read.map_err(|cause| Failure::new(format!("{self}: {cause}")))
+    }
+}
+
+impl Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Stdin => f.write_str("standard input"),
+            Self::File(path) => path.display().fmt(f),
+        }
+    }
+}
+
+pub(super) fn refuse_repeated_stdin<'a>(
+    sources: impl IntoIterator<Item = &'a Source>,
+) -> Result<(), Failure> {
+    let mut from_stdin = sources.into_iter().filter(|&s| *s == Source::Stdin);
+    match from_stdin.nth(1) {
+        Some(_) => Err(Failure::new("`-` (standard input) can be read only once")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,110 @@
+//! Where results go: standard output, or a file.
+
+use std::{
+    io::{self, BufWriter, ErrorKind, IsTerminal, Write},
+    path::Path,
+};
+
+use clap::ValueEnum;
+
+use super::{outcome::Failure, stream::Patient};
+use crate::{Format, Profile};
+
+const EXTENSIONS: &str = ".json, .folded, .pb.gz, .csv, .prom or .html";
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no failure, and
+/// leaves the exit code to what the command found.
+pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    let mut out = BufWriter::new(Patient(io::stdout().lock()));
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::new(format!("standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(super) enum FileFormat {
+    Json,
+    Folded,
+    Pprof,
+    Csv,
+    #[value(alias = "prom")]
+    Openmetrics,
+    Html,
+}
+
+impl From<FileFormat> for Format {
+    fn from(format: FileFormat) -> Self {
+        match format {
+            FileFormat::Json => Self::Json,
+            FileFormat::Folded => Self::Folded,
+            FileFormat::Pprof => Self::Pprof,
+            FileFormat::Csv => Self::Csv,
+            FileFormat::Openmetrics => Self::OpenMetrics,
+            FileFormat::Html => Self::Html,
+        }
+    }
+}
+
+/// Where a profile is to be written. It is checked before the first input is read.
+#[derive(Debug)]
+pub(super) enum Destination<'a> {
+    Stdout(Format),
+    File(&'a Path),
+}
+
+impl<'a> Destination<'a> {
+    /// `usual` is the format of standard output if none was asked for.
+    pub(super) fn new(
+        path: &'a Path,
+        asked: Option<FileFormat>,
+        usual: Option<Format>,
+    ) -> Result<Self, Failure> {
+        let asked = asked.map(Format::from);
+        if path == Path::new("-") {
+            Self::stdout(asked.or(usual))
+        } else {
+            Self::file(path, asked).map_err(|cause| Failure::at(path, cause))
+        }
+    }
+
+    fn stdout(format: Option<Format>) -> Result<Self, Failure> {
+        match format {
+            None => Err(Failure::new(
+                "`-o -` needs --format: json, folded, pprof, csv, openmetrics or html",
+            )),
+            Some(Format::Pprof) if io::stdout().is_terminal() => Err(Failure::new(
+                "pprof is binary: redirect standard output, or use `-o NAME.pb.gz`",
+            )),
+            Some(format) => Ok(Self::Stdout(format)),
+        }
+    }
+
+    fn file(path: &'a Path, asked: Option<Format>) -> Result<Self, String> {
+        if path.is_dir() {
+            return Err("this is a directory; name a file in it".to_owned());
+        }
+        let by_extension = Format::from_path(path);
+        if by_extension.is_none() || asked.is_some_and(|asked| Some(asked) != by_extension) {
+            return Err(format!(
+                "a file's extension picks its format ({EXTENSIONS}); \
+                 for another name, use `-o -` with --format and redirect it"
+            ));
+        }
+        match path.parent().filter(|parent| *parent != Path::new("")) {
+            Some(parent) if !parent.is_dir() => {
+                Err(format!("there is no directory {}", parent.display()))
+            }
+            _ => Ok(Self::File(path)),
+        }
+    }
+
+    pub(super) fn write(self, profile: &Profile) -> Result<(), Failure> {
+        match self {
+            Self::Stdout(format) => print(|out| profile.write(format, out)),
+            Self::File(path) => profile.save(path).map_err(|cause| Failure::at(path, cause)),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! A row's path as people type it: `request/query`, or `compile/"parse{file=src/a.ml}"`.
+
+use std::{borrow::Cow, iter, mem};
+
+use crate::Row;
+
+/// The display names from the top level down to `row`.
+pub(super) fn names(row: Row<'_>) -> Vec<&str> {
+    let upwards = iter::successors(Some(row), Row::parent);
+    let mut names: Vec<&str> = upwards.map(|row| row.display_name()).collect();
+    names.reverse();
+    names
+}
+
+/// The path of `row`, as [`parse`] reads it.
+pub(super) fn of(row: Row) -> String {
+    join(&names(row))
+}
+
+pub(super) fn join(names: &[impl AsRef<str>]) -> String {
+    let needs_quotes =
+        |name: &str| name.is_empty() || name.contains(['/', '"']) || name.trim() != name;
+    let names = names.iter().map(AsRef::as_ref);
+    let quoted: Vec<_> = names.map(|n| quote_if(needs_quotes(n), n)).collect();
+    quoted.join("/")
+}
+
+/// Within double quotes, `""` stands for one.
+pub(super) fn quote_if(needed: bool, text: &str) -> Cow<'_, str> {
+    if needed {
+        Cow::Owned(format!("\"{}\"", text.replace('"', "\"\"")))
+    } else {
+        Cow::Borrowed(text)
+    }
+}
+
+pub(super) fn parse(path: &str) -> Result<Vec<String>, &'static str> {
+    if path.matches('"').count() % 2 == 1 {
+        return Err("a double quote is not closed");
+    }
+    let mut quoted = false;
+    let names = path.split(|character| {
+        quoted ^= character == '"';
+        character == '/' && !quoted
+    });
+    names
+        .map(|name| match name.trim() {
+            "" => Err("a name in the path is empty"),
+            name => Ok(unquote(name)),
+        })
+        .collect()
+}
+
+fn unquote(name: &str) -> String {
+    let (mut quoted, mut just_closed) = (false, false);
+    let is_text = |&character: &char| {
+        let follows_closing_quote = mem::replace(&mut just_closed, quoted && character == '"');
+        quoted ^= character == '"';
+        character != '"' || follows_closing_quote
+    };
+    name.chars().filter(is_text).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    #[test]
+    fn quotes_protect_a_whole_name_or_a_part() {
+        for path in [r#"a / "b{f=x/y}""#, r#"a/b{f="x/y"}"#] {
+            assert_eq!(parse(path).unwrap(), ["a", "b{f=x/y}"]);
+        }
+        assert_eq!(parse(r#""say ""hi""""#).unwrap(), [r#"say "hi""#]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn any_names_read_back(names in vec("[a/\" :<é\n]{0,6}", 1..4)) {
+            prop_assert_eq!(parse(&join(&names)), Ok(names));
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! A profile together with the settings that it is shown under.
+
+use std::borrow::Cow;
+
+use super::{
+    column::Column,
+    focus,
+    mark::Mark,
+    note::{Note, Notes, Omission},
+    options::{Recursion, ReportOptions},
+    select::{Item, Selector},
+    subline::Subline,
+    value::{Basis, Scale},
+    view::View,
+};
+use crate::{
+    profile::{Labels, Profile, Row},
+    text::units,
+};
+
+pub(crate) struct Report {
+    pub(crate) profile: Profile,
+    pub(crate) options: ReportOptions,
+}
+
+impl Report {
+    /// The tree as the setting `recursion` wants it.
+    pub(crate) fn tree(&self) -> Profile {
+        match self.options.recursion {
+            Recursion::Fold => self.profile.folded(),
+            Recursion::Keep => self.profile.clone(),
+        }
+    }
+
+    /// Just the subtrees in focus, for the views that add rows up over all paths.
+    pub(crate) fn subtrees_in_focus(&self, notes: &mut Notes) -> Profile {
+        match &self.options.focus {
+            Some(wanted) => focus::subtrees(&self.profile, wanted, &mut notes.left_out),
+            None => self.profile.clone(),
+        }
+    }
+
+    /// What stands in place of the views if the setting `focus` matches no row.
+    pub(crate) fn nothing_in_focus(&self) -> Option<Note> {
+        focus::note_on_no_match(
+            &self.profile,
+            self.options.focus.as_deref()?,
+            self.options.medium(),
+        )
+    }
+
+    pub(crate) fn selector(&self, view: View) -> Selector<'_> {
+        Selector::new(&self.options, view)
+    }
+
+    pub(crate) fn scale(&self, shown: &Profile) -> Scale {
+        Scale::of(shown, self.options.percent)
+    }
+
+    /// The setting `columns`, or else those of `view` that have something to say of `items`.
+    pub(crate) fn columns(&self, view: View, items: &[Item], scale: &Scale) -> Vec<Column> {
+        if let Some(chosen) = &self.options.columns {
+            return chosen.clone();
+        }
+        let has_values = |column: Column| {
+            // Without system time, User would only repeat CPU.
+            let column = match column {
+                Column::User => Column::System,
+                other => other,
+            };
+            items.iter().map(Item::figures).any(|row| {
+                !column.value(row, None, scale).is_nothing()
+                    || column == Column::Sparkline && Subline::PerEntry.applies_to(row)
+            })
+        };
+        let mut columns = view.outline().columns.to_vec();
+        columns.retain(|&column| !column.is_optional() || has_values(column));
+        if let Some(time) = columns.iter().position(|&column| column == Column::Time)
+            && scale.basis == Basis::Elapsed
+        {
+            // The percentages stay beside the figure that they are taken of.
+            columns[time] = Column::Elapsed;
+            let is_share = |column: &&Column| matches!(column, Column::OfParent | Column::OfTotal);
+            let shares = columns[time + 1..].iter().take_while(is_share).count();
+            columns.insert(time + 1 + shares, Column::Time);
+        }
+        columns
+    }
+
+    /// The display name, with our own ellipses in ASCII if need be. It is not yet escaped.
+    pub(crate) fn name<'a>(&self, row: Row<'a>) -> Cow<'a, str> {
+        let mut name = Cow::Borrowed(row.display_name());
+        if self.options.ascii {
+            let others = (row.key().labels == Labels::Others).then_some("{…}");
+            let cut = (row.labels().map(|(_, value)| value)).filter(|value| value.ends_with('…'));
+            for ours in cut.chain(others) {
+                name = name.replace(ours, &ours.replace('…', "...")).into();
+            }
+        }
+        name
+    }
+
+    /// The marks of `row`, each after a space. `notes` gets their explanations.
+    pub(crate) fn marks(&self, row: Row, entries_within: u64, notes: &mut Notes) -> String {
+        let run = self.profile.run();
+        let mut symbols = String::new();
+        for mark in Mark::of(row, entries_within, run) {
+            symbols.extend([' ', mark.symbol()]);
+            match (mark, run.overhead) {
+                (Mark::Running, _) => notes.add_running(self.name(row).into_owned(), row),
+                (Mark::Overhead, Some(cost)) => {
+                    notes.add(Note::on_overhead(cost, self.options.medium()))
+                }
+                _ => notes.add(Note::on_mark(mark, notes.view)),
+            }
+        }
+        symbols
+    }
+
+    /// What is known of the whole run.
+    pub(crate) fn footer(&self) -> String {
+        let run = self.profile.run();
+        let mut footer = format!("Total {}", units::duration(run.total));
+        if let Some(cpu) = run.process.cpu {
+            footer += &format!(", process CPU {}", units::duration(cpu.into()));
+        }
+        if let Some(bytes) = run.process.peak_rss_bytes {
+            footer += &format!(", peak RSS {}", units::bytes(bytes));
+        }
+        self.options.medium().plain(footer)
+    }
+
+    /// The sentences of `notes`, with those on the rows that were left out.
+    pub(crate) fn footnotes(&self, mut notes: Notes) -> Vec<String> {
+        let (options, left_out) = (&self.options, notes.left_out);
+        let omissions = [
+            (
+                left_out.by_focus,
+                Omission::Focus(options.focus.as_deref().unwrap_or_default()),
+            ),
+            (left_out.by_depth, Omission::Depth(options.depth)),
+            (
+                left_out.by_min,
+                Omission::Min(options.least_time(self.profile.run().total)),
+            ),
+            (left_out.by_rows, Omission::Rows),
+        ];
+        for (rows, cause) in omissions.into_iter().filter(|&(rows, _)| rows > 0) {
+            notes.add(Note::left_out(rows, cause, options.medium()));
+        }
+        notes.in_order(options.medium())
+    }
+}

@@ -1,0 +1,28 @@
+//! What a report says, whatever shows it: the text views, the page and the command all draw on it.
+//!
+//! Each column, mark, line under a row, footnote, view and order is defined here and nowhere else.
+//! A file uses only those before it in this list: `value`, `column`, `view`, `mark`, `note`,
+//! `caveats`, `subline`, `options`, `focus`, `select`, `spans`, `context`.
+
+pub(crate) mod caveats;
+pub(crate) mod column;
+mod context;
+pub(crate) mod focus;
+pub(crate) mod mark;
+pub(crate) mod note;
+pub(crate) mod options;
+pub(crate) mod select;
+mod spans;
+mod subline;
+mod value;
+mod view;
+
+pub(crate) use column::Column;
+pub(crate) use context::Report;
+pub(crate) use mark::Mark;
+pub(crate) use note::{Note, Notes};
+pub use options::ReportOptions;
+pub(crate) use spans::Spans;
+pub(crate) use subline::Subline;
+pub(crate) use value::{Basis, HOT_PERCENT, MILLION, Scale, Value, WARM_PERCENT};
+pub(crate) use view::{Sort, View};

@@ -1,0 +1,145 @@
+//! The views and the orders of rows.
+
+use super::column::{Column, Column::*, P50, P90, P99};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum View {
+    Tree,
+    Cforall,
+    Histograms,
+    Flat,
+    Callers,
+    Categories,
+    Groups,
+    Threads,
+}
+
+/// What a view is headed with, and what it shows where the settings say nothing.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Outline {
+    pub(crate) title: &'static str,
+    pub(crate) name_heading: &'static str,
+    pub(crate) columns: &'static [Column],
+    pub(crate) sort: Sort,
+    pub(crate) rows: usize,
+    /// Whether a row is a span over all its paths, rather than one path.
+    pub(crate) is_by_span: bool,
+}
+
+const TREE: Outline = Outline {
+    title: "Timing Results",
+    name_heading: "Location",
+    columns: &[
+        Time,
+        OfParent,
+        OfTotal,
+        SelfTime,
+        Waiting,
+        Calls,
+        P50,
+        P99,
+        Max,
+        Sparkline,
+        Cpu,
+        SelfCpu,
+        User,
+        System,
+        Allocations,
+        Bytes,
+        NetBytes,
+        PeakBytes,
+    ],
+    sort: Sort::First,
+    rows: 60,
+    is_by_span: false,
+};
+
+const FLAT: Outline = Outline {
+    title: "Flat Profile",
+    name_heading: "Span",
+    columns: &[
+        SelfTime, OfAllSelf, Time, Waiting, Calls, P50, P99, Max, Sparkline, SelfCpu, SelfBytes,
+    ],
+    sort: Sort::By(SelfTime),
+    rows: 20,
+    is_by_span: true,
+};
+
+impl View {
+    pub(crate) const NAMED: &[(&str, Self)] = &[
+        ("tree", Self::Tree),
+        ("cforall", Self::Cforall),
+        ("histograms", Self::Histograms),
+        ("flat", Self::Flat),
+        ("callers", Self::Callers),
+        ("categories", Self::Categories),
+        ("groups", Self::Groups),
+        ("threads", Self::Threads),
+    ];
+
+    pub(crate) const fn outline(self) -> Outline {
+        match self {
+            Self::Tree => TREE,
+            Self::Cforall => Outline {
+                columns: &[Time, OfParent, OfTotal],
+                rows: usize::MAX,
+                ..TREE
+            },
+            Self::Histograms => Outline {
+                columns: &[Min, Mean, P50, P90, P99, Percentile(999_000), Max],
+                rows: FLAT.rows,
+                ..TREE
+            },
+            Self::Flat => FLAT,
+            Self::Callers => Outline {
+                title: "Callers and Callees",
+                columns: &[Time, OfTotal, SelfTime, Calls],
+                sort: Sort::Time,
+                ..FLAT
+            },
+            Self::Categories => Outline {
+                title: "cumulative profiling times:",
+                columns: &[SelfTime],
+                sort: Sort::Name,
+                rows: usize::MAX,
+                ..FLAT
+            },
+            Self::Groups => Outline {
+                // A group is titled with its target, if it has one.
+                title: "(no target)",
+                columns: &[User, System, Cpu, Time, SelfTime, Calls, Bytes, NetBytes],
+                sort: Sort::Time,
+                rows: TREE.rows,
+                ..FLAT
+            },
+            Self::Threads => Outline {
+                title: "Threads",
+                name_heading: "Thread and location",
+                // All that is recorded per thread.
+                columns: &[Time, OfParent, OfTotal, SelfTime, Calls],
+                ..TREE
+            },
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sort {
+    First,
+    /// By what the percentages are taken of.
+    Time,
+    /// By any other figure, descending.
+    By(Column),
+    Name,
+}
+
+impl Sort {
+    pub(crate) const NAMED: &[(&str, Self)] = &[
+        ("first", Self::First),
+        ("time", Self::Time),
+        ("self", Self::By(SelfTime)),
+        ("calls", Self::By(Calls)),
+        ("p99", Self::By(P99)),
+        ("name", Self::Name),
+    ];
+}

@@ -1,0 +1,97 @@
+//! Where text will be shown: how wide, and whether in colour.
+
+#[cfg(unix)]
+use std::os::fd::AsFd as Handle;
+#[cfg(windows)]
+use std::os::windows::io::AsHandle as Handle;
+use std::{
+    fmt::{self, Write},
+    io::{self, IsTerminal},
+};
+
+use anstyle::Style;
+
+use super::{
+    apart::cut_apart,
+    display::{escape, wrap},
+};
+
+/// How the text will be shown.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Medium {
+    pub(crate) width: Option<usize>,
+    pub(crate) color: bool,
+    pub(crate) ascii: bool,
+}
+
+impl Medium {
+    /// What suits standard output.
+    pub(crate) fn of_stdout() -> Self {
+        Self {
+            width: terminal_width(io::stdout()),
+            color: wants_color(&io::stdout()),
+            ascii: false,
+        }
+    }
+
+    /// What suits standard error.
+    pub(crate) fn of_stderr() -> Self {
+        Self {
+            width: terminal_width(io::stderr()),
+            color: wants_color(&io::stderr()),
+            ascii: false,
+        }
+    }
+
+    /// Our own `text`, without the micro sign if only ASCII will do.
+    pub(crate) fn plain(self, text: String) -> String {
+        if self.ascii && !text.is_ascii() {
+            text.replace('µ', "u")
+        } else {
+            text
+        }
+    }
+
+    pub(crate) fn ellipsis(self) -> &'static str {
+        if self.ascii { "..." } else { "…" }
+    }
+
+    /// A user's `names`, escaped and cut so that a footnote can wrap around each.
+    pub(crate) fn mention(self, names: impl IntoIterator<Item: AsRef<str>>) -> Vec<String> {
+        let cells = self.width.map_or(usize::MAX, |cells| cells / 2);
+        cut_apart(names.into_iter().map(|name| (name, cells)), self.ellipsis())
+    }
+
+    /// Writes footnotes, wrapped to the width if there is one.
+    pub(crate) fn write_notes(self, out: &mut impl Write, notes: &[String]) -> fmt::Result {
+        let style = self.style(Style::new().dimmed());
+        (notes.iter())
+            .flat_map(|note| wrap(&escape(note), self.width.unwrap_or(usize::MAX)))
+            .try_for_each(|line| writeln!(out, "{style}{line}{style:#}"))
+    }
+
+    pub(crate) fn style(self, style: Style) -> Style {
+        if self.color { style } else { Style::new() }
+    }
+}
+
+/// The one decision on colour, for every report, help text and error.
+fn wants_color(stream: &impl IsTerminal) -> bool {
+    use anstyle_query::{clicolor, clicolor_force, no_color, term_supports_color, windows};
+    let suits = || {
+        stream.is_terminal()
+            && clicolor().unwrap_or_else(term_supports_color)
+            && windows::enable_ansi_colors().unwrap_or(true)
+    };
+    !no_color() && (clicolor_force() || suits())
+}
+
+#[cfg(any(unix, windows))]
+fn terminal_width(stream: impl Handle) -> Option<usize> {
+    terminal_size::terminal_size_of(stream).map(|(width, _)| width.0.into())
+}
+
+#[cfg(not(any(unix, windows)))]
+fn terminal_width<S>(_: S) -> Option<usize> {
+    None
+}
