@@ -42,3 +42,14 @@ fn the_page_works_in_a_browser() {
         .expect("node is not on PATH: run .ci/browser");
     assert!(status.success(), "the pages are in {}", pages.display());
 }
+
+#[test]
+#[ignore = "needs node, typescript and eslint: run .ci/browser"]
+fn the_scripts_pass_the_linter_and_the_type_checker() {
+    let status = Command::new("npm")
+        .args(["run", "--silent", "lint"])
+        .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser"))
+        .status()
+        .expect("npm is not on PATH: run .ci/browser");
+    assert!(status.success());
+}

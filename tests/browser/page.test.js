@@ -217,9 +217,9 @@ for (const width of [1700, 390]) {
       threads: await visibleNames(section(page, "Threads")),
     };
     for (const [place, labels] of Object.entries(places)) {
-      const cut = labels.filter((label) => label.startsWith("G"));
+      const cut = labels.filter((label) => /^G|…/.test(label));
       assert.ok(cut.every((label) => label.length < 300), `${place} has room for whole names`);
-      assert.equal(new Set(cut).size, 3, `${place}: ${labels}`);
+      assert.deepEqual(cut.map((label) => label.match(/[URI]/)?.[0]).sort(), ["I", "R", "U"], `${place}: ${labels}`);
     }
   }, { viewport: { width, height: 1000 } });
 }

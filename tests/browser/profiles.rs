@@ -122,7 +122,7 @@ fn hostile() -> Profile {
 fn alike() -> Profile {
     let padding = "/a/part/that/all/share".repeat(8);
     profile_of("", |stage| {
-        for word in ["users", "teams", "items"] {
+        for word in ["Users", "Roles", "Items"] {
             let name = format!("GET {padding}/{word}{padding}");
             stage.on_thread(&name, || {
                 let _serve = info_span!("serve").entered();

@@ -1,0 +1,3 @@
+// What the scripts that have types use from those that have none.
+
+declare function element(selector: string, attributes?: object, ...children: unknown[]): HTMLElement;
