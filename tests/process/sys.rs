@@ -99,7 +99,8 @@ pub fn make_fifo(path: &CStr) {
     succeed(unsafe { libc::mkfifo(path.as_ptr(), 0o600) });
 }
 
-/// Loads a library, calls a function of it, and unloads it.
+/// Loads a library, calls a function of it, and unloads it. The call is on a thread that ends, since
+/// a live thread's locals would keep the library loaded.
 pub fn call_in_library(path: &str, function: &CStr) {
     let path = CString::new(path).unwrap();
     // SAFETY: the names are C strings, and the one library has a function of this type.
@@ -108,7 +109,8 @@ pub fn call_in_library(path: &str, function: &CStr) {
         assert!(!library.is_null(), "{:?}", CStr::from_ptr(libc::dlerror()));
         let function: Option<extern "C" fn()> =
             mem::transmute(libc::dlsym(library, function.as_ptr()));
-        function.unwrap()();
+        let function = function.unwrap();
+        std::thread::spawn(move || function()).join().unwrap();
         succeed(libc::dlclose(library));
     }
 }

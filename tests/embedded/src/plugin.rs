@@ -6,8 +6,7 @@ use tracing_timetree::Signals;
 
 use crate::{builder, work};
 
-/// Works on a thread that ends, since a live thread's locals would keep the library loaded. Its
-/// stack is small, which puts a release build to that test too.
+/// Works on a small stack, which puts a release build to that test too.
 #[unsafe(no_mangle)]
 extern "C" fn run() {
     let worker = thread::Builder::new().stack_size(64 << 10);
