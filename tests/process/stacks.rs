@@ -1,6 +1,6 @@
 //! A thread with 64 KiB of stack, which is half of what musl gives.
 
-use std::{process, thread};
+use std::{env, process, thread};
 
 use tracing::info_span;
 
@@ -8,16 +8,20 @@ use crate::{
     case::Case,
     child::{Launch, WORK},
     program::*,
+    sys,
 };
 
 cases! {
     finish_on_a_small_stack,
     drop_and_exit_on_a_small_stack,
     build_record_and_report_on_a_small_stack,
+    a_release_build_on_a_small_stack,
 }
 
+const STACK_BYTES: usize = 64 << 10;
+
 fn on_a_small_stack(body: impl FnOnce() + Send + 'static) {
-    let small = thread::Builder::new().stack_size(64 << 10);
+    let small = thread::Builder::new().stack_size(STACK_BYTES);
     small.spawn(body).unwrap().join().unwrap();
 }
 
@@ -77,4 +81,16 @@ fn build_record_and_report_on_a_small_stack() -> Case {
         }
     })
     .ignored()
+}
+
+/// `.ci/embedded` builds the library, and names it in the variable `PLUGIN`.
+fn a_release_build_on_a_small_stack() -> Case {
+    let program = |_| sys::call_in_library(&env::var("PLUGIN").unwrap(), c"run", STACK_BYTES);
+    let check = |launch: Launch| {
+        for ending in ["exit", "drop", "finish"] {
+            let launch = launch.again().env("PLUGIN", env::var_os("PLUGIN").unwrap());
+            reports_in_every_format(launch.env("ENDING", ending));
+        }
+    };
+    Case::new(ONCE, program, check).ignored()
 }

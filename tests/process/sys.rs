@@ -101,7 +101,7 @@ pub fn make_fifo(path: &CStr) {
 
 /// Loads a library, calls a function of it, and unloads it. The call is on a thread that ends, since
 /// a live thread's locals would keep the library loaded.
-pub fn call_in_library(path: &str, function: &CStr) {
+pub fn call_in_library(path: &str, function: &CStr, stack_bytes: usize) {
     let path = CString::new(path).unwrap();
     // SAFETY: the names are C strings, and the one library has a function of this type.
     unsafe {
@@ -110,7 +110,8 @@ pub fn call_in_library(path: &str, function: &CStr) {
         let function: Option<extern "C" fn()> =
             mem::transmute(libc::dlsym(library, function.as_ptr()));
         let function = function.unwrap();
-        std::thread::spawn(move || function()).join().unwrap();
+        let worker = std::thread::Builder::new().stack_size(stack_bytes);
+        worker.spawn(move || function()).unwrap().join().unwrap();
         succeed(libc::dlclose(library));
     }
 }

@@ -19,7 +19,7 @@ cases! {
 }
 
 fn load_run_and_unload(_: Setup) {
-    sys::call_in_library(&env::var("PLUGIN").unwrap(), c"run");
+    sys::call_in_library(&env::var("PLUGIN").unwrap(), c"run", 2 << 20);
     // A thread of ours that has lost its code crashes as soon as it wakes.
     thread::sleep(Duration::from_millis(1_500));
     stop_at("unloaded");

@@ -1,19 +1,13 @@
 //! The library of `tests/process/unloading.rs`.
 
-use std::{env, thread};
+use std::env;
 
 use tracing_timetree::Signals;
 
 use crate::{builder, work};
 
-/// Works on a small stack, which puts a release build to that test too.
 #[unsafe(no_mangle)]
 extern "C" fn run() {
-    let worker = thread::Builder::new().stack_size(64 << 10);
-    worker.spawn(record).unwrap().join().unwrap();
-}
-
-fn record() {
     let mut builder = builder();
     if env::var_os("SIGNALS").is_some() {
         builder = builder.with_signals(Signals::Usr1IntTerm);
