@@ -7,7 +7,7 @@ mod file;
 mod folded;
 mod format;
 #[cfg(feature = "export")]
-mod html;
+pub(crate) mod html;
 #[cfg(feature = "json")]
 mod json;
 #[cfg(feature = "export")]

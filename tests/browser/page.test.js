@@ -140,7 +140,7 @@ pageTest("keeps the selection across the flat view and the recursion switch", "b
   await page.mouse.click(...(await flamePoint(page, 0.01, 1)));
   assert.equal(await selected(page), "parse");
   await button(page, "Tree").click();
-  assert.equal(await selected(page), "parse{file=b.ml}");
+  assert.equal(await selected(page), "parse{file=a.ml}");
 });
 
 pageTest("details the selected row", "build", async (page) => {
@@ -269,7 +269,7 @@ pageTest("reaches the deepest row and names the limit", "deep", async (page) => 
   const { height } = await page.locator("canvas").boundingBox();
   assert.equal(await frameAt(page, 0.001, height / 21 - 1), "descend");
   await press(page, "j", "f", "f");
-  assert.equal(await selected(page), "descend");
+  assert.equal(await selected(page), "(overflow)");
 });
 
 pageTest("works with 20,000 rows", "large", async (page, context) => {

@@ -5,6 +5,7 @@ mod check;
 #[path = "../common/mod.rs"]
 mod common;
 mod diff;
+mod diff_html;
 mod fail_over;
 mod files;
 mod names;

@@ -2,6 +2,7 @@
 
 mod comparison;
 mod gate;
+mod html;
 mod json;
 mod markdown;
 mod rank;
@@ -39,7 +40,8 @@ a change that noise could explain is shown as `~`, and does not fail.
 Examples:
   timetree diff before.json after.json
   timetree diff before/ after/ --metric p99
-  timetree diff before/ after/ --fail-over 10% --format markdown > comment.md";
+  timetree diff before/ after/ --fail-over 10% --format markdown > comment.md
+  timetree diff before/ after/ --format html > change.html";
 
 /// Compare two profiles, or two directories of runs
 #[derive(Debug, Args)]
@@ -61,7 +63,7 @@ pub(super) struct Diff {
     /// How to print the comparison
     #[arg(long, default_value = "text", ignore_case = true)]
     format: DiffFormat,
-    /// Show at most this many rows, and every regression; JSON always has all
+    /// Show at most this many rows, and every regression; JSON and HTML always have all
     #[arg(long, value_name = "N|all", default_value = "60", value_parser = parse_rows)]
     rows: usize,
     /// When to use colour
@@ -88,6 +90,7 @@ enum DiffFormat {
     #[value(alias = "md")]
     Markdown,
     Json,
+    Html,
 }
 
 impl Diff {
@@ -101,6 +104,10 @@ impl Diff {
             DiffFormat::Text => write!(out, "{}", Terminal { report, medium }),
             DiffFormat::Markdown => write!(out, "{}", Markdown(report)),
             DiffFormat::Json => json::write(out, &comparison, gate.as_ref()),
+            DiffFormat::Html => {
+                let whole = Report::new(&comparison, gate.as_ref(), usize::MAX);
+                html::write(out, &runs, &comparison, &whole)
+            }
         })?;
         Ok(Outcome::alarm_if(gate.is_some_and(|gate| gate.fails())))
     }

@@ -115,7 +115,7 @@ fn title(comparison: &Comparison) -> String {
     }
 }
 
-fn entry(name: String, metric: Metric, change: Change, presence: Presence) -> Entry {
+pub(super) fn entry(name: String, metric: Metric, change: Change, presence: Presence) -> Entry {
     let figure = |value, absent_if| match presence == absent_if {
         true => "-".to_owned(),
         false => metric.show(value),

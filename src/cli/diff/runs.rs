@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::{
-    Profile, Row, RowKey,
+    Distribution, Profile, Row, RowKey,
     cli::{
         input::{Source, Sum},
         metric::Metric,
@@ -45,16 +45,28 @@ pub(super) struct Whole {
     pub(super) in_spans: u128,
 }
 
+/// One row's calls and entries, over all runs of a side.
+#[derive(Debug, Default)]
+pub(super) struct Spread {
+    pub(super) latency: Distribution,
+    pub(super) entry_time: Distribution,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Side {
     pub(super) runs: Vec<Whole>,
     /// By path: a sample from each run that has the row.
     samples: HashMap<PathId, Vec<Sample>>,
+    spreads: HashMap<PathId, Spread>,
 }
 
 impl Side {
     pub(super) fn samples(&self, path: PathId) -> &[Sample] {
         self.samples.get(&path).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn spread(&self, path: PathId) -> Option<&Spread> {
+        self.spreads.get(&path)
     }
 
     pub(super) fn has_rows(&self) -> bool {
@@ -70,6 +82,9 @@ impl Side {
                 self_time: row.self_time().as_nanos(),
                 held: row.time().as_nanos() + waiting,
             });
+            let spread = self.spreads.entry(path).or_default();
+            spread.latency.add(row.latency());
+            spread.entry_time.add(row.entry_time());
         }
         self.runs.push(Whole {
             total: run.total().as_nanos(),

@@ -2,12 +2,9 @@
 
 use std::collections::HashMap;
 
-use serde::{Serialize, Serializer, ser::Error};
+use serde::Serialize;
 
-use super::{
-    pool::{Id, Pool, Texts},
-    thousandths,
-};
+use super::pool::{Deferred, Id, Pool, Texts};
 use crate::{
     profile::{Distribution, Histogram, Nanos},
     report::column::{Column, P50, P90, P99},
@@ -21,14 +18,14 @@ const MOST_TICKS: usize = 6;
 const STATISTICS: [Column; 6] = [Column::Min, Column::Mean, P50, P90, P99, Column::Max];
 
 #[derive(Serialize)]
-pub(super) struct Statistic {
+struct Statistic {
     title: String,
     /// Whether it also gets a line in the chart.
     marked: bool,
 }
 
 impl Statistic {
-    pub(super) fn all() -> Vec<Self> {
+    fn all() -> Vec<Self> {
         let describe = |column: Column| Self {
             title: column.heading(),
             marked: matches!(column, Column::Percentile(_)),
@@ -37,54 +34,73 @@ impl Statistic {
     }
 }
 
-/// The axis; the number of samples; each occupied bin's index, height and count; and the text and
-/// position of each of [`STATISTICS`]. Heights and positions are in thousandths.
-type Chart = (Id, Id, Vec<(usize, u16, Id)>, [(Id, u16); STATISTICS.len()]);
+/// The axis, and what is drawn on it: one series, or an old and a new one.
+type Chart = (Id, Vec<Option<Series>>);
 
-/// Serializes as a string of JSON. Charts can be most of the file, and so the page parses only the
-/// ones that it shows.
-#[derive(PartialEq, Eq, Hash)]
-struct Deferred<T>(T);
+/// The number of samples; each occupied bin's index, height and count; and the text and position
+/// of each of [`STATISTICS`]. Heights and positions are in thousandths.
+type Series = (Id, Vec<(usize, u16, Id)>, [(Id, u16); STATISTICS.len()]);
 
-impl<T: Serialize> Serialize for Deferred<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&serde_json::to_string(&self.0).map_err(S::Error::custom)?)
-    }
-}
-
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub(super) struct Charts {
+    statistics: Vec<Statistic>,
     charts: Pool<Deferred<Chart>>,
     axes: Vec<Axis>,
     #[serde(skip)]
     axis_of_scale: HashMap<Scale, Id>,
 }
 
+impl Default for Charts {
+    fn default() -> Self {
+        Self {
+            statistics: Statistic::all(),
+            charts: Pool::default(),
+            axes: Vec::new(),
+            axis_of_scale: HashMap::new(),
+        }
+    }
+}
+
 impl Charts {
-    /// `None` if there are no samples.
-    pub(super) fn add(&mut self, samples: &Distribution, texts: &mut Texts) -> Option<Id> {
-        let samples = Some(samples.all()).filter(|samples| samples.count() > 0)?;
-        let scale = Scale::around(samples.min(), samples.max());
+    /// `None` if there are no samples. A bin's height is its share of its own series, so that sides
+    /// with different numbers of runs can be compared.
+    pub(super) fn add(&mut self, sides: &[Option<&Distribution>], texts: &mut Texts) -> Option<Id> {
+        let sides: Vec<_> = (sides.iter())
+            .map(|side| side.map(Distribution::all).filter(|all| all.count() > 0))
+            .collect();
+        let present = || sides.iter().flatten();
+        let scale = Scale::around(
+            present().map(|samples| samples.min()).min()?,
+            present().map(|samples| samples.max()).max()?,
+        );
         let axis = *self.axis_of_scale.entry(scale).or_insert_with(|| {
             self.axes.push(Axis::new(scale, texts));
             self.axes.len() - 1
         });
 
-        let counts = self.axes[axis].count_by_bin(&samples);
-        let tallest = counts.into_iter().max().unwrap_or(0).into();
-        let bins = (counts.into_iter().enumerate())
-            .filter(|&(_, count)| count > 0)
-            .map(|(bin, count)| {
-                let height = thousandths(count.into(), tallest);
-                (bin, height, texts.add(units::count(count)))
-            })
+        let binned: Vec<_> = (sides.iter().map(Option::as_deref))
+            .map(|side| side.map(|samples| (samples, self.axes[axis].count_by_bin(samples))))
             .collect();
-        let statistics = STATISTICS.map(|statistic| {
-            let nanos = statistic.statistic(&samples).amount();
-            (texts.add(units::duration(nanos)), scale.position(nanos))
-        });
-        let count = texts.add(units::count(samples.count()));
-        Some(self.charts.add(Deferred((axis, count, bins, statistics))))
+        let share = |count: u64, samples: &Histogram| count as f64 / samples.count() as f64;
+        let tallest = (binned.iter().flatten())
+            .flat_map(|(samples, counts)| counts.map(|count| share(count, samples)))
+            .fold(0.0, f64::max);
+        let mut series = |(samples, counts): (&Histogram, [u64; BINS])| {
+            let bins = (counts.into_iter().enumerate())
+                .filter(|&(_, count)| count > 0)
+                .map(|(bin, count)| {
+                    let height = (share(count, samples) / tallest * 1000.0) as u16;
+                    (bin, height, texts.add(units::count(count)))
+                })
+                .collect();
+            let statistics = STATISTICS.map(|statistic| {
+                let nanos = statistic.statistic(samples).amount();
+                (texts.add(units::duration(nanos)), scale.position(nanos))
+            });
+            (texts.add(units::count(samples.count())), bins, statistics)
+        };
+        let series = (binned.into_iter().map(|side| side.map(&mut series))).collect();
+        Some(self.charts.add(Deferred((axis, series))))
     }
 }
 

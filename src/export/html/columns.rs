@@ -4,7 +4,10 @@ use std::cmp::Ordering;
 
 use serde::Serialize;
 
-use super::pool::{Id, Texts};
+use super::{
+    pool::{Id, Texts},
+    thousandths,
+};
 use crate::{
     profile::Profile,
     report::{Basis, Column, Column::*, Scale, Value, View, column::Source},
@@ -13,6 +16,7 @@ use crate::{
 
 /// Of the text tree's columns, these stand only in the pane about the selected row.
 const BESIDE_THE_TREE: &[Column] = &[SelfCpu, User, System, Allocations, NetBytes, PeakBytes];
+const UNUSUAL: &[Column] = &[Waiting];
 /// The pane about the selected row has these, whether or not the table does.
 const DETAILS: &[Column] = &[
     OfTotal,
@@ -32,9 +36,12 @@ const DETAILS: &[Column] = &[
 ];
 
 /// A section of the pane about the selected row.
-#[derive(Serialize)]
-enum Group {
+#[derive(Clone, Copy, Serialize)]
+pub(super) enum Group {
     Summary,
+    #[cfg(feature = "cli")]
+    #[serde(rename = "Self")]
+    Own,
     /// Shown with the latency chart.
     Latency,
     #[serde(rename = "CPU")]
@@ -44,10 +51,26 @@ enum Group {
 
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Bar {
+pub(super) enum Tint {
     Time,
     #[serde(rename = "self")]
     Own,
+    #[cfg(feature = "cli")]
+    Old,
+}
+
+#[derive(Serialize)]
+pub(super) struct Bar {
+    tint: Tint,
+    /// In thousandths.
+    lengths: Vec<u16>,
+}
+
+impl Bar {
+    pub(super) fn new(tint: Tint, amounts: impl Iterator<Item = u128>, full: u128) -> Self {
+        let lengths = amounts.map(|amount| thousandths(amount, full)).collect();
+        Self { tint, lengths }
+    }
 }
 
 /// One figure, for every row of a view.
@@ -56,8 +79,8 @@ pub(super) struct Cells {
     title: String,
     meaning: &'static str,
     group: Group,
-    bar: Option<Bar>,
-    /// A narrow window loses the lowest first.
+    pub(super) bar: Option<Bar>,
+    /// A narrow window loses the lowest first, and never one with the highest possible.
     importance: u8,
     cells: Vec<Id>,
     /// The text that needs the most room.
@@ -66,6 +89,48 @@ pub(super) struct Cells {
     ranks: Option<Vec<usize>>,
     #[serde(skip)]
     pub(super) passes_the_whole: bool,
+}
+
+impl Cells {
+    /// Each cell is a text, and the number that it sorts by.
+    pub(super) fn sortable(
+        title: &str,
+        meaning: &'static str,
+        importance: u8,
+        cells: Vec<(String, f64)>,
+        texts: &mut Texts,
+    ) -> Self {
+        // Of equally long texts, one in `ms` or `min` is the widest.
+        let longest = (cells.iter().map(|(text, _)| text.as_str()))
+            .max_by_key(|text| (width(text), text.contains('m')));
+        Self {
+            title: title.to_owned(),
+            meaning,
+            group: Group::Summary,
+            bar: None,
+            importance,
+            longest: texts.add(longest.unwrap_or_default()),
+            ranks: Some(ranks(&cells, |a, b| a.1.total_cmp(&b.1))),
+            cells: cells.into_iter().map(|(text, _)| texts.add(text)).collect(),
+            passes_the_whole: false,
+        }
+    }
+
+    /// The meaning of a column that only some profiles have, and that no heading could convey.
+    pub(super) fn footnote(&self) -> Option<String> {
+        let is_unusual = UNUSUAL.iter().any(|column| column.heading() == self.title);
+        is_unusual.then(|| format!("{}: {}", self.title, self.meaning))
+    }
+
+    /// Takes the figure out of the table.
+    pub(super) fn only_in(self, group: Group) -> Self {
+        Self {
+            group,
+            bar: None,
+            ranks: None,
+            ..self
+        }
+    }
 }
 
 /// The columns of `view`, and then the other details. What was not measured is left out.
@@ -88,27 +153,31 @@ pub(super) fn of(shown: &Profile, view: View, texts: &mut Texts) -> Vec<Cells> {
                 return None;
             }
             let is_in_table = table.contains(&column) && !(is_idle && column.is_optional());
-            let bar = match column {
-                Time => Some(Bar::Time),
-                SelfTime => Some(Bar::Own),
-                _ => None,
-            };
-            let cells: Vec<String> = values.iter().map(Value::to_string).collect();
-            // Of equally long texts, one in `ms` or `min` is the widest.
-            let longest = (cells.iter()).max_by_key(|cell| (width(cell), cell.contains('m')));
-            Some(Cells {
-                title: column.heading(),
-                meaning: column.definition().meaning,
-                group: group(column),
-                importance: bar.as_ref().map_or(column.importance(), |_| u8::MAX),
-                bar,
-                longest: texts.add(longest.map_or("", String::as_str)),
-                cells: cells.into_iter().map(|cell| texts.add(cell)).collect(),
-                ranks: is_in_table.then(|| ranks(&values, compare)),
-                passes_the_whole: values.iter().any(Value::is_over_the_whole),
+            let cells = cells(column, &values, texts);
+            Some(match is_in_table {
+                true => cells,
+                false => cells.only_in(group(column)),
             })
         })
         .collect()
+}
+
+fn cells(column: Column, values: &[Value], texts: &mut Texts) -> Cells {
+    let tint = match column {
+        Time => Some(Tint::Time),
+        SelfTime => Some(Tint::Own),
+        _ => None,
+    };
+    let amounts = || values.iter().map(Value::amount);
+    let importance = tint.as_ref().map_or(column.importance(), |_| u8::MAX);
+    let cells = (values.iter().map(|v| (v.to_string(), magnitude(v)))).collect();
+    let meaning = column.definition().meaning;
+    Cells {
+        group: group(column),
+        bar: tint.map(|tint| Bar::new(tint, amounts(), amounts().max().unwrap_or(0))),
+        passes_the_whole: values.iter().any(Value::is_over_the_whole),
+        ..Cells::sortable(&column.heading(), meaning, importance, cells, texts)
+    }
 }
 
 /// For each item, how many distinct ones are less.
@@ -125,15 +194,14 @@ pub(super) fn ranks<T>(items: &[T], compare: impl Fn(&T, &T) -> Ordering) -> Vec
     ranks
 }
 
-fn compare(a: &Value, b: &Value) -> Ordering {
-    let magnitude = |value: &Value| match *value {
+fn magnitude(value: &Value) -> f64 {
+    match *value {
         Value::Time(nanos) => nanos as f64,
         Value::Count(count) => count as f64,
         Value::Size(bytes) => bytes as f64,
         Value::Share { part, whole } if whole > 0 => part as f64 / whole as f64,
         _ => f64::NEG_INFINITY,
-    };
-    magnitude(a).total_cmp(&magnitude(b))
+    }
 }
 
 fn group(column: Column) -> Group {

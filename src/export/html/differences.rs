@@ -4,25 +4,24 @@ use std::collections::BTreeMap;
 
 use super::pool::{Id, Texts};
 use crate::{
-    profile::{Profile, Row, Run},
+    profile::{Row, Run},
     text::{self, escape},
 };
 
 /// The start and end of each such place in an escaped name, in UTF-16 units as scripts count them.
 pub(super) type Differences = Vec<(usize, usize)>;
 
-pub(super) fn of_rows(shown: &Profile) -> Vec<Differences> {
-    let mut all = vec![Vec::new(); shown.rows().len()];
-    let families = shown
-        .rows()
-        .map(|parent| parent.children().collect::<Vec<Row>>());
-    for siblings in families.chain([shown.top_rows().collect()]) {
-        let names: Vec<_> = siblings
-            .iter()
-            .map(|row| escape(row.display_name()))
+/// Each row comes with its parent's position.
+pub(super) fn of_rows(rows: &[(Row, Option<usize>)]) -> Vec<Differences> {
+    let mut all = vec![Vec::new(); rows.len()];
+    let mut order: Vec<usize> = (0..rows.len()).collect();
+    order.sort_by_key(|&row| rows[row].1);
+    for siblings in order.chunk_by(|&a, &b| rows[a].1 == rows[b].1) {
+        let names: Vec<_> = (siblings.iter())
+            .map(|&row| escape(rows[row].0.display_name()))
             .collect();
-        for (row, differences) in siblings.iter().zip(among(&names)) {
-            all[row.index()] = differences;
+        for (&row, differences) in siblings.iter().zip(among(&names)) {
+            all[row] = differences;
         }
     }
     all

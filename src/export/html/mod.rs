@@ -5,14 +5,22 @@
 
 mod chart;
 mod columns;
+#[cfg(feature = "cli")]
+mod comparison;
 mod differences;
 mod flame;
+mod measures;
 mod pool;
 mod report;
 mod view;
 
 use std::io::{self, Write};
 
+#[cfg(feature = "cli")]
+pub(crate) use self::{
+    comparison::{Compared, ComparedRow, Comparison, Verdict},
+    report::{Advice, Pointer},
+};
 use crate::profile::{Nanos, Profile};
 
 macro_rules! joined {
@@ -27,7 +35,11 @@ const SCRIPT: &str = joined!(
     "dom.js",
     "names.js",
     "tree.js",
+    "place.js",
+    "address.js",
+    "search.js",
     "outline.js",
+    "scene.js",
     "explorer.js",
     "columns.js",
     "table.js",
@@ -35,15 +47,21 @@ const SCRIPT: &str = joined!(
     "flame.js",
     "chart.js",
     "details.js",
+    "advice.js",
     "theme.js",
+    "refresh.js",
     "controls.js",
     "keys.js",
     "main.js"
 );
 
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    write_page(&report::Report::of(profile), out)
+}
+
+fn write_page(report: &report::Report, out: &mut dyn Write) -> io::Result<()> {
     // Only a `<` can end a script element or start a comment in it. JSON has them only in strings.
-    let report = serde_json::to_string(&report::Report::of(profile))?.replace('<', "\\u003c");
+    let report = serde_json::to_string(report)?.replace('<', "\\u003c");
     // The report goes in last, so that no name is taken for a placeholder.
     let page = TEMPLATE
         .replace("{{style}}", STYLE)

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, hash::Hash};
 
-use serde::{Serialize, Serializer};
+use serde::{Serialize, Serializer, ser::Error};
 
 /// An index into a [`Pool`].
 pub(super) type Id = usize;
@@ -31,5 +31,16 @@ impl<T: Serialize> Serialize for Pool<T> {
         let mut items: Vec<(&T, &Id)> = self.0.iter().collect();
         items.sort_unstable_by_key(|&(_, id)| id);
         serializer.collect_seq(items.into_iter().map(|(item, _)| item))
+    }
+}
+
+/// Serializes as a string of JSON, for what can be most of the file: the page parses only the ones
+/// that it shows.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Deferred<T>(pub(super) T);
+
+impl<T: Serialize> Serialize for Deferred<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&serde_json::to_string(&self.0).map_err(S::Error::custom)?)
     }
 }

@@ -10,32 +10,51 @@ use super::{
     columns::{self, Cells},
     differences::{self, Differences},
     flame::Flame,
+    measures,
     pool::{Id, Texts},
     thousandths,
 };
 use crate::{
-    profile::{Location, Nanos, Profile, Row},
+    profile::{Location, Profile, Row},
     report::{self, Basis, Mark, Note, caveats, mark},
     text::{Medium, escape, units},
 };
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct View {
     #[serde(flatten)]
-    rows: Rows,
-    name_title: &'static str,
-    row_count: String,
-    columns: Vec<Cells>,
-    marks: Vec<Marked>,
-    notes: Vec<String>,
+    pub(super) rows: Rows,
+    pub(super) name_title: &'static str,
+    pub(super) row_count: String,
+    pub(super) columns: Vec<Cells>,
+    pub(super) marks: Vec<Marked>,
+    pub(super) notes: Vec<String>,
     /// Each row's span, as a row of the flat view. `(overflow)` has none.
-    spans: Vec<Option<usize>>,
-    /// The page opens the tree down to this row,
-    costliest_leaf: usize,
-    /// and selects this one: the row on the way there with the most Self.
-    costliest: usize,
-    flame: Option<Flame>,
+    pub(super) spans: Vec<Option<usize>>,
+    pub(super) opening: Opening,
+    /// The first is the default.
+    pub(super) flames: Vec<Flame>,
+    /// In a comparison, each row's verdict and the strength of its colour.
+    #[cfg(feature = "cli")]
+    pub(super) changes: Option<Vec<(super::Verdict, u8)>>,
+}
+
+/// The row that is selected at first.
+#[derive(Default, Serialize)]
+pub(super) struct Opening {
+    pub(super) row: usize,
+    pub(super) why: String,
+}
+
+impl Opening {
+    fn of(tree: &Profile) -> Self {
+        let costliest = (tree.rows()).min_by_key(|row| Reverse(row.figures().self_time));
+        Self {
+            row: costliest.map_or(0, |row| row.index()),
+            why: "It has the most Self of all rows.".to_owned(),
+        }
+    }
 }
 
 impl View {
@@ -45,22 +64,13 @@ impl View {
         texts: &mut Texts,
         charts: &mut Charts,
     ) -> Self {
-        let flame = Flame::of(tree);
-        let path: Vec<Row> = flame.costliest_path(tree).collect();
-        let costliest = path.iter().max_by_key(|row| row.figures().self_time);
-        let view = report::View::Tree;
-        let columns = columns::of(tree, view, texts);
+        let entries = mark::entries_within(tree);
         Self {
-            rows: Rows::of(tree, texts, charts),
-            name_title: view.outline().name_heading,
             row_count: units::counted(tree.rows().len() as u64, "row", "rows"),
-            marks: Marked::of(tree, &mark::entries_within(tree), view),
-            notes: notes(tree, &columns),
-            columns,
             spans: tree.spans(flat),
-            costliest_leaf: path.last().map_or(0, Row::index),
-            costliest: costliest.map_or(0, Row::index),
-            flame: Some(flame),
+            opening: Opening::of(tree),
+            flames: measures::flames(tree, texts),
+            ..Self::of(tree, report::View::Tree, &entries, texts, charts)
         }
     }
 
@@ -70,19 +80,31 @@ impl View {
         texts: &mut Texts,
         charts: &mut Charts,
     ) -> Self {
-        let view = report::View::Flat;
-        let columns = columns::of(flat, view, texts);
+        let entries = mark::entries_within_spans(tree, flat);
         Self {
-            rows: Rows::of(flat, texts, charts),
-            name_title: view.outline().name_heading,
             row_count: units::counted(flat.rows().len() as u64, "span", "spans"),
-            marks: Marked::of(flat, &mark::entries_within_spans(tree, flat), view),
-            notes: notes(flat, &columns),
-            columns,
             spans: (0..flat.rows().len()).map(Some).collect(),
-            costliest_leaf: 0,
-            costliest: 0,
-            flame: None,
+            ..Self::of(flat, report::View::Flat, &entries, texts, charts)
+        }
+    }
+
+    fn of(
+        shown: &Profile,
+        view: report::View,
+        entries_within: &[u64],
+        texts: &mut Texts,
+        charts: &mut Charts,
+    ) -> Self {
+        let columns = columns::of(shown, view, texts);
+        Self {
+            rows: Rows::of(shown, texts, charts),
+            name_title: view.outline().name_heading,
+            marks: Marked::among(view, shown.rows().len(), |row, mark| {
+                Mark::of(shown.row(row), entries_within[row], shown.run()).any(|m| m == mark)
+            }),
+            notes: notes(shown, &columns),
+            columns,
+            ..Self::default()
         }
     }
 }
@@ -92,6 +114,7 @@ fn notes(shown: &Profile, columns: &[Cells]) -> Vec<String> {
     (caveats::of(shown.run(), Medium::default()))
         .chain(is_over.then(|| Note::over_the_whole(Basis::Time)))
         .map(Note::text)
+        .chain(columns.iter().filter_map(Cells::footnote))
         .collect()
 }
 
@@ -100,52 +123,49 @@ type ThreadLine = (Id, u16, Id, Id, Id);
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Rows {
+pub(super) struct Rows {
     depths: Vec<usize>,
     names: Vec<Id>,
     differences: Vec<Differences>,
     name_ranks: Vec<usize>,
-    sources: Vec<Id>,
-    times: Vec<Nanos>,
-    self_times: Vec<Nanos>,
-    /// What a full bar stands for.
-    most_time: Nanos,
-    most_self_time: Nanos,
-    latencies: Vec<Option<Id>>,
-    entry_times: Vec<Option<Id>>,
+    targets: Vec<Id>,
+    locations: Vec<Id>,
+    pub(super) latencies: Vec<Option<Id>>,
+    pub(super) entry_times: Vec<Option<Id>>,
     threads: Vec<Vec<ThreadLine>>,
 }
 
 impl Rows {
-    fn of(shown: &Profile, texts: &mut Texts, charts: &mut Charts) -> Self {
-        let names: Vec<&str> = shown.rows().map(|row| row.display_name()).collect();
+    /// Without figures. Each row comes with its parent's position.
+    pub(super) fn named(placed: &[(Row, Option<usize>)], texts: &mut Texts) -> Self {
+        let names: Vec<&str> = placed.iter().map(|(row, _)| row.display_name()).collect();
         let mut rows = Self {
-            differences: differences::of_rows(shown),
+            differences: differences::of_rows(placed),
             name_ranks: columns::ranks(&names, Ord::cmp),
             ..Self::default()
         };
-        for row in shown.rows() {
-            let figures = row.figures();
-            rows.depths.push(row.depth());
+        for (row, parent) in placed {
+            let location = row.location().map(Location::to_string).unwrap_or_default();
+            (rows.depths).push(parent.map_or(0, |parent| rows.depths[parent] + 1));
             rows.names.push(texts.add(escape(row.display_name())));
-            rows.sources.push(texts.add(source(row)));
-            rows.times.push(figures.time);
-            rows.self_times.push(figures.self_time);
-            rows.most_time = rows.most_time.max(figures.time);
-            rows.most_self_time = rows.most_self_time.max(figures.self_time);
-            rows.latencies.push(charts.add(row.latency(), texts));
-            rows.entry_times.push(charts.add(row.entry_time(), texts));
+            rows.targets.push(texts.add(escape(row.target())));
+            (rows.locations).push(texts.add(escape(within_registry(&location))));
+        }
+        rows
+    }
+
+    fn of(shown: &Profile, texts: &mut Texts, charts: &mut Charts) -> Self {
+        let placed: Vec<_> = (shown.rows())
+            .map(|row| (row, row.parent().map(|parent| parent.index())))
+            .collect();
+        let mut rows = Self::named(&placed, texts);
+        for row in shown.rows() {
+            (rows.latencies).push(charts.add(&[Some(row.latency())], texts));
+            (rows.entry_times).push(charts.add(&[Some(row.entry_time())], texts));
             rows.threads.push(thread_lines(row, texts));
         }
         rows
     }
-}
-
-/// The target and the place in the source, a line each, as far as they are known.
-fn source(row: Row) -> String {
-    let location = row.location().map(Location::to_string).unwrap_or_default();
-    let lines = [row.target(), within_registry(&location)].map(escape);
-    lines.join("\n").trim().to_owned()
 }
 
 /// A dependency's path from its own directory on, such as `h2-0.4.21/src/client.rs`.
@@ -177,21 +197,22 @@ fn thread_lines(row: Row, texts: &mut Texts) -> Vec<ThreadLine> {
 
 /// A mark that is in use, and the rows that have it.
 #[derive(Serialize)]
-struct Marked {
+pub(super) struct Marked {
     symbol: char,
     meaning: String,
     rows: Vec<usize>,
 }
 
 impl Marked {
-    fn of(shown: &Profile, entries_within: &[u64], view: report::View) -> Vec<Self> {
+    pub(super) fn among(
+        view: report::View,
+        rows: usize,
+        has: impl Fn(usize, Mark) -> bool,
+    ) -> Vec<Self> {
         let marked = Mark::ALL.map(|mark| Self {
             symbol: mark.symbol(),
             meaning: capitalized(&mark.meaning(view)),
-            rows: (shown.rows().zip(entries_within))
-                .filter(|&(row, &entries)| Mark::of(row, entries, shown.run()).any(|m| m == mark))
-                .map(|(row, _)| row.index())
-                .collect(),
+            rows: (0..rows).filter(|&row| has(row, mark)).collect(),
         });
         marked.into_iter().filter(|m| !m.rows.is_empty()).collect()
     }

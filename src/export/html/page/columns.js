@@ -3,14 +3,18 @@
 const INDENT = 14;
 const CELL_GAP = 17;
 const LEAST_NAME_WIDTH = 140;
-/** Only Time and Self may squeeze the names below this. */
-const ROOMY_NAME_WIDTH = 250;
-const METER_WIDTH = { least: 60, most: 130 };
+/** Only the essential columns may squeeze the names below this. */
+const ROOMY_NAME_WIDTH = 220;
+const ESSENTIAL = 255;
+const METER_WIDTH = { least: 44, most: 130 };
 /** In a narrower table, a bar stands below its figure. */
 const COMPACT_WIDTH = 560;
 
-const ruler = document.createElement("canvas").getContext("2d");
+/** @typedef {Cells & { figureWidth: number }} SizedColumn */
 
+const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+
+/** @param {Cells} column */
 function figureWidth({ title, longest }) {
   const { fontSize, fontFamily } = getComputedStyle(document.body);
   ruler.font = `${fontSize} ${fontFamily}`;
@@ -19,27 +23,38 @@ function figureWidth({ title, longest }) {
   return Math.ceil(Math.max(...candidates.map((words) => ruler.measureText(words).width))) + CELL_GAP;
 }
 
-/** Also tells how many levels there is room to indent. */
-function fitColumns(all, width) {
+/**
+ * @param {Cells[]} all
+ * @param {number} width
+ * @param {boolean} showsAll Whether the table scrolls sideways, and hides nothing.
+ */
+function fitColumns(all, width, showsAll) {
   const isCompact = width < COMPACT_WIDTH;
   const offered = all.filter((column) => column.ranks).map((column) => ({ ...column, figureWidth: figureWidth(column) }));
-  const roomy = Math.max(ROOMY_NAME_WIDTH, width / 4);
+  const roomy = isCompact ? LEAST_NAME_WIDTH : Math.max(ROOMY_NAME_WIDTH, width / 5);
   let meterWidth = isCompact ? 0 : METER_WIDTH.least;
-  const widthOf = (column) => column.figureWidth + (column.bar ? meterWidth : 0);
+  /** @param {SizedColumn} column */
+  const widthOf = (column) => Math.floor(column.figureWidth + (column.bar ? meterWidth : 0));
+  /** @param {SizedColumn[]} columns */
   const roomBeside = (columns) => columns.reduce((room, column) => room - widthOf(column), width);
 
-  const chosen = [];
+  /** @type {SizedColumn[]} */
+  const fitting = [];
   for (const column of offered.toSorted((a, b) => b.importance - a.importance)) {
-    if (chosen.length > 0 && roomBeside([...chosen, column]) < (column.bar ? LEAST_NAME_WIDTH : roomy)) break;
-    chosen.push(column);
+    const least = column.importance === ESSENTIAL ? LEAST_NAME_WIDTH : Math.max(roomy, ROOMY_NAME_WIDTH);
+    if (fitting.length > 0 && roomBeside([...fitting, column]) < least) break;
+    fitting.push(column);
   }
-  if (!isCompact) meterWidth = clamp(meterWidth + (roomBeside(chosen) - roomy) / 4, meterWidth, METER_WIDTH.most);
-
-  const columns = offered.filter((column) => chosen.includes(column));
+  const columns = offered.filter((column) => showsAll || fitting.includes(column));
+  if (!isCompact) meterWidth = clamp(meterWidth + (roomBeside(columns) - roomy) / 4, meterWidth, METER_WIDTH.most);
+  const nameWidth = Math.floor(showsAll ? Math.max(roomy, roomBeside(columns)) : roomBeside(columns));
   return {
     columns,
+    /** Those that don't fit, whether or not they are shown. */
+    surplus: offered.filter((column) => !fitting.includes(column)),
     isCompact,
-    template: ["minmax(0, 1fr)", ...columns.map((column) => `${Math.floor(widthOf(column))}px`)].join(" "),
-    deepest: Math.max(2, Math.floor((roomBeside(columns) - LEAST_NAME_WIDTH) / INDENT)),
+    widths: [nameWidth, ...columns.map(widthOf)],
+    /** How many levels there is room to indent. */
+    deepest: Math.max(2, Math.floor((nameWidth - LEAST_NAME_WIDTH) / INDENT)),
   };
 }

@@ -1,35 +1,60 @@
 // The buttons, the search box and the footnotes around the panes.
 
-function connectControls(explorer, flame) {
+/** @param {string} id */
+const dialogById = (id) => /** @type {HTMLDialogElement} */ (byId(id));
+
+/** @param {Explorer} explorer */
+function connectControls(explorer) {
   const clicks = {
     "show-tree": () => explorer.setFlat(false),
     "show-flat": () => explorer.setFlat(true),
-    fold: (event) => explorer.setFolded(event.target.checked),
-    expand: () => explorer.setAllExpanded(true),
-    collapse: () => explorer.setAllExpanded(false),
-    "zoom-in": () => flame.zoomTo(explorer.selectedFrame),
-    "zoom-out": () => flame.zoomTo(TOP),
-    theme: switchTheme,
-    "show-help": () => byId("help").showModal(),
-    "close-help": () => byId("help").close(),
+    fold: () => explorer.setRecursion(!inputById("fold").checked),
+    expand: () => explorer.setAllOpen(true),
+    collapse: () => explorer.setAllOpen(false),
+    "zoom-in": () => explorer.zoomTo(explorer.scene.frame),
+    "zoom-out": () => explorer.zoomTo(TOP),
+    "show-help": () => dialogById("help").showModal(),
+    "show-legend": () => showLegend(explorer.scene.tree),
   };
   for (const [id, listener] of Object.entries(clicks)) byId(id).addEventListener("click", listener);
-  byId("search").addEventListener("input", (event) => explorer.search(event.target.value));
-  explorer.onChange(() => drawControls(explorer));
+  for (const button of document.querySelectorAll("dialog .close")) button.addEventListener("click", () => button.closest("dialog")?.close());
+  byId("search").addEventListener("input", () => explorer.search(inputById("search").value));
+  byId("views").hidden = byId("folding").hidden = !TREES.flat;
+  byId("colours").hidden = !report.folded.changes;
+
+  /** @type {Tree | null} */
+  let noted = null;
+  explorer.onChange((scene) => {
+    drawControls(scene);
+    if (noted !== scene.tree) drawNotes((noted = scene.tree));
+  });
 }
 
-function drawControls({ tree, outline, isFlat, isFolded, hasRecursion, query, pattern }) {
-  byId("show-tree").ariaPressed = !isFlat;
-  byId("show-flat").ariaPressed = isFlat;
-  byId("fold").checked = isFolded;
-  byId("fold").disabled = !hasRecursion;
+/** @param {Scene} scene */
+function drawControls({ tree, paths, isFlat, matches, place }) {
+  byId("show-tree").ariaPressed = `${!isFlat}`;
+  byId("show-flat").ariaPressed = `${isFlat}`;
+  inputById("fold").checked = paths === TREES.folded;
+  inputById("fold").disabled = !TREES.unfolded;
   byId("expand").hidden = byId("collapse").hidden = isFlat;
   byId("table-title").textContent = isFlat ? "Flat profile" : "Call tree";
-  byId("row-count").textContent = tree.rowCount;
-  if (byId("search").value !== query) byId("search").value = query;
-  byId("matches").textContent = pattern ? `${outline.matchCount.toLocaleString("en")} found` : "";
+  byId("row-count").textContent = tree.view.rowCount;
+  if (inputById("search").value !== place.query) inputById("search").value = place.query;
+  byId("matches").textContent = matches ? `${matches.count.toLocaleString("en")} found` : "";
+}
+
+/** @param {Tree} tree */
+function drawNotes({ marks, view }) {
   fill(byId("notes"), [
-    tree.marks.map(({ symbol, meaning }) => element("li", {}, element("span.mark", {}, symbol), meaning)),
-    tree.notes.map((note) => element("li", {}, note)),
+    marks.map(({ symbol, meaning }) => element("li", {}, element("span.mark", {}, symbol), meaning)),
+    view.notes.map((note) => element("li", {}, note)),
   ]);
+}
+
+/** @param {Tree} tree Columns that mean the same share a line. */
+function showLegend({ view }) {
+  const byMeaning = Map.groupBy(view.columns, ({ meaning }) => meaning);
+  fill(byId("meanings"), [...byMeaning].map(([meaning, columns]) =>
+    [element("dt", {}, [...new Set(columns.map(({ title }) => title))].join(", ")), element("dd", {}, meaning)]));
+  dialogById("legend").showModal();
 }

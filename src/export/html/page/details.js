@@ -3,65 +3,75 @@
 const LONGEST_TRAIL = 5;
 const LONGEST_LIST = 8;
 
+/** In a narrow window the pane stands below the table. */
+function bringDetailsIntoView() {
+  if (byId("details").offsetTop > byId("table-pane").offsetTop) byId("details").scrollIntoView();
+}
+
+function returnToTable() {
+  byId("table").focus({ preventScroll: true });
+  byId("table-pane").scrollIntoView({ block: "nearest" });
+}
+
 class Details {
   #explorer;
+  /** @type {Scene | null} */
   #shown = null;
 
+  /** @param {Explorer} explorer */
   constructor(explorer) {
     this.#explorer = explorer;
-    explorer.onChange(() => this.#draw());
+    explorer.onChange((scene) => this.#draw(scene));
   }
 
-  #draw() {
-    const { tree, selected: row } = this.#explorer;
-    if (this.#shown?.tree === tree && this.#shown.row === row) return;
-    this.#shown = { tree, row };
-    if (byId("details").contains(document.activeElement)) byId("table").focus({ preventScroll: true });
-    hideTooltip();
+  /** @param {Scene} scene */
+  #draw(scene) {
+    const { tree, selected: row, isLost } = scene;
+    if (this.#shown?.tree === tree && this.#shown.selected === row && this.#shown.isLost === isLost) return;
+    this.#shown = scene;
+    if (byId("details").contains(document.activeElement)) byId("details").focus({ preventScroll: true });
     fill(byId("details"), [
-      this.#summary(tree, row),
-      this.#charts(tree, row),
-      this.#calls(tree.spans[row]),
-      this.#threads(tree, row),
-      ["CPU", "Memory"].map((group) => this.#usage(tree, row, group)),
+      this.#summary(scene),
+      figureSection(tree, row, "Self"),
+      chartSections(tree, row),
+      this.#calls(tree.view.spans[row] ?? null),
+      threadSection(tree, row),
+      ["CPU", "Memory"].map((group) => figureSection(tree, row, group)),
     ]);
   }
 
-  #summary(tree, row) {
+  /** @param {Scene} scene */
+  #summary({ tree, selected: row, isLost }) {
+    const { opening, targets, locations } = tree.view;
     const ancestors = tree.path(row).slice(0, -1);
+    /** @param {number} above */
     const crumb = (above) => [element("button", { onclick: () => this.#explorer.select(above) }, tree.nameElement(above)), " › "];
+    const why = row === opening.row && opening.why ? [element("b", {}, "Start here. "), opening.why] : null;
+    const remark = isLost ? "The row that the address names is not in this report." : why;
     return element("section", { "aria-label": "Summary" },
+      element("button.back", { onclick: returnToTable }, "↑ Table"),
       element("nav", { "aria-label": "Path" },
         ancestors.length > LONGEST_TRAIL ? "… › " : null,
         ancestors.slice(-LONGEST_TRAIL).map(crumb)),
       element("h2", {}, rowLabel(tree, row)),
-      element("p.source", {}, text(tree.sources[row])),
+      element("p.source", {}, [targets[row], locations[row]].map(text).join("\n").trim()),
+      remark && element("p.why", {}, remark),
       figureList(tree, row, "Summary"));
   }
 
-  #usage(tree, row, group) {
-    if (!tree.columns.some((column) => column.group === group)) return null;
-    return element("section", { "aria-label": group }, element("h3", {}, group), figureList(tree, row, group));
-  }
-
-  #charts(tree, row) {
-    const [latency, entryTime] = [tree.latencies[row], tree.entryTimes[row]];
-    const chart = (title, id, nouns) => (id === null ? null : chartSection(title, id, nouns));
-    // Where each call was entered once, the two are the same samples.
-    if (latency === entryTime) return chart("Latency and entry time", latency, ["call", "calls"]);
-    return [chart("Latency", latency, ["call", "calls"]), chart("Entry time", entryTime, ["entry", "entries"])];
-  }
-
+  /** @param {number | null} span */
   #calls(span) {
-    if (span === null) return null;
-    const { flatTree } = this.#explorer;
+    const { flat } = TREES;
+    if (span === null || !flat) return null;
+    /** @type {(title: string, end: "caller" | "callee", other: "caller" | "callee") => Content} */
     const list = (title, end, other) => {
       const edges = report.edges.filter((edge) => edge[end] === span);
       const most = edges.reduce((most, edge) => Math.max(most, edge.nanos), 0);
       return shareTable([title, "Calls", "Time"], edges, (edge) => {
-        const name = edge[other] === null
+        const far = edge[other];
+        const name = far === null
           ? element("span.faint", {}, "(top level)")
-          : element("button", { onclick: () => this.#explorer.selectSpan(edge[other]) }, flatTree.nameElement(edge[other]));
+          : element("button", { onclick: () => this.#explorer.selectSpan(far) }, flat.nameElement(far));
         return [[name, meter(edge.nanos, most)], text(edge.calls), text(edge.time)];
       });
     };
@@ -70,31 +80,56 @@ class Details {
       list("Called by", "callee", "caller"),
       list("Calls into", "caller", "callee"));
   }
-
-  #threads(tree, row) {
-    if (tree.threads[row].length === 0) return null;
-    const cells = ([name, thousandths, ...figures]) =>
-      [[nameElement(text(name), report.threadDifferences[name]), meter(thousandths, WHOLE)], ...figures.map(text)];
-    return element("section", { "aria-label": "Threads" },
-      element("h3", {}, "Threads"),
-      shareTable(["Thread", "Calls", "Time", "Share"], tree.threads[row], cells));
-  }
 }
 
+/** @type {(tree: Tree, row: number) => Content} */
+function chartSections({ view }, row) {
+  const [latency, entryTime] = [view.latencies[row], view.entryTimes[row]];
+  /** @type {(title: string, id: number | null, nouns: [string, string]) => Content} */
+  const chart = (title, id, nouns) => (id === null ? null : chartSection(title, id, nouns));
+  // Where each call was entered once, the two are the same samples.
+  if (latency === entryTime) return chart("Latency and entry time", latency, ["call", "calls"]);
+  return [chart("Latency", latency, ["call", "calls"]), chart("Entry time", entryTime, ["entry", "entries"])];
+}
+
+/** @type {(tree: Tree, row: number) => Content} */
+function threadSection({ view }, row) {
+  if (!view.threads[row]?.length) return null;
+  return element("section", { "aria-label": "Threads" },
+    element("h3", {}, "Threads"),
+    shareTable(["Thread", "Calls", "Time", "Share"], view.threads[row], ([name, bar, ...figures]) =>
+      [[nameElement(text(name), report.threadDifferences[name]), meter(bar, WHOLE)], ...figures.map(text)]));
+}
+
+/** @type {(tree: Tree, row: number, group: string) => Content} */
+function figureSection(tree, row, group) {
+  if (!tree.view.columns.some((column) => column.group === group)) return null;
+  return element("section", { "aria-label": group }, element("h3", {}, group), figureList(tree, row, group));
+}
+
+/** @type {(tree: Tree, row: number, group: string) => HTMLElement} */
 function figureList(tree, row, group) {
-  const columns = tree.columns.filter((column) => column.group === group);
+  const columns = tree.view.columns.filter((column) => column.group === group && text(column.cells[row]));
   return element("dl.figures", {}, columns.map(({ title, cells, meaning }) => definition(title, text(cells[row]), meaning)));
 }
 
-/** A small table of `items`. A long one shows more of them at each request. */
+/**
+ * A small table of `items`. A long one shows more of them at each request.
+ * @template T
+ * @param {string[]} headings
+ * @param {T[]} items
+ * @param {(item: T) => Content[]} cellsOf
+ * @returns {Content}
+ */
 function shareTable(headings, items, cellsOf) {
   if (items.length === 0) return null;
   const body = element("tbody");
   const more = element("button.more", { onclick: () => extend(25 * LONGEST_LIST) }, "Show more");
-  const line = (item) => element("tr", {}, cellsOf(item).map((cell) => element("td", {}, cell)));
+  /** @param {number} count */
   const extend = (count) => {
-    body.append(...items.slice(body.rows.length, body.rows.length + count).map(line));
-    more.hidden = body.rows.length === items.length;
+    const next = items.slice(body.childElementCount, body.childElementCount + count);
+    body.append(...next.map((item) => element("tr", {}, cellsOf(item).map((cell) => element("td", {}, cell)))));
+    more.hidden = body.childElementCount === items.length;
   };
   extend(LONGEST_LIST);
   const head = element("thead", {}, element("tr", {}, headings.map((heading) => element("th", {}, heading))));

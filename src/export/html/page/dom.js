@@ -1,15 +1,32 @@
 // Builds elements. Strings only ever become text nodes, so no name can turn into markup.
 
-const byId = (id) => document.getElementById(id);
+/** Rust gives lengths and positions in thousandths. */
+const WHOLE = 1000;
 
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {string} id */
+const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
+
+/** @param {Event} event */
+const targetOf = (event) => /** @type {HTMLElement} */ (event.target);
+
+/** @type {(value: number, least: number, most: number) => number} */
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 
-/** A CSS percentage. */
+/** @type {(part: number, whole: number) => string} A CSS percentage. */
 const share = (part, whole) => `${whole > 0 ? (100 * part) / whole : 0}%`;
+
+/** Whether the reader has marked some text. */
+const hasMarkedText = () => getSelection()?.isCollapsed === false;
 
 /**
  * `element("p.hint", { title, onclick, "--at": "5%" }, ...children)`. An attribute or a child that
- * is null is left out, and a child may be an array.
+ * is null is left out.
+ * @param {string} selector
+ * @param {Record<string, string | number | boolean | null | ((event: PointerEvent) => void)>} attributes
+ * @param {Content[]} children
  */
 function element(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -17,27 +34,30 @@ function element(selector, attributes = {}, ...children) {
   node.classList.add(...classes);
   for (const [name, value] of Object.entries(attributes)) {
     if (value === null) continue;
-    if (name.startsWith("on")) node[name] = value;
-    else if (name.startsWith("--")) node.style.setProperty(name, value);
-    else node.setAttribute(name, value);
+    if (typeof value === "function") node.addEventListener(name.slice(2), /** @type {EventListener} */ (value));
+    else if (name.startsWith("--")) node.style.setProperty(name, String(value));
+    else node.setAttribute(name, String(value));
   }
   return fill(node, children);
 }
 
+/** @type {(node: HTMLElement, children: Content[]) => HTMLElement} */
 function fill(node, children) {
   node.replaceChildren();
-  for (const child of children.flat(Infinity)) {
-    if (child !== null) node.append(child);
+  for (const child of /** @type {unknown[]} */ (children).flat(Infinity)) {
+    if (child !== null) node.append(/** @type {Node | string} */ (child));
   }
   return node;
 }
 
-/** A term and its value, for a `dl`. */
+/** @type {(term: Content, value: Content, title?: string | null) => HTMLElement} For a `dl`. */
 const definition = (term, value, title = null) =>
   element("div", { title }, element("dt", {}, term), element("dd", {}, value));
 
-const meter = (part, whole, kind = "time") => element(`div.meter.${kind}`, { "--share": share(part, whole) });
+/** @type {(part: number, whole: number, tint?: string) => HTMLElement} */
+const meter = (part, whole, tint = "time") => element(`div.meter.${tint}`, { "--share": share(part, whole) });
 
+/** @type {(pointer: { clientX: number, clientY: number }, heading: string, ...lines: string[]) => void} */
 function showTooltip(pointer, heading, ...lines) {
   const tooltip = byId("tooltip");
   fill(tooltip, [element("b", {}, heading), lines.map((line) => element("p", {}, line))]);
@@ -51,4 +71,23 @@ function showTooltip(pointer, heading, ...lines) {
 
 function hideTooltip() {
   byId("tooltip").hidden = true;
+}
+
+/**
+ * A browser would copy each piece of a name, and each cell of a row, as a line of its own.
+ * @param {ClipboardEvent} event
+ */
+function copyAsShown(event) {
+  const selection = getSelection();
+  if (!selection || selection.isCollapsed) return;
+  const range = selection.getRangeAt(0);
+  const holder = range.commonAncestorContainer;
+  if (!(holder instanceof Element) || !holder.closest(".pieces, [role=treegrid]")) return;
+  const copy = range.cloneContents();
+  for (const mark of copy.querySelectorAll(".mark")) mark.prepend(" ");
+  for (const level of copy.querySelectorAll(".depth")) level.remove();
+  for (const cell of copy.querySelectorAll("[role=gridcell] + *, [role=columnheader] + *")) cell.prepend("\t");
+  for (const row of [...copy.querySelectorAll("[role=row]")].slice(1)) row.prepend("\n");
+  event.clipboardData?.setData("text/plain", copy.textContent ?? "");
+  event.preventDefault();
 }

@@ -1,149 +1,169 @@
-// What the reader is looking at, and every way to change that. The panes only draw it.
+// Every way to go from one place to another.
+
+/** @typedef {(scene: Scene, follow: boolean) => void} Painter `follow` brings the selection into view. */
 
 class Explorer {
-  #folded = new Outline(new Tree(report.folded));
-  #unfolded = report.unfolded && new Outline(new Tree(report.unfolded));
-  #flat = new Outline(new Tree(report.flat));
-  #listeners = [];
+  /** @type {Painter[]} */
+  #painters = [];
+  address = new Address((place) => this.#show(place, true));
+  scene = new Scene(this.address.place);
 
-  isFlat = false;
-  isFolded = true;
-  query = "";
-  pattern = null;
-  /** A row of `tree`. */
-  selected = report.folded.costliest;
-
-  get hasRecursion() {
-    return this.#unfolded !== null;
+  /** @param {Painter} painter */
+  onChange(painter) {
+    this.#painters.push(painter);
   }
 
-  /** The flame graph shows paths even while the table is flat. */
-  get paths() {
-    return this.isFolded ? this.#folded : this.#unfolded;
+  draw(follow = false) {
+    for (const painter of this.#painters) painter(this.scene, follow);
   }
 
-  get outline() {
-    return this.isFlat ? this.#flat : this.paths;
+  /** @type {(place: Place, follow: boolean) => void} */
+  #show(place, follow) {
+    this.scene = new Scene(place, this.scene);
+    this.draw(follow);
   }
 
-  get tree() {
-    return this.outline.tree;
+  /** @type {(changes: Partial<Place>, how?: { follow?: boolean, undoable?: boolean }) => void} */
+  go(changes, { follow = false, undoable = false } = {}) {
+    const { settled } = this.scene;
+    const place = { ...settled, ...changes };
+    if (undoable && fragmentOf(place) !== fragmentOf(settled)) this.address.push(place);
+    else this.address.replace(place);
+    this.#show(place, follow);
   }
 
-  get flatTree() {
-    return this.#flat.tree;
+  /**
+   * What it takes to select a row of `paths` and have it in sight.
+   * @param {number} frame
+   * @returns {Partial<Place>}
+   */
+  selecting(frame) {
+    const { paths, flame, left, length, isFlat, matches } = this.scene;
+    const { starts, widths } = flame;
+    const isOutside = widths[frame] > 0 && (starts[frame] >= left + length || starts[frame] + widths[frame] <= left);
+    const around = paths.path(frame).findLast((row) => starts[row] <= left && left + length <= starts[row] + widths[row]);
+    const isFilteredOut = matches?.kept[isFlat ? (paths.view.spans[frame] ?? 0) : frame] === 0;
+    return {
+      row: paths.steps(frame),
+      ...(isOutside ? { zoom: paths.steps(around ?? TOP), range: [] } : {}),
+      ...(isFilteredOut ? { query: "", openInSearch: [] } : {}),
+    };
   }
 
-  /** The row of `paths` that stands for the selection. */
-  get selectedFrame() {
-    return this.isFlat ? this.paths.tree.rowOfSpan(this.selected) : this.selected;
+  /** @param {number} frame */
+  selectFrame(frame) {
+    this.go(this.selecting(frame), { follow: true });
   }
 
-  /** `listener` is told whether it should bring the selection into view. */
-  onChange(listener) {
-    this.#listeners.push(listener);
-  }
-
-  announce({ follow }) {
-    for (const listener of this.#listeners) listener({ follow });
-  }
-
+  /** @param {number} row In the table. */
   select(row) {
-    this.selected = row;
-    this.#applySearch();
-    if (!this.outline.keeps(row)) this.#setQuery("");
-    this.outline.reveal(row);
-    this.announce({ follow: true });
+    this.selectFrame(this.#frameOf(row));
   }
 
+  /** @param {number} row */
+  #frameOf(row) {
+    const { isFlat, paths, frame } = this.scene;
+    if (!isFlat) return row;
+    return paths.view.spans[frame] === row ? frame : paths.rowOfSpan(row);
+  }
+
+  /** @param {number} span */
   selectSpan(span) {
-    this.select(this.isFlat ? span : this.tree.rowOfSpan(span, this.selected));
+    this.selectFrame(this.scene.paths.rowOfSpan(span, this.scene.frame));
   }
 
-  selectFrame(row) {
-    this.select(this.isFlat ? (this.paths.tree.spans[row] ?? this.selected) : row);
-  }
-
-  /** Moves the selection by a number of listed rows. */
+  /** @param {number} distance In listed rows. */
   step(distance) {
-    const { rows } = this.outline;
-    if (rows.length === 0) return;
-    this.select(rows[clamp(rows.indexOf(this.selected) + distance, 0, rows.length - 1)]);
+    const { rows, selected } = this.scene;
+    if (rows.length > 0) this.select(rows[clamp(rows.indexOf(selected) + distance, 0, rows.length - 1)]);
   }
 
   stepIn() {
-    if (!this.tree.hasChildren(this.selected)) return;
-    if (this.outline.isExpanded(this.selected)) this.step(1);
-    else this.toggle(this.selected);
+    const { tree, branches, selected } = this.scene;
+    if (!tree.hasChildren(selected)) return;
+    if (branches.isOpen(selected)) this.step(1);
+    else this.toggle(selected);
   }
 
   stepOut() {
-    const parent = this.tree.parents[this.selected];
-    if (this.tree.hasChildren(this.selected) && this.outline.isExpanded(this.selected)) this.toggle(this.selected);
-    else if (parent !== TOP) this.select(parent);
+    const { tree, branches, selected } = this.scene;
+    if (tree.hasChildren(selected) && branches.isOpen(selected)) this.toggle(selected);
+    else if (tree.parents[selected] !== TOP) this.select(tree.parents[selected]);
   }
 
+  /** @param {number} row */
   toggle(row) {
-    this.outline.setExpanded(row, !this.outline.isExpanded(row));
-    if (row < this.selected && this.selected < this.tree.ends[row]) this.selected = row;
-    this.announce({ follow: false });
+    const { tree, branches, selected } = this.scene;
+    const hidesSelection = row < selected && selected < tree.ends[row];
+    this.go({ ...this.scene.withBranches(branches.toggled([row]).words), ...(hidesSelection ? { row: tree.steps(row) } : {}) });
   }
 
-  setAllExpanded(expanded) {
-    this.outline.setAllExpanded(expanded);
-    if (!expanded) [this.selected] = this.tree.path(this.selected);
-    this.announce({ follow: true });
+  /** @param {boolean} isOpen */
+  setAllOpen(isOpen) {
+    const { isFlat, tree, selected } = this.scene;
+    if (isFlat) return;
+    const row = isOpen ? {} : { row: tree.steps(selected).slice(0, 1) };
+    this.go({ ...this.scene.withBranches([isOpen ? "all" : "none"]), ...row }, { follow: true });
   }
 
+  /**
+   * The first click on a heading puts the largest first (names: A to Z), the third undoes it.
+   * @param {string} title
+   */
   sortBy(title) {
-    this.outline.cycleOrder(title);
-    this.announce({ follow: false });
+    const { tree, isFlat, sort } = this.scene;
+    const cycle = title === tree.view.nameTitle ? [title, `-${title}`, ""] : [`-${title}`, title, ""];
+    const next = cycle[(cycle.indexOf(sort) + 1) % cycle.length];
+    this.go(isFlat ? { flatSort: next } : { sort: next });
   }
 
+  /** @param {string} query */
   search(query) {
-    this.#setQuery(query);
-    this.#selectOrFirstMatch(this.selected);
+    const changes = { query, openInSearch: [] };
+    const { matches, selected, rows } = new Scene({ ...this.scene.settled, ...changes }, this.scene);
+    const first = matches?.matched[selected] === 0 ? rows.find((row) => matches.matched[row]) : undefined;
+    this.go({ ...(first === undefined ? {} : this.selecting(this.#frameOf(first))), ...changes }, { follow: true });
   }
 
-  /** Goes to the next match, or with -1 to the previous one, and round at the ends. */
+  /** @param {1 | -1} direction It goes round at the ends, and into branches that were closed. */
   nextMatch(direction) {
-    const matches = this.outline.rows.filter((row) => row === this.selected || this.outline.matches(row));
-    if (this.outline.matchCount === 0 || matches.length === 0) return;
-    this.select(matches.at((matches.indexOf(this.selected) + direction) % matches.length));
+    const { tree, matches, selected, sort } = this.scene;
+    if (!matches?.count) return;
+    const stops = outlineOf(tree, matches, new Branches(tree, matches, ["all"]), sort)
+      .filter((row) => row === selected || matches.matched[row]);
+    this.select(stops[(stops.indexOf(selected) + direction + stops.length) % stops.length]);
   }
 
+  /** @param {boolean} isFlat */
   setFlat(isFlat) {
-    if (isFlat === this.isFlat) return;
-    const row = isFlat ? (this.tree.spans[this.selected] ?? 0) : this.selectedFrame;
-    this.isFlat = isFlat;
-    this.#selectOrFirstMatch(row);
+    if (TREES.flat) this.go({ isFlat }, { follow: true, undoable: true });
   }
 
-  setFolded(isFolded) {
-    if (!this.hasRecursion) return;
-    const before = this.tree;
-    this.isFolded = isFolded;
-    this.#selectOrFirstMatch(this.isFlat ? this.selected : this.tree.counterpart(before, this.selected));
+  /** @param {boolean} keepsRecursion */
+  setRecursion(keepsRecursion) {
+    if (TREES.unfolded) this.go({ keepsRecursion }, { follow: true, undoable: true });
   }
 
-  /** Unlike `select`, this keeps the search where the two disagree. */
-  #selectOrFirstMatch(row) {
-    this.#applySearch();
-    const { outline } = this;
-    this.selected = outline.matches(row) ? row : (outline.rows.find((other) => outline.matches(other)) ?? row);
-    outline.reveal(this.selected);
-    this.announce({ follow: true });
+  /** @param {Flame} flame */
+  setMeasure({ title }) {
+    this.go({ measure: title.toLowerCase(), range: [] }, { undoable: true });
   }
 
-  #setQuery(query) {
-    const literal = query.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-    this.query = query;
-    this.pattern = literal ? new RegExp(literal, "iu") : null;
-    this.#applySearch();
+  /** @param {number} frame With TOP, everything is shown. */
+  zoomTo(frame) {
+    const { paths, flame } = this.scene;
+    if (frame === TOP || flame.widths[frame] > 0) this.go({ zoom: paths.steps(frame), range: [] }, { undoable: true });
   }
 
-  #applySearch() {
-    this.outline.search(this.pattern);
-    this.paths.search(this.pattern);
+  /**
+   * @param {number} left
+   * @param {number} length
+   * @param {boolean} undoable Whether this begins a gesture.
+   */
+  showStretch(left, length, undoable) {
+    const { extent } = this.scene;
+    const part = clamp(length, 1, extent) / extent;
+    const from = clamp(left / extent, 0, 1 - part);
+    this.go({ zoom: [], range: part < 1 ? [from, Math.min(1, from + part)] : [] }, { undoable });
   }
 }

@@ -1,150 +1,150 @@
 // The flame graph, on a canvas no larger than what is in sight. Rust has placed the frames along
-// an axis of nanoseconds; zooming picks the stretch of that axis to show.
+// an axis; the scene has the stretch of that axis to show.
 
 const NARROWEST_FRAME = 0.5;
 const DRAG_THRESHOLD = 4;
+/** Turns of the wheel that are closer together are one gesture, which Back undoes as one. */
+const GESTURE_PAUSE_MS = 600;
+const TOOLTIP_FIGURES = ["Time", "% total", "Self", "Calls", "Old", "New", "Change", "Verdict"];
 
-class Flame {
+class FlameGraph {
   #scroller = byId("flame");
-  #canvas = this.#scroller.querySelector("canvas");
+  #canvas = /** @type {HTMLCanvasElement} */ (byId("frames"));
   #explorer;
-  #tree = null;
-  #left = 0;
-  #length = 1;
+  /** @type {{ from: number, left: number, moved: boolean } | null} */
   #drag = null;
+  #lastWheel = -Infinity;
 
+  /** @param {Explorer} explorer */
   constructor(explorer) {
     this.#explorer = explorer;
-    explorer.onChange(({ follow }) => this.#update(follow));
-    new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(this.#scroller);
-    this.#scroller.addEventListener("scroll", () => this.draw());
-    const on = (type, listener) => this.#canvas.addEventListener(type, listener, { passive: false });
-    on("pointerdown", (event) => this.#press(event));
-    on("pointermove", (event) => this.#move(event));
-    on("pointerup", (event) => this.#release(event));
-    on("pointercancel", () => (this.#drag = null));
-    on("pointerleave", hideTooltip);
-    on("dblclick", (event) => this.zoomTo(this.#frameAt(event)));
-    on("wheel", (event) => this.#wheel(event));
+    fill(byId("measures"), TREES.folded.view.flames.map((flame) =>
+      element("button", { title: flame.meaning, onclick: () => explorer.setMeasure(flame) }, flame.title)));
+    byId("measures").hidden = TREES.folded.view.flames.length < 2;
+    explorer.onChange((_, follow) => this.#update(follow));
+    new ResizeObserver(() => requestAnimationFrame(() => this.#draw())).observe(this.#scroller);
+    this.#scroller.addEventListener("scroll", () => this.#draw());
+    document.addEventListener("themechange", () => this.#draw());
+    const canvas = this.#canvas;
+    canvas.addEventListener("pointerdown", (event) => this.#press(event));
+    canvas.addEventListener("pointermove", (event) => this.#move(event));
+    canvas.addEventListener("pointerup", (event) => this.#release(event));
+    canvas.addEventListener("pointercancel", () => (this.#drag = null));
+    canvas.addEventListener("pointerleave", hideTooltip);
+    canvas.addEventListener("dblclick", (event) => explorer.zoomTo(this.#frameAt(event)));
+    canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
   }
 
-  /** With TOP, shows everything. */
-  zoomTo(row) {
-    const { starts, widths, extent } = this.#tree.flame;
-    if (row === TOP) this.#show(0, extent);
-    else if (widths[row] > 0) this.#show(starts[row], widths[row], ["Zoomed to ", this.#tree.nameElement(row)]);
-  }
-
-  #show(left, length, caption = "Zoomed") {
-    const extent = Math.max(1, this.#tree.flame.extent);
-    this.#length = clamp(length, 1, extent);
-    this.#left = clamp(left, 0, extent - this.#length);
-    const isZoomed = this.#length < extent;
-    fill(byId("zoomed"), [isZoomed ? caption : "Double-click a frame to zoom"]);
-    byId("zoom-out").disabled = !isZoomed;
-    hideTooltip();
-    this.draw();
-  }
-
+  /** @param {boolean} follow */
   #update(follow) {
-    const { tree } = this.#explorer.paths;
-    if (tree !== this.#tree) {
-      this.#tree = tree;
-      this.#canvas.parentElement.style.height = `${tree.flame.levels * FRAME_HEIGHT}px`;
-      this.zoomTo(TOP);
+    const { paths, flame, frame, zoomed, isZoomed } = this.#explorer.scene;
+    byId("levels").style.height = `${paths.levels * FRAME_HEIGHT}px`;
+    for (const button of byId("measures").children) button.ariaPressed = `${button.textContent === flame.title}`;
+    const caption = zoomed === TOP ? "Zoomed" : ["Zoomed to ", paths.nameElement(zoomed)];
+    fill(byId("zoomed"), [isZoomed ? caption : "Double-click a frame to zoom"]);
+    byId("zoom-out").toggleAttribute("disabled", !isZoomed);
+    hideTooltip();
+    if (follow && !this.#drag) {
+      const top = paths.view.depths[frame] * FRAME_HEIGHT;
+      const { scrollTop, clientHeight } = this.#scroller;
+      this.#scroller.scrollTop = clamp(scrollTop, top + FRAME_HEIGHT - clientHeight, top);
     }
-    if (follow && !this.#drag) this.#bringIntoView(this.#explorer.selectedFrame);
-    this.draw();
+    this.#draw();
   }
 
-  #bringIntoView(row) {
-    const { starts, widths } = this.#tree.flame;
-    const right = this.#left + this.#length;
-    if (starts[row] >= right || starts[row] + widths[row] <= this.#left) {
-      const spansBoth = (above) => starts[above] <= this.#left && right <= starts[above] + widths[above];
-      this.zoomTo(this.#tree.path(row).findLast(spansBoth) ?? TOP);
-    }
-    const top = this.#tree.depths[row] * FRAME_HEIGHT;
-    const { scrollTop, clientHeight } = this.#scroller;
-    this.#scroller.scrollTop = clamp(scrollTop, top + FRAME_HEIGHT - clientHeight, top);
+  /** @param {MouseEvent} event */
+  #pointOnAxis({ offsetX }) {
+    const { left, length } = this.#explorer.scene;
+    return left + (offsetX / this.#canvas.clientWidth) * length;
   }
 
-  #nanosAt({ offsetX }) {
-    return this.#left + (offsetX / this.#canvas.clientWidth) * this.#length;
-  }
-
-  /** TOP where there is none. */
+  /** @param {MouseEvent} event TOP where there is none. */
   #frameAt(event) {
-    const { starts, widths } = this.#tree.flame;
+    const { paths, flame: { starts, widths } } = this.#explorer.scene;
     const depth = Math.floor((event.offsetY + this.#scroller.scrollTop) / FRAME_HEIGHT);
-    const at = this.#nanosAt(event);
-    return this.#tree.depths.findIndex((own, row) => own === depth && starts[row] <= at && at < starts[row] + widths[row]);
+    const at = this.#pointOnAxis(event);
+    return paths.view.depths.findIndex((own, row) => own === depth && starts[row] <= at && at < starts[row] + widths[row]);
   }
 
+  /** @param {PointerEvent} event */
   #press(event) {
     if (event.button !== 0) return;
-    this.#drag = { from: event.clientX, left: this.#left, moved: false };
+    this.#drag = { from: event.clientX, left: this.#explorer.scene.left, moved: false };
     this.#canvas.setPointerCapture(event.pointerId);
   }
 
+  /** @param {PointerEvent} event */
   #move(event) {
     if (!this.#drag) return this.#describe(event);
-    const distance = event.clientX - this.#drag.from;
-    this.#drag.moved ||= Math.abs(distance) > DRAG_THRESHOLD;
-    if (this.#drag.moved) this.#show(this.#drag.left - (distance / this.#canvas.clientWidth) * this.#length, this.#length);
+    const { from, left, moved } = this.#drag;
+    if (!moved && Math.abs(event.clientX - from) <= DRAG_THRESHOLD) return;
+    this.#drag.moved = true;
+    const { length } = this.#explorer.scene;
+    this.#explorer.showStretch(left - ((event.clientX - from) / this.#canvas.clientWidth) * length, length, !moved);
   }
 
+  /** @param {PointerEvent} event */
   #release(event) {
-    const row = this.#frameAt(event);
-    if (this.#drag?.moved === false && row !== TOP) this.#explorer.selectFrame(row);
+    const frame = this.#frameAt(event);
+    if (this.#drag?.moved === false && frame !== TOP) this.#explorer.selectFrame(frame);
     // Only now, so that the frame under the pointer stays there for a second click.
     this.#drag = null;
   }
 
+  /** @param {WheelEvent} event */
   #wheel(event) {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     const factor = Math.exp(clamp(event.deltaY, -40, 40) / 100);
-    const anchor = this.#nanosAt(event);
-    this.#show(anchor - (anchor - this.#left) * factor, this.#length * factor);
+    const anchor = this.#pointOnAxis(event);
+    const { left, length } = this.#explorer.scene;
+    this.#explorer.showStretch(anchor - (anchor - left) * factor, length * factor, event.timeStamp - this.#lastWheel > GESTURE_PAUSE_MS);
+    this.#lastWheel = event.timeStamp;
   }
 
+  /** @param {PointerEvent} event */
   #describe(event) {
-    const tree = this.#tree;
+    const { paths, flame } = this.#explorer.scene;
     const row = this.#frameAt(event);
     this.#canvas.style.cursor = row === TOP ? "" : "pointer";
     if (row === TOP) return hideTooltip();
-    const figures = ["Time", "% total", "Self", "Calls"].map((title) => `${title} ${tree.figure(row, title)}`);
-    const widened = tree.flame.widths[row] > tree.times[row] ? ["The pale part holds work outside this row's Time."] : [];
-    showTooltip(event, tree.name(row), figures.join(" · "), ...widened);
+    const figures = paths.view.columns
+      .filter(({ title, group }) => title === flame.title || (group === "Summary" && TOOLTIP_FIGURES.includes(title)))
+      .filter(({ group, cells }) => group !== "Self" && text(cells[row]))
+      .map(({ title, cells }) => `${title} ${text(cells[row])}`);
+    const widened = flame.widths[row] > flame.amounts[row] ? ["The pale part makes room for the frames beneath it."] : [];
+    showTooltip(event, paths.name(row), figures.join(" · "), ...widened);
   }
 
-  draw() {
+  #draw() {
     const { clientWidth: width, clientHeight: height, scrollTop } = this.#scroller;
     const painter = new FramePainter(this.#canvas, width, height);
-    const { paths, isFlat, selected } = this.#explorer;
-    const tree = this.#tree;
-    const { starts, widths } = tree.flame;
-    const xOf = (nanos) => clamp(((nanos - this.#left) / this.#length) * width, 0, width);
-    const isSelected = (row) => (isFlat ? tree.spans[row] : row) === selected;
+    const { paths, isFlat, selected, search, flame, left, length } = this.#explorer.scene;
+    const { starts, widths, amounts, labels } = flame;
+    const { depths, spans, differences } = paths.view;
+    const matched = search?.in(paths).matched;
+    /** @param {number} point */
+    const xOf = (point) => clamp(((point - left) / length) * width, 0, width);
+    /** @type {Box[]} */
     const outlined = [];
-    /** Per level, the last pixel that a sliver took: many tiny frames paint a band, but cheaply. */
+    /** @type {number[]} Per level, the last pixel that a sliver took: many tiny frames paint a band, but cheaply. */
     const lastSliver = [];
 
-    for (let row = 0; row < tree.size; row++) {
-      const depth = tree.depths[row];
+    for (let row = 0; row < paths.size; row++) {
+      const depth = depths[row];
       const y = depth * FRAME_HEIGHT - scrollTop;
-      const outside = starts[row] >= this.#left + this.#length || starts[row] + widths[row] <= this.#left;
-      if (outside || y < -FRAME_HEIGHT || y > height) continue;
+      const outside = starts[row] >= left + length || starts[row] + widths[row] <= left;
+      if (outside || widths[row] === 0 || y < -FRAME_HEIGHT || y > height) continue;
       const box = { y, left: xOf(starts[row]), right: xOf(starts[row] + widths[row]) };
-      const dimmed = !paths.matches(row);
-      if (isSelected(row) && outlined.length < width) outlined.push({ ...box, left: Math.min(box.left, width - 2) });
+      const dimmed = matched?.[row] === 0;
+      if ((isFlat ? spans[row] : row) === selected && outlined.length < width) outlined.push({ ...box, left: Math.min(box.left, width - 2) });
       if (box.right - box.left >= NARROWEST_FRAME) {
-        painter.frame(box, xOf(starts[row] + tree.times[row]), tree.colour(row), dimmed);
-        painter.label(box, tree.name(row), tree.differences[row], tree.figure(row, "Time"), dimmed);
+        const figure = text(labels[row]);
+        painter.frame(box, xOf(starts[row] + amounts[row]), paths.colour(row), dimmed);
+        painter.label(box, paths.name(row), differences[row], figure, { dimmed, needsFigure: /^[▲▼~]/.test(figure) });
       } else if (!dimmed && lastSliver[depth] !== Math.floor(box.left)) {
         lastSliver[depth] = Math.floor(box.left);
-        painter.sliver(box, tree.colour(row));
+        painter.sliver(box, paths.colour(row));
       }
     }
     for (const box of outlined) painter.outline(box);

@@ -1,7 +1,11 @@
 // The keyboard. The dialog in page.html lists these keys for the reader.
 
-function connectKeys(explorer, table, flame) {
-  const anywhere = {
+/** @typedef {Record<string, (event: KeyboardEvent) => void>} Keys */
+
+/** @type {(explorer: Explorer, table: Table) => void} */
+function connectKeys(explorer, table) {
+  /** @type {Keys} In a pane that scrolls, these are the browser's. */
+  const moves = {
     ArrowUp: () => explorer.step(-1),
     ArrowDown: () => explorer.step(1),
     ArrowLeft: () => explorer.stepOut(),
@@ -10,21 +14,32 @@ function connectKeys(explorer, table, flame) {
     PageDown: () => explorer.step(table.rowsPerPage),
     Home: () => explorer.step(-Infinity),
     End: () => explorer.step(Infinity),
-    Enter: () => flame.zoomTo(explorer.selectedFrame),
-    Escape: () => (explorer.query ? explorer.search("") : flame.zoomTo(TOP)),
-    e: () => explorer.setAllExpanded(true),
-    c: () => explorer.setAllExpanded(false),
-    f: () => explorer.setFlat(!explorer.isFlat),
-    r: () => explorer.setFolded(!explorer.isFolded),
+    Enter: () => explorer.zoomTo(explorer.scene.frame),
+  };
+  /** @type {Keys} */
+  const anywhere = {
+    k: moves.ArrowUp,
+    j: moves.ArrowDown,
+    h: moves.ArrowLeft,
+    l: moves.ArrowRight,
+    Escape: () => (explorer.scene.place.query ? explorer.search("") : explorer.zoomTo(TOP)),
+    e: () => explorer.setAllOpen(true),
+    c: () => explorer.setAllOpen(false),
+    f: () => explorer.setFlat(!explorer.scene.isFlat),
+    r: () => explorer.setRecursion(!explorer.scene.place.keepsRecursion),
+    m: () => {
+      const { paths: { view: { flames } }, flame } = explorer.scene;
+      explorer.setMeasure(flames[(flames.indexOf(flame) + 1) % flames.length]);
+    },
+    d: () => byId("details").focus(),
     t: switchTheme,
     "/": () => {
       byId("search").focus();
-      byId("search").select();
+      inputById("search").select();
     },
-    "?": () => byId("help").showModal(),
+    "?": () => dialogById("help").showModal(),
   };
-  Object.assign(anywhere, { k: anywhere.ArrowUp, j: anywhere.ArrowDown, h: anywhere.ArrowLeft, l: anywhere.ArrowRight });
-
+  /** @type {Keys} */
   const inSearch = {
     Enter: (event) => explorer.nextMatch(event.shiftKey ? -1 : 1),
     ArrowDown: () => byId("table").focus(),
@@ -33,15 +48,18 @@ function connectKeys(explorer, table, flame) {
       byId("table").focus();
     },
   };
+  /** @type {Keys} */
+  const inPane = { ...anywhere, Escape: returnToTable, d: returnToTable };
 
   document.addEventListener("keydown", (event) => {
-    const pressesButton = event.key === "Enter" && event.target.matches("button");
-    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || pressesButton || byId("help").open) return;
-    const action = (event.target === byId("search") ? inSearch : anywhere)[event.key];
-    if (!action) return;
+    const target = targetOf(event);
+    const isTheirs = target.matches("select") || (event.key === "Enter" && target.matches("button, a"));
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || isTheirs || document.querySelector("dialog[open]")) return;
+    const keys = target === byId("search") ? inSearch : target.closest(".scrolls") ? inPane : { ...moves, ...anywhere };
+    if (!Object.hasOwn(keys, event.key)) return;
     event.preventDefault();
-    action(event);
+    keys[event.key](event);
     // Once the reader moves on with the keys, Enter belongs to the selection and not to a button.
-    if (document.activeElement.matches("button") && !byId("help").open) byId("table").focus({ preventScroll: true });
+    if (document.activeElement?.matches("button:not(dialog *, .scrolls *)")) byId("table").focus({ preventScroll: true });
   });
 }

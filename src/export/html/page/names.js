@@ -45,7 +45,7 @@ function piecesOf(name, differences, reach = differences.length > 2 ? 0 : WORD_R
  * An element whose style sheet does the cutting, so that its text stays whole.
  * @param {string} name
  * @param {[number, number][]} differences
- * @param {(start: number, end: number) => unknown} contentOf
+ * @param {(start: number, end: number) => Content} contentOf
  * @returns {HTMLElement}
  */
 function nameElement(name, differences, contentOf = (start, end) => name.slice(start, end)) {

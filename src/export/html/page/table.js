@@ -1,4 +1,5 @@
-// The table. Only the rows in sight exist as elements.
+// The table. Only the rows in sight exist as elements. They stay while they can, since one may hold
+// the text that the reader is marking.
 
 const ROW_HEIGHT = 26;
 const SPARE_ROWS = 8;
@@ -7,17 +8,22 @@ class Table {
   #scroller = byId("table");
   #body = byId("rows");
   #explorer;
-  #layout = null;
-  /** The elements in `#body`, by their position in the outline. */
-  #drawn = new Map();
+  #layout = fitColumns([], 0, false);
+  /** @type {unknown[]} What `#layout` was made for. */
+  #fitted = [];
+  /** @type {number[] | null} The outline that `#lines` are part of. */
+  #rows = null;
+  /** @type {Map<number, HTMLElement>} By position in the outline. */
+  #lines = new Map();
 
+  /** @param {Explorer} explorer */
   constructor(explorer) {
     this.#explorer = explorer;
     this.#scroller.style.setProperty("--row-height", `${ROW_HEIGHT}px`);
     this.#scroller.addEventListener("scroll", () => this.#drawRows());
-    // Not `click`: selecting a row replaces its element between the press and the release.
-    this.#body.addEventListener("mousedown", (event) => this.#press(event));
-    explorer.onChange(({ follow }) => this.#draw(follow));
+    this.#body.addEventListener("click", (event) => this.#click(event));
+    byId("more-columns").addEventListener("click", () => explorer.go({ hasAllColumns: !explorer.scene.place.hasAllColumns }));
+    explorer.onChange((_, follow) => this.#draw(follow));
     new ResizeObserver(() => requestAnimationFrame(() => this.#draw(false))).observe(this.#scroller);
   }
 
@@ -25,96 +31,119 @@ class Table {
     return Math.max(1, Math.floor(this.#scroller.clientHeight / ROW_HEIGHT) - 1);
   }
 
-  #press(event) {
-    const line = event.target.closest(".row");
-    if (!line || event.button !== 0) return;
-    event.preventDefault();
-    this.#scroller.focus({ preventScroll: true });
+  /** @param {MouseEvent} event */
+  #click(event) {
+    const line = targetOf(event).closest(".row");
+    const isOnTwisty = targetOf(event).matches(".twisty");
+    // A drag over text ends in a click too.
+    if (!(line instanceof HTMLElement) || (event.detail === 1 && !isOnTwisty && hasMarkedText())) return;
     const row = Number(line.dataset.row);
-    const toggles = event.target.matches(".twisty") || event.detail === 2;
-    if (toggles && this.#explorer.tree.hasChildren(row)) this.#explorer.toggle(row);
-    else this.#explorer.select(row);
+    if ((isOnTwisty || event.detail === 2) && this.#explorer.scene.tree.hasChildren(row)) return this.#explorer.toggle(row);
+    this.#explorer.select(row);
+    bringDetailsIntoView();
   }
 
+  /** @param {boolean} follow */
   #draw(follow) {
-    const { outline, selected } = this.#explorer;
-    const height = outline.rows.length * ROW_HEIGHT;
-    this.#body.style.height = height > 0 ? `${height}px` : "";
-    this.#scroller.setAttribute("aria-rowcount", outline.rows.length + 1);
+    const { rows, selected } = this.#explorer.scene;
+    this.#body.style.height = rows.length > 0 ? `${rows.length * ROW_HEIGHT}px` : "";
+    this.#scroller.setAttribute("aria-rowcount", `${rows.length + 1}`);
     this.#scroller.setAttribute("aria-activedescendant", `row-${selected}`);
     this.#drawHead();
     if (follow) {
-      const top = outline.rows.indexOf(selected) * ROW_HEIGHT;
+      const top = rows.indexOf(selected) * ROW_HEIGHT;
       const { scrollTop, clientHeight } = this.#scroller;
       this.#scroller.scrollTop = clamp(scrollTop, top + 2 * ROW_HEIGHT - clientHeight, top);
     }
-    this.#drawn.clear();
     this.#drawRows();
   }
 
   #drawHead() {
-    const { tree, outline } = this.#explorer;
-    const width = this.#scroller.clientWidth;
+    const { tree, place, sort } = this.#explorer.scene;
+    const fitted = [tree, this.#scroller.clientWidth, place.hasAllColumns];
     // Headings are kept while they can be, since one of them may have the focus.
-    if (this.#layout?.tree !== tree || this.#layout.width !== width) {
-      this.#layout = { tree, width, ...fitColumns(tree.columns, width) };
-      this.#scroller.classList.toggle("compact", this.#layout.isCompact);
-      this.#scroller.style.setProperty("--columns", this.#layout.template);
-      const heading = ({ title, meaning }) =>
-        element("div", { role: "columnheader" },
-          element("button", { title: meaning, onclick: () => this.#sortBy(title) }, title));
-      fill(byId("head"), [{ title: tree.nameTitle, meaning: "Sort by name" }, ...this.#layout.columns].map(heading));
+    if (fitted.some((part, index) => part !== this.#fitted[index])) {
+      this.#fitted = fitted;
+      this.#rows = null;
+      this.#layout = fitColumns(tree.view.columns, this.#scroller.clientWidth, place.hasAllColumns);
+      const { columns, surplus, isCompact, widths } = this.#layout;
+      this.#scroller.classList.toggle("compact", isCompact);
+      this.#scroller.classList.toggle("wide", place.hasAllColumns && surplus.length > 0);
+      this.#scroller.style.setProperty("--columns", widths.map((width) => `${width}px`).join(" "));
+      fill(byId("head"), [{ title: tree.view.nameTitle, meaning: "" }, ...columns].map((column) => this.#heading(column)));
+      byId("more-columns").hidden = surplus.length === 0;
+      byId("more-columns").textContent = place.hasAllColumns
+        ? "Show only the columns that fit"
+        : `Show hidden columns: ${surplus.map(({ title }) => title).join(", ")}`;
     }
+    const order = orderOf(sort);
     for (const heading of byId("head").children) {
-      const direction = outline.order?.descending ? "descending" : "ascending";
-      heading.ariaSort = heading.textContent === outline.order?.title ? direction : null;
+      heading.ariaSort = heading.textContent !== order?.title ? null : order.descending ? "descending" : "ascending";
     }
   }
 
-  #sortBy(title) {
-    this.#scroller.scrollTop = 0;
-    this.#explorer.sortBy(title);
+  /** @param {{ title: string, meaning: string }} column */
+  #heading({ title, meaning }) {
+    /** @param {Event} event */
+    const explain = (event) => {
+      const { left, bottom } = targetOf(event).getBoundingClientRect();
+      if (meaning && targetOf(event).matches(":hover, :focus-visible")) showTooltip({ clientX: left, clientY: bottom - 14 }, title, meaning);
+    };
+    const onclick = () => {
+      hideTooltip();
+      this.#scroller.scrollTop = 0;
+      this.#explorer.sortBy(title);
+    };
+    const listeners = { onclick, onpointerenter: explain, onfocus: explain, onpointerleave: hideTooltip, onblur: hideTooltip };
+    return element("div", { role: "columnheader" }, element("button", { "aria-description": meaning, ...listeners }, title));
   }
 
   #drawRows() {
-    const { rows } = this.#explorer.outline;
+    const { rows, selected } = this.#explorer.scene;
     const first = Math.max(0, Math.floor(this.#scroller.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
     const end = Math.min(rows.length, first + this.rowsPerPage + 2 * SPARE_ROWS);
-    const drawn = new Map();
-    for (let position = first; position < end; position++) {
-      drawn.set(position, this.#drawn.get(position) ?? this.#line(rows[position], position));
+    for (const [position, line] of this.#lines) {
+      if (rows === this.#rows && first <= position && position < end) continue;
+      line.remove();
+      this.#lines.delete(position);
     }
-    this.#drawn = drawn;
-    fill(this.#body, [...drawn.values()]);
+    this.#rows = rows;
+    let next = this.#body.firstElementChild;
+    for (let position = first; position < end; position++) {
+      const line = this.#lines.get(position) ?? this.#body.insertBefore(this.#line(rows[position], position), next);
+      this.#lines.set(position, line);
+      line.ariaSelected = `${rows[position] === selected}`;
+      next = line.nextElementSibling;
+    }
   }
 
+  /** @type {(row: number, position: number) => HTMLElement} */
   #line(row, position) {
-    const { tree, outline, selected, pattern } = this.#explorer;
+    const { tree, branches, search, matches } = this.#explorer.scene;
     const { columns, deepest } = this.#layout;
-    const depth = tree.depths[row];
+    const depth = tree.view.depths[row];
     const location = element("div.location", { role: "gridcell", "--indent": `${Math.min(depth, deepest) * INDENT}px` },
       element("span.twisty"),
-      depth > deepest ? element("span.depth", { title: "Level" }, depth + 1) : null,
-      rowLabel(tree, row, pattern));
+      depth > deepest ? element("span.depth", { title: "Level" }, `${depth + 1}`) : null,
+      rowLabel(tree, row, matches?.matched[row] ? search?.pattern : null));
     const attributes = {
       id: `row-${row}`,
       role: "row",
       "data-row": row,
+      "data-verdict": tree.verdict(row) ?? null,
       "aria-level": depth + 1,
       "aria-rowindex": position + 2,
-      "aria-selected": row === selected,
-      "aria-expanded": tree.hasChildren(row) ? outline.isExpanded(row) : null,
+      "aria-expanded": tree.hasChildren(row) ? branches.isOpen(row) : null,
+      "--top": `${position * ROW_HEIGHT}px`,
     };
-    const line = element("div.row", attributes, location, columns.map((column) => this.#cell(column, row)));
-    line.style.top = `${position * ROW_HEIGHT}px`;
-    return line;
+    return element(matches?.matched[row] ? "div.row.found" : "div.row", attributes, location, columns.map((column) => cellOf(column, row)));
   }
+}
 
-  #cell({ cells, bar, figureWidth }, row) {
-    const figure = text(cells[row]);
-    if (!bar) return element("div", { role: "gridcell" }, figure);
-    const { times, selfTimes, mostTime, mostSelfTime } = this.#explorer.tree;
-    const drawn = bar === "self" ? meter(selfTimes[row], mostSelfTime, bar) : meter(times[row], mostTime, bar);
-    return element("div.metered", { role: "gridcell", "--figure": `${figureWidth}px` }, drawn, element("span", {}, figure));
-  }
+/** @type {(column: SizedColumn, row: number) => HTMLElement} */
+function cellOf({ cells, bar, figureWidth }, row) {
+  const figure = text(cells[row]);
+  if (!bar) return element("div", { role: "gridcell" }, figure);
+  return element("div.metered", { role: "gridcell", "--figure": `${figureWidth}px` },
+    meter(bar.lengths[row], WHOLE, bar.tint), element("span", {}, figure));
 }

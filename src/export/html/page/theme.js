@@ -1,16 +1,36 @@
-// Light or dark: as the system has it, until the reader switches.
+// Light or dark: as the system has it, until the reader switches. The choice is the reader's and no
+// part of the place, so it stays out of the address.
 
+const THEME_KEY = "timetree-theme";
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+/** @type {<T>(use: (storage: Storage) => T) => T | null} A sandbox or a setting may forbid storage. */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
+/** @param {boolean} isDark */
 function setTheme(isDark) {
   document.documentElement.dataset.theme = isDark ? "dark" : "light";
   document.dispatchEvent(new Event("themechange"));
 }
 
+/** Switching back to the system's theme follows the system again. */
 function switchTheme() {
-  setTheme(document.documentElement.dataset.theme !== "dark");
+  const isDark = document.documentElement.dataset.theme !== "dark";
+  withStorage((storage) => (isDark === prefersDark.matches ? storage.removeItem(THEME_KEY) : storage.setItem(THEME_KEY, isDark ? "dark" : "light")));
+  setTheme(isDark);
 }
 
-function followSystemTheme() {
-  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-  prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
-  setTheme(prefersDark.matches);
+function startTheme() {
+  const apply = () => {
+    const chosen = withStorage((storage) => storage.getItem(THEME_KEY));
+    setTheme(chosen ? chosen === "dark" : prefersDark.matches);
+  };
+  prefersDark.addEventListener("change", apply);
+  apply();
 }

@@ -1,7 +1,10 @@
 // Reads the report that Rust wrote. A row is an index into its view's arrays, in depth-first
-// order, and a text is an index into `report.texts`. Trees can be deep, so nothing here recurses.
+// order. Trees can be deep, so nothing here recurses.
 
-const report = JSON.parse(byId("report").textContent);
+/** @type {PageReport} */
+const report = JSON.parse(byId("report").textContent ?? "");
+
+/** @param {TextId} id */
 const text = (id) => report.texts[id];
 
 /** The parent of the top-level rows. */
@@ -11,45 +14,68 @@ const FRAME_COLOURS = 8;
 /** Spans take the colours in turn as they appear in the tree, so that neighbours differ. */
 const SPAN_ORDER = new Map([...new Set(report.folded.spans)].map((span, order) => [span, order]));
 
+/** @type {(seed: number, words: string) => number} FNV-1a, carried on from `seed`. */
+function hash(seed, words) {
+  for (let at = 0; at < words.length; at++) seed = Math.imul(seed ^ words.charCodeAt(at), 0x01000193);
+  return seed >>> 0;
+}
+
 class Tree {
+  /** @type {string[]} What the address calls each row among its siblings. */
+  #steps = [];
+  /** @type {number[]} */
+  #pathHashes = [];
+
+  /** @param {View} view */
   constructor(view) {
-    Object.assign(this, view);
+    this.view = view;
     this.marks = view.marks.map((mark) => ({ ...mark, rows: new Set(mark.rows) }));
-    this.size = this.depths.length;
+    this.size = view.depths.length;
+    this.levels = view.depths.reduce((most, depth) => Math.max(most, depth + 1), 0);
     this.parents = new Int32Array(this.size);
     /** For each row, the index after its last descendant. */
     this.ends = new Int32Array(this.size).fill(this.size);
+    /** @type {number[]} */
     const path = [];
-    this.depths.forEach((depth, row) => {
-      while (path.length > depth) this.ends[path.pop()] = row;
-      this.parents[row] = path.at(-1) ?? TOP;
+    const taken = new Set();
+    view.depths.forEach((depth, row) => {
+      for (const ended of path.splice(depth)) this.ends[ended] = row;
+      const parent = (this.parents[row] = path.at(-1) ?? TOP);
       path.push(row);
+      // Escaping can make two siblings' names alike, and leaves no line break in any.
+      let step = this.name(row);
+      while (taken.has(`${parent} ${step}`)) step += "\n";
+      taken.add(`${parent} ${step}`);
+      this.#steps.push(step);
+      this.#pathHashes.push(hash(this.#pathHashes[parent] ?? 0x811c9dc5, `\t${step}`));
     });
   }
 
+  /** @param {number} row */
   name(row) {
-    return text(this.names[row]);
+    return text(this.view.names[row]);
   }
 
-  /** Where it has too little room, it is cut so that it looks like no sibling's. */
+  /**
+   * Where it has too little room, it is cut so that it looks like no sibling's.
+   * @param {number} row
+   * @param {(start: number, end: number) => Content} [contentOf]
+   */
   nameElement(row, contentOf) {
-    return nameElement(this.name(row), this.differences[row], contentOf);
+    return nameElement(this.name(row), this.view.differences[row], contentOf);
   }
 
-  /** Null where the figure does not apply to this view. */
-  figure(row, title) {
-    const column = this.columns.find((column) => column.title === title);
-    return column ? text(column.cells[row]) : null;
-  }
-
+  /** @param {number} row */
   marksOf(row) {
     return this.marks.filter((mark) => mark.rows.has(row));
   }
 
+  /** @param {number} row */
   hasChildren(row) {
     return this.ends[row] > row + 1;
   }
 
+  /** @param {number} parent */
   children(parent) {
     const end = parent === TOP ? this.size : this.ends[parent];
     const children = [];
@@ -57,38 +83,95 @@ class Tree {
     return children;
   }
 
-  /** From the top-level row down to `row` itself. */
+  /** @param {number} row The last of the path, which begins at the top level. */
   path(row) {
     const path = [];
     for (; row !== TOP; row = this.parents[row]) path.push(row);
     return path.reverse();
   }
 
-  /** The row that stands for `span`: one next to `near` if there is one, else its costliest. */
-  rowOfSpan(span, near = TOP) {
-    const ofSpan = (rows) => rows.filter((row) => this.spans[row] === span);
-    const neighbours = near === TOP ? [] : ofSpan([this.parents[near], ...this.children(near)]);
-    const rows = neighbours.length > 0 ? neighbours : ofSpan([...this.spans.keys()]);
-    return rows.reduce((best, row) => (this.times[row] > this.times[best] ? row : best), rows[0] ?? 0);
+  /**
+   * Unlike an index, this and `key` hold in a later profile, and whether or not recursion is folded.
+   * @param {number} row
+   */
+  steps(row) {
+    return this.path(row).map((above) => this.#steps[above]);
   }
 
-  /** Where `row` of `other` is found here, when just one of the two has its recursion folded. */
-  counterpart(other, row) {
-    let found = TOP;
-    for (const step of other.path(row)) {
-      const same = (ours) => this.spans[ours] === other.spans[step] && this.names[ours] === other.names[step];
-      found = this.children(found).find(same) ?? this.path(found).findLast(same) ?? found;
+  /** @param {number} row */
+  key(row) {
+    return this.#pathHashes[row].toString(36);
+  }
+
+  /**
+   * The row at `steps`, or the last one on the way there.
+   * @param {string[]} steps
+   */
+  find(steps) {
+    let row = TOP;
+    for (const step of steps) {
+      /** @param {number} other */
+      const isNamed = (other) => this.#steps[other] === step;
+      // Folding turns an inner call into its ancestor, and lifts what lay beneath it.
+      const next = this.children(row).find(isNamed) ?? this.path(row).findLast(isNamed) ?? this.#below(row).find(isNamed);
+      if (next === undefined) return { row, isFound: false };
+      row = next;
     }
-    return this.spans[found] === other.spans[row] ? found : this.rowOfSpan(other.spans[row]);
+    return { row, isFound: true };
   }
 
-  /** The CSS variable with the colour that all rows of this row's span have. */
+  /** @param {number} row */
+  #below(row) {
+    return row === TOP ? [] : Array.from({ length: this.ends[row] - row - 1 }, (_, offset) => row + 1 + offset);
+  }
+
+  /** @param {number[]} rows TOP if there are none. */
+  widest(rows) {
+    const { widths } = this.view.flames[0];
+    return rows.reduce((best, row) => (widths[row] > widths[best] ? row : best), rows[0] ?? TOP);
+  }
+
+  /**
+   * The row that stands for `span`: `near` or one next to it if there is one, else its costliest.
+   * @param {number} span
+   * @param {number} near
+   */
+  rowOfSpan(span, near = TOP) {
+    /** @param {number[]} rows */
+    const ofSpan = (rows) => rows.filter((row) => this.view.spans[row] === span);
+    const neighbours = near === TOP ? [] : ofSpan([this.parents[near], ...this.children(near)]);
+    return this.widest(neighbours.length > 0 ? neighbours : ofSpan([...this.view.spans.keys()]));
+  }
+
+  /** @param {number} row Undefined outside a comparison. */
+  verdict(row) {
+    return this.view.changes?.[row][0];
+  }
+
+  /**
+   * The CSS variable with the colour of the row's change, or else with that of all rows of its span.
+   * @param {number} row
+   */
   colour(row) {
-    return `--frame-${(SPAN_ORDER.get(this.spans[row]) ?? 0) % FRAME_COLOURS}`;
+    if (!this.view.changes) return `--frame-${(SPAN_ORDER.get(this.view.spans[row]) ?? 0) % FRAME_COLOURS}`;
+    const [verdict, strength] = this.view.changes[row];
+    if (verdict === "steady" || verdict === "noise") return "--steady";
+    return `--${verdict === "worse" || verdict === "added" ? "worse" : "better"}-${strength}`;
   }
 }
 
-/** The swatch, the name with `pattern` highlighted, and the marks. */
+const TREES = {
+  folded: new Tree(report.folded),
+  unfolded: report.unfolded && new Tree(report.unfolded),
+  flat: report.flat && new Tree(report.flat),
+};
+
+/**
+ * The swatch, the name with `pattern` highlighted, and the marks.
+ * @param {Tree} tree
+ * @param {number} row
+ * @param {RegExp | null} pattern
+ */
 function rowLabel(tree, row, pattern = null) {
   const name = tree.name(row);
   const found = pattern?.exec(name);

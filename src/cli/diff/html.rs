@@ -1,0 +1,100 @@
+//! A comparison as a page to explore in a browser.
+
+use std::{
+    collections::HashMap,
+    io::{self, Write},
+};
+
+use super::{
+    comparison::{Change, Comparison, Presence, RowChange},
+    report::{self, Entry, Report, Trend},
+    runs::Runs,
+};
+use crate::{
+    cli::{metric::Metric, path},
+    export::html::{self, Advice, Compared, ComparedRow, Pointer, Verdict},
+};
+
+/// `report` must have an entry for every row of `comparison`.
+pub(super) fn write(
+    out: &mut dyn Write,
+    runs: &Runs,
+    comparison: &Comparison,
+    report: &Report,
+) -> io::Result<()> {
+    let rows = (comparison.rows.iter().zip(&report.tree)).map(|(change, entry)| {
+        let samples = [&runs.sides.old, &runs.sides.new].map(|side| side.spread(change.place.path));
+        let own = change.self_time;
+        let own_entry = report::entry(String::new(), Metric::SELF_TIME, own, change.presence());
+        ComparedRow {
+            row: change.place.row,
+            parent: change.place.parent,
+            mark: entry.mark,
+            verdict: verdict(change, entry),
+            fails: entry.fails,
+            metric: compared(change.metric, entry),
+            self_time: compared(own, &own_entry),
+            held: [change.held.old, change.held.new],
+            latency: samples.map(|spread| Some(&spread?.latency)),
+            entry_time: samples.map(|spread| Some(&spread?.entry_time)),
+        }
+    });
+    let page = html::Comparison {
+        title: report.title.clone(),
+        facts: (report.totals.iter())
+            .map(|total| (total.name.clone(), in_words(total)))
+            .collect(),
+        advice: advice(comparison, report),
+        notes: report.notes.clone(),
+        rows: rows.collect(),
+    };
+    page.write(out)
+}
+
+fn verdict(change: &RowChange, entry: &Entry) -> Verdict {
+    match (change.presence(), entry.trend) {
+        (_, Trend::Steady)
+            if change.metric.old != change.metric.new && change.metric.is_noise() =>
+        {
+            Verdict::Noise
+        }
+        (Presence::Added, _) => Verdict::Added,
+        (Presence::Removed, _) => Verdict::Removed,
+        (_, Trend::Worse) => Verdict::Worse,
+        (_, Trend::Better) => Verdict::Better,
+        _ => Verdict::Steady,
+    }
+}
+
+fn compared(change: Change, entry: &Entry) -> Compared {
+    Compared {
+        amounts: [change.old, change.new],
+        texts: [entry.old.clone(), entry.new.clone()],
+        difference: entry.difference.clone(),
+        change: entry.change.clone(),
+    }
+}
+
+fn in_words(entry: &Entry) -> String {
+    format!("{} to {} ({})", entry.old, entry.new, entry.change)
+}
+
+fn advice(comparison: &Comparison, report: &Report) -> Vec<Advice> {
+    let positions: HashMap<String, usize> = (comparison.rows.iter().enumerate())
+        .map(|(position, change)| (path::of(change.place.row), position))
+        .collect();
+    let pointer = |path: &String, what: &str| {
+        Pointer::new(&format!("{path}: {what}"), positions.get(path).copied())
+    };
+    let verdicts = report.verdicts.iter().map(|verdict| Advice {
+        heading: verdict.sentence.clone(),
+        pointers: (verdict.rows.iter().map(|(path, what)| pointer(path, what))).collect(),
+    });
+    let self_changes = (!report.self_changes.is_empty()).then(|| Advice {
+        heading: Report::SELF_TITLE.to_owned(),
+        pointers: (report.self_changes.iter())
+            .map(|entry| pointer(&entry.name, &in_words(entry)))
+            .collect(),
+    });
+    verdicts.chain(self_changes).collect()
+}

@@ -1,0 +1,250 @@
+//! The page for a comparison. The command has judged every change and put it in words.
+
+use std::{
+    cmp::Reverse,
+    io::{self, Write},
+};
+
+use serde::Serialize;
+
+use super::{
+    chart::Charts,
+    columns::{Bar, Cells, Group, Tint},
+    flame::{Block, Flame},
+    pool::Texts,
+    report::{Advice, Report},
+    view::{Marked, Opening, Rows, View},
+};
+use crate::{
+    profile::{Distribution, Nanos, Row},
+    report::{self, Mark},
+    text::units,
+};
+
+/// Pairs are old, then new.
+pub(crate) struct Comparison<'a> {
+    pub(crate) title: String,
+    pub(crate) facts: Vec<(String, String)>,
+    pub(crate) advice: Vec<Advice>,
+    pub(crate) notes: Vec<String>,
+    /// Depth first.
+    pub(crate) rows: Vec<ComparedRow<'a>>,
+}
+
+pub(crate) struct ComparedRow<'a> {
+    pub(crate) row: Row<'a>,
+    /// Among the rows before this one.
+    pub(crate) parent: Option<usize>,
+    pub(crate) mark: Option<Mark>,
+    pub(crate) verdict: Verdict,
+    pub(crate) fails: bool,
+    pub(crate) metric: Compared,
+    pub(crate) self_time: Compared,
+    /// The time that sizes the row's frame.
+    pub(crate) held: [Nanos; 2],
+    pub(crate) latency: [Option<&'a Distribution>; 2],
+    pub(crate) entry_time: [Option<&'a Distribution>; 2],
+}
+
+/// One figure on both sides.
+pub(crate) struct Compared {
+    pub(crate) amounts: [u128; 2],
+    pub(crate) texts: [String; 2],
+    pub(crate) difference: String,
+    pub(crate) change: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Verdict {
+    Better,
+    Removed,
+    Steady,
+    Noise,
+    Added,
+    Worse,
+}
+
+impl Verdict {
+    fn sign(self) -> &'static str {
+        match self {
+            Self::Better | Self::Removed => "▼ ",
+            Self::Worse | Self::Added => "▲ ",
+            Self::Steady | Self::Noise => "",
+        }
+    }
+
+    fn word(self) -> &'static str {
+        match self {
+            Self::Better => "better",
+            Self::Removed => "removed",
+            Self::Steady => "steady",
+            Self::Noise => "~ noise",
+            Self::Added => "added",
+            Self::Worse => "worse",
+        }
+    }
+}
+
+impl Compared {
+    /// Zero where the difference is not shown, so that noise sorts between better and worse.
+    fn growth(&self) -> f64 {
+        match self.difference.is_empty() {
+            true => 0.0,
+            false => self.amounts[1] as f64 - self.amounts[0] as f64,
+        }
+    }
+
+    fn relative_growth(&self) -> f64 {
+        self.growth() / self.amounts[0].max(1) as f64
+    }
+
+    /// From 1 to 3, by the factor between the sides.
+    fn strength(&self) -> u8 {
+        let [old, new] = self.amounts.map(|amount| amount as f64);
+        let factor = old.max(new) / old.min(new);
+        1 + u8::from(factor >= 1.2) + u8::from(factor >= 2.0)
+    }
+}
+
+impl Comparison<'_> {
+    pub(crate) fn write(self, out: &mut dyn Write) -> io::Result<()> {
+        let (mut texts, mut charts) = (Texts::default(), Charts::default());
+        let placed: Vec<_> = self.rows.iter().map(|row| (row.row, row.parent)).collect();
+        let mut rows = Rows::named(&placed, &mut texts);
+        for row in &self.rows {
+            rows.latencies.push(charts.add(&row.latency, &mut texts));
+            (rows.entry_times).push(charts.add(&row.entry_time, &mut texts));
+        }
+        let changes = (self.rows.iter()).map(|row| (row.verdict, row.metric.strength()));
+        let view = View {
+            rows,
+            name_title: report::View::Tree.outline().name_heading,
+            row_count: units::counted(self.rows.len() as u64, "row", "rows"),
+            columns: self.columns(&mut texts),
+            marks: Marked::among(report::View::Tree, self.rows.len(), |row, mark| {
+                self.rows[row].mark == Some(mark)
+            }),
+            flames: self.flames(&mut texts),
+            opening: self.opening(),
+            changes: Some(changes.collect()),
+            notes: self.notes,
+            ..View::default()
+        };
+        let report = Report {
+            title: self.title,
+            facts: self.facts,
+            advice: self.advice,
+            folded: view,
+            charts,
+            texts,
+            ..Report::default()
+        };
+        super::write_page(&report, out)
+    }
+
+    fn columns(&self, texts: &mut Texts) -> Vec<Cells> {
+        let verdicts = self.rows.iter().map(|row| {
+            let (sign, word) = (row.verdict.sign(), row.verdict.word());
+            let text = format!("{sign}{}", if row.fails { "FAILS" } else { word });
+            (text, f64::from(row.verdict as u8 + 8 * u8::from(row.fails)))
+        });
+        let meaning = "Steady is no change, or one under 5% where noise is not judged";
+        let verdicts = Cells::sortable("Verdict", meaning, u8::MAX, verdicts.collect(), texts);
+        let mut columns = self.figures(|row| &row.metric, Group::Summary, texts);
+        columns.push(verdicts);
+        columns.extend(self.figures(|row| &row.self_time, Group::Own, texts));
+        columns
+    }
+
+    /// The table has those of the summary.
+    fn figures(
+        &self,
+        figure: for<'r> fn(&'r ComparedRow) -> &'r Compared,
+        group: Group,
+        texts: &mut Texts,
+    ) -> Vec<Cells> {
+        type Read = fn(&Compared) -> (String, f64);
+        let columns: [(&str, &str, u8, Read); 4] = [
+            ("Old", "The median of the old runs", 2, |figure| {
+                (figure.texts[0].clone(), figure.amounts[0] as f64)
+            }),
+            ("New", "The median of the new runs", 3, |figure| {
+                (figure.texts[1].clone(), figure.amounts[1] as f64)
+            }),
+            ("Difference", "New less Old, noise aside", 1, |figure| {
+                (figure.difference.clone(), figure.growth())
+            }),
+            ("Change", "Difference over Old", u8::MAX, |figure| {
+                (figure.change.clone(), figure.relative_growth())
+            }),
+        ];
+        let figures = || self.rows.iter().map(figure);
+        let mut columns = columns.map(|(title, meaning, importance, read)| {
+            let cells = figures().map(read).collect();
+            Cells::sortable(title, meaning, importance, cells, texts)
+        });
+        let most = figures().flat_map(|figure| figure.amounts).max();
+        for (side, tint) in [Tint::Old, Tint::Time].into_iter().enumerate() {
+            let amounts = figures().map(|figure| figure.amounts[side]);
+            columns[side].bar = Some(Bar::new(tint, amounts, most.unwrap_or(0)));
+        }
+        (columns.into_iter())
+            .map(|column| match group {
+                Group::Summary => column,
+                _ => column.only_in(group),
+            })
+            .collect()
+    }
+
+    fn flames(&self, texts: &mut Texts) -> Vec<Flame> {
+        type Pick = fn([Nanos; 2]) -> Nanos;
+        let sizes: [(&str, &str, Pick); 3] = [
+            ("Both", "The larger of the old and the new time", |held| {
+                held[0].max(held[1])
+            }),
+            ("Old", "The time in the old runs", |held| held[0]),
+            ("New", "The time in the new runs", |held| held[1]),
+        ];
+        let flames = sizes.map(|(title, meaning, pick)| {
+            let block = |row: &ComparedRow| Block {
+                parent: row.parent,
+                amount: pick(row.held),
+                own: pick(row.self_time.amounts),
+                is_detached: row.row.is_detached(),
+                label: texts.add(format!("{}{}", row.verdict.sign(), row.metric.change)),
+            };
+            let blocks: Vec<Block> = self.rows.iter().map(block).collect();
+            Flame::new(title, meaning, &blocks)
+        });
+        flames.into()
+    }
+
+    /// A parent fails with its child, so among failing rows it is Self that tells the cause.
+    fn opening(&self) -> Opening {
+        let has_changed = |row: &ComparedRow| !row.verdict.sign().is_empty();
+        let moved = |row: &ComparedRow| row.self_time.growth().abs() as u128;
+        let chosen = (self.rows.iter().enumerate()).min_by_key(|(_, row)| {
+            let held = row.held[0].max(row.held[1]);
+            let moved = if has_changed(row) { moved(row) } else { 0 };
+            Reverse((row.fails, has_changed(row), moved, held))
+        });
+        let why = match chosen {
+            Some((_, row)) if row.fails && moved(row) > 0 => {
+                "Of the rows that fail, its Self changed the most."
+            }
+            Some((_, row)) if row.fails => "Of the rows that fail, it holds the most time.",
+            Some((_, row)) if has_changed(row) && moved(row) > 0 => {
+                "Of the rows that changed, its Self changed the most."
+            }
+            Some((_, row)) if has_changed(row) => {
+                "Of the rows that changed, it holds the most time."
+            }
+            _ => "No change stands out, and it holds the most time.",
+        };
+        Opening {
+            row: chosen.map_or(0, |(position, _)| position),
+            why: why.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,22 @@
+// The lists at the top of the page, whose sentences lead to rows.
+
+/** @param {Explorer} explorer */
+function connectAdvice(explorer) {
+  /** @param {Pointer} pointer */
+  const item = ({ text, row }) => {
+    if (row === null) return element("li", {}, text);
+    const steps = TREES.folded.steps(row);
+    /** @param {MouseEvent} event */
+    const onclick = (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      if (hasMarkedText()) return;
+      explorer.go({ ...explorer.selecting(explorer.scene.paths.find(steps).row), isFlat: false }, { follow: true, undoable: true });
+      bringDetailsIntoView();
+    };
+    return element("li", {}, element("a", { href: fragmentOf({ ...START, row: steps }), draggable: false, onclick }, text));
+  };
+  fill(byId("advice"), report.advice.map(({ heading, pointers }) =>
+    element("div", {}, element("h2", {}, heading), element("ul", {}, pointers.map(item)))));
+  byId("advice").hidden = report.advice.length === 0;
+}

@@ -1,0 +1,77 @@
+// What a place means in this report. The panes draw a scene, and keep no state of their own.
+
+class Scene {
+  /**
+   * @param {Place} place
+   * @param {Scene} [before] Whatever is costly and has not changed is taken from here.
+   */
+  constructor(place, before) {
+    this.place = place;
+    /** The flame graph shows paths even while the table is flat. */
+    this.paths = (place.keepsRecursion && TREES.unfolded) || TREES.folded;
+    this.tree = (place.isFlat && TREES.flat) || this.paths;
+    this.isFlat = this.tree !== this.paths;
+
+    const { row, isFound } = this.paths.find(place.row);
+    /** Whether the address names a row that this report lacks. */
+    this.isLost = !isFound;
+    /** The selection, as a row of `paths` and as one of `tree`. */
+    this.frame = row === TOP ? this.paths.view.opening.row : row;
+    this.selected = this.isFlat ? (this.paths.view.spans[this.frame] ?? 0) : this.frame;
+
+    /** @type {Search | null} */
+    this.search = before?.search?.query === place.query ? before.search : place.query.trim() ? new Search(place.query) : null;
+    this.matches = this.search?.in(this.tree) ?? null;
+    this.sort = this.isFlat ? place.flatSort : place.sort;
+    /** @type {Branches} */
+    this.branches = new Branches(this.tree, this.matches, this.search ? place.openInSearch : this.#open).revealing(this.selected);
+    const isAsBefore = before?.tree === this.tree && before.search === this.search && before.sort === this.sort
+      && before.branches.words.join() === this.branches.words.join();
+    /** @type {number[]} */
+    this.rows = isAsBefore ? before.rows : outlineOf(this.tree, this.matches, this.branches, this.sort);
+
+    const { flames } = this.paths.view;
+    this.flame = flames.find(({ title }) => title.toLowerCase() === place.measure) ?? flames[0];
+    const zoomed = this.paths.find(place.zoom).row;
+    /** The frame that fills the flame graph, or TOP. */
+    this.zoomed = this.flame.widths[zoomed] > 0 ? zoomed : TOP;
+    this.extent = Math.max(1, this.flame.extent);
+    const [from, to] = place.range.length > 0 ? place.range : [0, 1];
+    /** The stretch of the flame's axis that is in sight. */
+    this.left = this.flame.starts[this.zoomed] ?? from * this.extent;
+    this.length = this.flame.widths[this.zoomed] ?? (to - from) * this.extent;
+  }
+
+  /** At first, the way to the row that the page opens on, and on through the widest frames. */
+  get #open() {
+    if (this.place.open.length > 0) return this.place.open;
+    const { paths } = this;
+    let leaf = paths.view.opening.row;
+    while (paths.hasChildren(leaf)) leaf = paths.widest(paths.children(leaf));
+    return new Branches(paths, null, ["none"]).revealing(leaf).words;
+  }
+
+  /**
+   * The place, with what it left to the page spelled out: a later profile might choose otherwise.
+   * @returns {Place}
+   */
+  get settled() {
+    const { row } = this.place;
+    return {
+      ...this.place,
+      row: row.length > 0 ? row : this.paths.steps(this.frame),
+      open: this.#open,
+      ...this.withBranches(this.branches.words),
+    };
+  }
+
+  /** @type {(words: string[]) => Partial<Place>} */
+  withBranches(words) {
+    if (this.isFlat) return {};
+    return this.search ? { openInSearch: words } : { open: words };
+  }
+
+  get isZoomed() {
+    return this.length < this.extent;
+  }
+}
