@@ -5,8 +5,9 @@
 //! curl localhost:3000/users/7 localhost:3000/primes/100000
 //! ```
 //!
-//! Then open <http://localhost:3000/timetree>, or fetch `/metrics`. SIGUSR1 prints the table so far,
-//! and Ctrl-C or SIGTERM ends the server with the final one. `PORT` sets the port; 0 takes a free one.
+//! Then open <http://localhost:3000/timetree#refresh=5>, which renews itself every five seconds, or
+//! fetch `/metrics`. SIGUSR1 prints the table so far, and Ctrl-C or SIGTERM ends the server with the
+//! final one. `PORT` sets the port; 0 takes a free one.
 
 use std::{env, error::Error, io, net::Ipv4Addr, time::Duration};
 

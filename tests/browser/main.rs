@@ -1,9 +1,11 @@
-//! The HTML page in headless Chromium. This file writes the pages; `page.test.js` uses them.
+//! The HTML page in headless Chromium. This file writes the pages; the `*.test.js` use them.
 //!
 //! `.ci/browser` installs what is missing and runs it.
 
 #[path = "../common/mod.rs"]
 mod common;
+#[cfg(feature = "cli")]
+mod comparisons;
 mod profiles;
 
 use std::{fs, path::Path, process::Command};
@@ -34,8 +36,10 @@ fn the_page_works_in_a_browser() {
     for (name, profile) in profiles::all() {
         save(&profile, name, &pages);
     }
+    #[cfg(feature = "cli")]
+    comparisons::save(&pages);
     let status = Command::new("node")
-        .args(["--test", "--test-reporter=spec", "page.test.js"])
+        .args(["--test", "--test-reporter=spec", "--test-concurrency=1"])
         .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser"))
         .env("TIMETREE_PAGES", &pages)
         .status()

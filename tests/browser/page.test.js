@@ -8,9 +8,10 @@ import {
 
 const AT_FIRST = ["build", "parse{file=a.ml}", "parse{file=b.ml}", "check", "codegen", "emit", "upload", "watch"];
 
-pageTest("opens along the costliest path", "build", async (page) => {
+pageTest("opens on the row to look at, and says why", "build", async (page) => {
   assert.deepEqual(await names(page), AT_FIRST);
   assert.equal(await selected(page), "emit");
+  assert.equal(await page.locator(".why").textContent(), "Start here. It has the most Self of all rows.");
   assert.equal((await figures(page.locator("header"))).Total, "1.000 s");
 });
 

@@ -12,10 +12,11 @@ static ALLOCATOR: CountingAllocator = CountingAllocator::new(System);
 
 const HOSTILE: &str = "</script><img src=x onerror=alert(1)>";
 
-pub fn all() -> [(&'static str, Profile); 9] {
-    [
+pub fn all() -> Vec<(&'static str, Profile)> {
+    vec![
         ("build", build()),
         ("merged", build().merge(&build()).unwrap()),
+        ("later", later()),
         ("measured", measured()),
         ("hostile", hostile()),
         ("alike", alike()),
@@ -89,6 +90,12 @@ fn upload(stage: &Stage) {
     }
 }
 
+/// As `build`, but with a row before all others and another one costliest.
+fn later() -> Profile {
+    let start = profile_of("", |stage| stage.spend(&info_span!("start"), 5_000));
+    start.merge(&build()).unwrap()
+}
+
 fn measured() -> Profile {
     profile_of("cpu", |stage| {
         let _allocate = info_span!("allocate").entered();
@@ -104,6 +111,8 @@ fn hostile() -> Profile {
         "\"'&amp;{{report}}",
         "a\n\u{1b}[1m\u{202e}",
         "解析",
+        r"a\n\u{1b}[1m\u{202e}",
+        "a/b&c=d#e%f",
         &long,
     ];
     profile_of("field=file", |stage| {

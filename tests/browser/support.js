@@ -5,31 +5,36 @@ import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const directory = process.env.TIMETREE_PAGES;
 assert.ok(directory, "these tests are started by main.rs: run .ci/browser");
 
+const program = process.env.TIMETREE_BROWSER ?? "chromium";
 const executablePath = process.env.PATH.split(path.delimiter)
-  .map((entry) => path.join(entry, "chromium"))
+  .map((entry) => path.join(entry, program))
   .find(existsSync);
-assert.ok(executablePath, "chromium is not on PATH: run .ci/browser");
+assert.ok(executablePath, `${program} is not on PATH: run .ci/browser`);
 
-const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+export const isFirefox = program.startsWith("firefox");
+const browser = isFirefox
+  ? await firefox.launch({ executablePath, channel: "moz-firefox" })
+  : await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"] });
 after(() => browser.close());
 
-/** A test on the page `name`. It also fails on any console message, script error or request. */
-export function pageTest(title, name, body, options = {}) {
+export const pageFile = (name) => path.join(directory, `${name}.html`);
+
+/** A test on the page `name`. It also fails on any console message, script error or other request. */
+export function pageTest(title, name, body, { fragment = "", ...options } = {}) {
   test(title, async (context) => {
     const page = await browser.newPage({ viewport: { width: 1700, height: 1000 }, ...options });
-    const url = pathToFileURL(path.join(directory, `${name}.html`)).href;
     const disturbances = [];
+    const isForPage = (request) => request.isNavigationRequest() || request.url() === "data:,";
     page.on("console", (message) => disturbances.push(`console: ${message.text()}`));
     page.on("pageerror", (error) => disturbances.push(`error: ${error.stack}`));
-    page.on("request", (request) => request.url() === url || disturbances.push(`request: ${request.url()}`));
+    page.on("request", (request) => isForPage(request) || disturbances.push(`request: ${request.url()}`));
     try {
-      await page.goto(url);
-      await settle(page);
+      await open(page, pathToFileURL(pageFile(name)).href + fragment);
       await body(page, context);
       await settle(page);
     } finally {
@@ -38,6 +43,28 @@ export function pageTest(title, name, body, options = {}) {
     }
   });
 }
+
+/** Loads `url` afresh, also where only its fragment is new. */
+export async function open(page, url) {
+  await page.goto("about:blank");
+  await page.goto(url);
+  await settle(page);
+}
+
+/** The address, once the page has caught up with writing it. */
+export const address = (page) =>
+  page.evaluate(() => new Promise((resolve) => setTimeout(() => resolve(location.href), 200)));
+
+export async function back(page) {
+  await page.evaluate(() => new Promise((resolve) => {
+    addEventListener("popstate", () => resolve(), { once: true });
+    history.back();
+  }));
+}
+
+/** Whether the top of `locator`'s element is within the window. */
+export const isInSight = (locator) =>
+  locator.evaluate((box) => box.getBoundingClientRect().top >= 0 && box.getBoundingClientRect().top + 20 < innerHeight);
 
 /** Waits until whatever follows from a scroll or a resize has been drawn. */
 export const settle = (page) =>

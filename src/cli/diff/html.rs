@@ -76,7 +76,10 @@ fn compared(change: Change, entry: &Entry) -> Compared {
 }
 
 fn in_words(entry: &Entry) -> String {
-    format!("{} to {} ({})", entry.old, entry.new, entry.change)
+    match (entry.old.as_str(), entry.new.as_str()) {
+        ("-", only) | (only, "-") => format!("{only} ({})", entry.change),
+        (old, new) => format!("{old} to {new} ({})", entry.change),
+    }
 }
 
 fn advice(comparison: &Comparison, report: &Report) -> Vec<Advice> {

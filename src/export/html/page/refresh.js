@@ -18,10 +18,7 @@ class Refresh {
    */
   constructor(choose, beforeReload = () => {}) {
     this.#beforeReload = beforeReload;
-    this.#menu.addEventListener("change", () => {
-      choose(Number(this.#menu.value));
-      this.#menu.blur();
-    });
+    this.#menu.addEventListener("change", () => choose(Number(this.#menu.value)));
     /** @param {Event} event */
     const note = (event) => (this.#lastInput = event.timeStamp);
     for (const type of ["keydown", "pointerdown", "pointermove", "touchmove", "wheel"]) addEventListener(type, note, { passive: true });
@@ -39,9 +36,11 @@ class Refresh {
   }
 
   #reload() {
+    // `:is` forgives a browser that doesn't know `:open`.
     const isBusy = performance.now() - this.#lastInput < STILL_MS || hasMarkedText()
-      || document.querySelector("dialog[open], body:active, #refresh:focus");
+      || document.querySelector(":is(dialog[open], body:active, select:open)");
     if (isBusy || document.hidden) {
+      if (hasMarkedText()) this.#menu.querySelector(":checked")?.replaceChildren("Refresh: held");
       this.#timer = setTimeout(() => this.#reload(), STILL_MS / 4);
       return;
     }

@@ -38,7 +38,10 @@ class Table {
     // A drag over text ends in a click too.
     if (!(line instanceof HTMLElement) || (event.detail === 1 && !isOnTwisty && hasMarkedText())) return;
     const row = Number(line.dataset.row);
-    if ((isOnTwisty || event.detail === 2) && this.#explorer.scene.tree.hasChildren(row)) return this.#explorer.toggle(row);
+    if ((isOnTwisty || event.detail === 2) && this.#explorer.scene.tree.hasChildren(row)) {
+      getSelection()?.removeAllRanges();
+      return this.#explorer.toggle(row);
+    }
     this.#explorer.select(row);
     bringDetailsIntoView();
   }
