@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::record::{Recorder, SpanId, recorders_on_this_thread};
+use crate::record::{Recorder, SpanId, ThisThread, recorders_on_this_thread};
 
 /// Runs a wait, such as a join, a channel or a lock, and moves its time out of the current span's
 /// Self into a `(blocked)` child.
@@ -31,7 +31,7 @@ impl Waits {
     fn begin() -> Self {
         let _ours = crate::allocator::Uncounted::begin();
         let begin = |recorder: Arc<Recorder>| {
-            let wait = recorder.on_this_thread(|thread| thread.begin_blocked())?;
+            let wait = ThisThread::with_any_seat(&recorder, |this| this.begin_blocked())?;
             Some((recorder, wait))
         };
         Self(
@@ -47,7 +47,11 @@ impl Drop for Waits {
     fn drop(&mut self) {
         let _ours = crate::allocator::Uncounted::begin();
         for (recorder, wait) in std::mem::take(&mut self.0) {
-            recorder.notify(recorder.on_this_thread(|thread| thread.end_blocked(wait)));
+            let notice = ThisThread::with_any_seat(&recorder, |this| this.end_blocked(wait));
+            recorder.release(wait);
+            notice
+                .into_iter()
+                .for_each(|notice| recorder.notify(notice));
         }
     }
 }

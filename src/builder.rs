@@ -11,11 +11,11 @@ use crate::{
     ClockSource, Error, Handle, Nest, ReportOptions, TimingLayer, TimingSubscriber,
     deliver::{Output, OutputFile, Reporter},
     error::Cause,
-    front::{Fields, Parts},
+    front::{Parts, WantedFields},
     handle::nanos,
     os,
     profile::limit,
-    record::{Clock, Config, Recorder},
+    record::{Clock, Config, Ids, Recorder, RowRules},
     settings::{FieldChoice, Settings},
 };
 
@@ -225,13 +225,13 @@ impl Builder {
     /// Makes a layer, to add to a `tracing_subscriber::Registry`. Total starts now.
     #[must_use = "a layer records nothing until it is part of an installed subscriber"]
     pub fn layer(self) -> TimingLayer {
-        TimingLayer::new(self.build())
+        TimingLayer::new(self.build(Ids::Registry))
     }
 
     /// Makes a subscriber that does timing and nothing else. Total starts now.
     #[must_use = "a subscriber records nothing until it is installed"]
     pub fn subscriber(self) -> TimingSubscriber {
-        TimingSubscriber::new(self.build())
+        TimingSubscriber::new(self.build(Ids::Ours))
     }
 
     /// Installs the [`subscriber`](Self::subscriber) for the whole program.
@@ -268,7 +268,7 @@ impl Builder {
         self
     }
 
-    fn build(self) -> Parts {
+    fn build(self, ids: Ids) -> Parts {
         let _ours = crate::allocator::Uncounted::begin();
         let Settings { recording, report } = self.settings;
         let off = recording.off || (self.clock.is_none() && !os::HAS_CLOCK);
@@ -281,15 +281,18 @@ impl Builder {
             files = OutputFile::prepare(&self.files, &output);
         }
 
-        let fields = Fields::new(&recording);
+        let fields = WantedFields::new(&recording);
         let config = Config {
-            label_fields: fields.label_names.clone(),
-            lines: recording.lines,
-            nest_by_stack: recording.nest == Nest::Stack,
+            ids,
+            rows: RowRules {
+                label_fields: fields.label_names.clone(),
+                lines: recording.lines,
+                max_rows: recording.max_rows,
+            },
+            nests_by_stack: recording.nest == Nest::Stack,
             cpu: recording.cpu && !off,
             slow: recording.slow.map(nanos),
             blocked_trace: recording.blocked_trace,
-            max_rows: recording.max_rows,
         };
         let clock = match self.clock {
             Some(custom) => Clock::custom(custom),

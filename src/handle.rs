@@ -27,11 +27,10 @@ pub struct Handle {
 }
 
 impl Handle {
-    /// Everything recorded so far, on all threads, as of one instant. Running calls count with
-    /// their time so far.
+    /// Everything recorded so far, on all threads. Running calls count with their time so far.
     ///
-    /// It needs no help from other threads, but holds up their next span while it copies their
-    /// counters.
+    /// It needs no help from other threads. It takes them one at a time, and holds each only to swap
+    /// its counters for fresh ones, so a busy thread's figures can be a moment later than another's.
     pub fn snapshot(&self) -> Profile {
         self.reporter.recorder.snapshot()
     }
@@ -112,7 +111,7 @@ impl Handle {
     }
 
     fn on_this_thread<T>(&self, action: impl FnOnce(&mut ThisThread) -> T) -> Option<T> {
-        self.active()?.on_this_thread(|thread| Some(action(thread)))
+        ThisThread::with_any_seat(self.active()?, |thread| Some(action(thread)))
     }
 }
 

@@ -60,6 +60,7 @@ mod record;
 mod render;
 mod report;
 mod settings;
+mod sync;
 mod text;
 
 pub use allocator::CountingAllocator;

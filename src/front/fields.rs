@@ -1,20 +1,26 @@
 //! Formats the fields that a setting names, and no others.
 
 use std::{
+    cell::Cell,
     fmt::{self, Write},
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
 use tracing_core::field::{Field, Visit};
 
+use super::short_text::ShortText;
 use crate::{
     allocator::Uncounted,
-    profile::limit,
-    record::{FieldUse, Recorder, Span},
+    record::{FieldUses, Fields, Site},
     settings::Recording,
 };
 
-pub(crate) struct Fields {
+thread_local! {
+    /// Keeps its buffers from one span to the next.
+    static SCRATCH: Cell<Fields> = Cell::default();
+}
+
+pub(crate) struct WantedFields {
     wanted: Vec<Wanted>,
     /// Each name once, in the order of the settings.
     pub(crate) label_names: Vec<Box<str>>,
@@ -23,10 +29,16 @@ pub(crate) struct Fields {
 struct Wanted {
     field: String,
     span: Option<String>,
-    purpose: FieldUse,
+    purpose: Purpose,
 }
 
-impl Fields {
+#[derive(Clone, Copy)]
+enum Purpose {
+    Label(usize),
+    Subject,
+}
+
+impl WantedFields {
     pub(crate) fn new(settings: &Recording) -> Self {
         let mut label_names: Vec<Box<str>> = Vec::new();
         let mut wanted = Vec::new();
@@ -39,14 +51,14 @@ impl Fields {
             wanted.push(Wanted {
                 field: choice.field.clone(),
                 span: choice.span.clone(),
-                purpose: FieldUse::Label(index),
+                purpose: Purpose::Label(index),
             });
         }
         if let (Some(_), Some(field)) = (settings.slow, &settings.slow_field) {
             wanted.push(Wanted {
                 field: field.clone(),
                 span: None,
-                purpose: FieldUse::Slow,
+                purpose: Purpose::Subject,
             });
         }
         Self {
@@ -55,108 +67,79 @@ impl Fields {
         }
     }
 
-    #[inline]
-    pub(super) fn are_wanted(&self) -> bool {
+    #[inline(always)]
+    pub(super) fn are_any(&self) -> bool {
         !self.wanted.is_empty()
     }
 
+    /// Whether a span of this site may have any.
+    #[inline(always)]
+    pub(super) fn may_be_in(&self, site: Site) -> bool {
+        self.are_any() && !site.fields().is_empty()
+    }
+
+    /// Formats the wanted values among those that `visit` offers, and gives them to `keep`.
+    ///
     /// Formatting is the user's code, so this thread must not be inside the recorder.
-    #[inline(never)]
-    pub(super) fn capture(
+    #[inline(always)]
+    pub(super) fn format<T>(
         &self,
-        recorder: &Recorder,
-        span: Span,
+        site: Site,
         visit: impl FnOnce(&mut dyn Visit),
-    ) {
+        keep: impl FnOnce(&mut Fields) -> T,
+    ) -> T {
         let _ours = Uncounted::begin();
-        let wanted = &self.wanted;
-        visit(&mut Capture {
-            wanted,
-            recorder,
-            span,
-        });
+        let mut formatter = Formatter {
+            wanted: &self.wanted,
+            span_name: site.name(),
+            fields: SCRATCH.try_with(Cell::take).unwrap_or_default(),
+        };
+        visit(&mut formatter);
+        let kept = keep(&mut formatter.fields);
+        formatter.fields.clear();
+        let _ = SCRATCH.try_with(|scratch| scratch.set(formatter.fields));
+        kept
     }
 }
 
-struct Capture<'a> {
+struct Formatter<'a> {
     wanted: &'a [Wanted],
-    recorder: &'a Recorder,
-    span: Span<'a>,
+    span_name: &'static str,
+    fields: Fields,
 }
 
-impl Capture<'_> {
-    fn store(&self, field: &Field, format: impl FnOnce(&mut ShortText) -> fmt::Result) {
-        let span_name = self.span.site().name();
-        let mut matches = (self.wanted.iter())
-            .filter(|wanted| wanted.field == field.name())
-            .filter(|wanted| wanted.span.as_ref().is_none_or(|name| name == span_name))
-            .peekable();
-        if matches.peek().is_none() {
-            return;
+impl Formatter<'_> {
+    /// Where the field's value goes, if it is wanted.
+    #[inline(always)]
+    fn text_of(&mut self, field: &Field) -> Option<ShortText<'_>> {
+        let (name, mut uses) = (field.name(), FieldUses::default());
+        for wanted in self.wanted {
+            if wanted.field == name && wanted.span.as_ref().is_none_or(|s| s == self.span_name) {
+                match wanted.purpose {
+                    Purpose::Label(index) => uses.label = Some(index),
+                    Purpose::Subject => uses.subject = true,
+                }
+            }
         }
-        let mut text = ShortText::default();
-        // Without us the value might never have been formatted, so its panic is not the program's.
-        let formatted = catch_unwind(AssertUnwindSafe(|| format(&mut text)));
-        let text = formatted.map_or("(panicked)", |_| text.finish());
-        self.recorder.on_this_thread(|thread| {
-            matches.for_each(|wanted| thread.set_field(self.span, wanted.purpose, text));
-            Some(())
-        });
+        (uses != FieldUses::default()).then(|| ShortText::new(self.fields.set(name, uses)))
     }
 }
 
-impl Visit for Capture<'_> {
+impl Visit for Formatter<'_> {
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        self.store(field, |text| write!(text, "{value:?}"));
+        if let Some(mut text) = self.text_of(field) {
+            // Without us the value might never have been formatted, so its panic is not the program's.
+            match catch_unwind(AssertUnwindSafe(|| write!(text, "{value:?}"))) {
+                Ok(_) => text.finish(),
+                Err(_) => text.replace_with("(panicked)"),
+            }
+        }
     }
 
     fn record_str(&mut self, field: &Field, value: &str) {
-        self.store(field, |text| text.write_str(value));
-    }
-}
-
-/// The start of a value, on the stack.
-struct ShortText {
-    bytes: [u8; limit::LABEL_BYTES],
-    length: usize,
-    is_cut: bool,
-}
-
-impl Default for ShortText {
-    fn default() -> Self {
-        Self {
-            bytes: [0; limit::LABEL_BYTES],
-            length: 0,
-            is_cut: false,
+        if let Some(mut text) = self.text_of(field) {
+            text.push(value);
+            text.finish();
         }
-    }
-}
-
-impl ShortText {
-    fn finish(&mut self) -> &str {
-        const ELLIPSIS: &str = "…";
-        if self.is_cut {
-            self.length = self
-                .whole_characters(limit::LABEL_BYTES - ELLIPSIS.len())
-                .len();
-            let _ = self.write_str(ELLIPSIS);
-        }
-        self.whole_characters(self.length)
-    }
-
-    fn whole_characters(&self, length: usize) -> &str {
-        (self.bytes[..length].utf8_chunks().next()).map_or("", |chunk| chunk.valid())
-    }
-}
-
-impl Write for ShortText {
-    /// Never fails: a `Debug` that unwraps its writes would panic.
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        let room = &mut self.bytes[self.length..];
-        let taken = text.len().min(room.len());
-        room[..taken].copy_from_slice(&text.as_bytes()[..taken]);
-        self.length += taken;
-        self.is_cut |= taken < text.len();
-        Ok(())
     }
 }

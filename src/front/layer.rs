@@ -1,18 +1,23 @@
 use std::{
+    any::TypeId,
     fmt,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use tracing_core::{
-    LevelFilter, Subscriber,
+    Interest, LevelFilter, Metadata, Subscriber,
     span::{Attributes, Id, Record},
 };
-use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
+use tracing_subscriber::{
+    Layer,
+    layer::Context,
+    registry::{self, LookupSpan},
+};
 
-use super::{Parts, id_map::IdMap};
+use super::{Parts, callsites::Callsites, foreign_ids::ForeignIds};
 use crate::{
     Handle,
-    record::{Span, SpanId, ThisThread},
+    record::{Parent, Span, SpanId, ThisThread, outside_spans},
 };
 
 /// A [`Layer`] that times spans, from [`layer`](crate::layer) or
@@ -32,13 +37,28 @@ use crate::{
 /// ```
 pub struct TimingLayer {
     parts: Parts,
-    slots: Box<IdMap>,
+    foreign_ids: ForeignIds,
+    callsites: Callsites,
     /// While we time every span that is entered, our current span is the `Registry`'s. Asking the
-    /// `Registry` would cost a fifth as much again as all that we do for a span.
+    /// `Registry` would cost a third as much again as all that we do for a span.
     sees_every_span: AtomicBool,
     /// Keeps `sees_every_span` off for good: we are asked for a hint again at every reload.
     has_missed_a_span: AtomicBool,
+    may_have_missed_closes: AtomicBool,
 }
+
+/// What the layer can be added to.
+trait Host: Subscriber + for<'a> LookupSpan<'a> {
+    /// Our id of a span, if the `Registry` issued its own.
+    #[inline(always)]
+    fn direct_id(id: &Id) -> Option<SpanId> {
+        let data = TypeId::of::<<Self as LookupSpan<'static>>::Data>();
+        let is_registry = data == TypeId::of::<registry::Data<'static>>();
+        SpanId::of_registry(id.into_non_zero_u64()).filter(|_| is_registry)
+    }
+}
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Host for S {}
 
 impl TimingLayer {
     /// A handle on this layer's recording. Take it before the layer goes into a subscriber.
@@ -47,126 +67,128 @@ impl TimingLayer {
     }
 
     pub(crate) fn new(parts: Parts) -> Self {
+        // The layer may be switched on inside spans that it has not seen.
+        parts.recorder.suspect_reload();
         Self {
             parts,
-            slots: Box::default(),
+            foreign_ids: ForeignIds::default(),
+            callsites: Callsites::default(),
             sees_every_span: AtomicBool::new(false),
             has_missed_a_span: AtomicBool::new(false),
+            may_have_missed_closes: AtomicBool::new(false),
         }
+    }
+
+    #[inline(always)]
+    fn id<S: Host>(&self, id: &Id) -> Option<SpanId> {
+        S::direct_id(id).or_else(|| self.foreign_id(id, ForeignIds::get))
+    }
+
+    /// The map has a lock, so it is used only inside the recorder.
+    #[cold]
+    fn foreign_id(&self, id: &Id, find: fn(&ForeignIds, &Id) -> Option<SpanId>) -> Option<SpanId> {
+        let is_ours = !self.parts.recorder.is_inherited();
+        is_ours.then(|| outside_spans(|| find(&self.foreign_ids, id)))??
     }
 
     /// `None` for a span that we do not time, or that began before we were switched on.
     #[inline(always)]
-    fn span(&self, id: &Id) -> Option<Span<'_>> {
-        self.parts.recorder.span_in(self.slots.get(id.into_u64())?)
+    fn span<S: Host>(&self, id: &Id) -> Option<Span<'_>> {
+        self.parts.recorder.span(self.id::<S>(id)?)
+    }
+
+    /// As [`TimingLayer::span`], from inside the recorder.
+    fn timed<S: Host>(&self, id: &Id) -> Option<SpanId> {
+        let id = S::direct_id(id).or_else(|| self.foreign_ids.get(id))?;
+        Some(self.parts.recorder.span(id)?.id)
+    }
+
+    #[inline(never)]
+    fn open<S: Host>(&self, attributes: &Attributes<'_>, id: &Id, context: &Context<'_, S>) {
+        let site = attributes.metadata();
+        if !self.parts.passes_filter(site) {
+            return;
+        }
+        self.parts.open(
+            attributes,
+            #[inline(always)]
+            move |this, fields| {
+                let knows_parent = attributes.is_contextual() && self.sees_every_span.load(Relaxed);
+                let parent = match knows_parent && !this.doubts_stack() {
+                    true => Parent::Current,
+                    false => Parent::Given(self.ask_for_parent(this, attributes, id, context)),
+                };
+                let direct = S::direct_id(id);
+                let opened = this.open(direct, site, parent, fields)?;
+                if direct.is_none()
+                    && let Some(missed) = self.foreign_ids.insert(id, opened)
+                {
+                    this.close_missed(missed);
+                }
+                Some(opened)
+            },
+        );
     }
 
     /// The nearest ancestor of a new span that we time.
-    #[inline(always)]
-    fn parent<S>(
+    #[inline(never)]
+    fn ask_for_parent<S: Host>(
         &self,
-        thread: &ThisThread,
+        this: &mut ThisThread,
         attributes: &Attributes<'_>,
         id: &Id,
         context: &Context<'_, S>,
-    ) -> Option<SpanId>
-    where
-        S: Subscriber + for<'a> LookupSpan<'a>,
-    {
-        let is_ours = attributes.is_contextual() && self.sees_every_span.load(Relaxed);
-        let current = if is_ours { thread.current_id() } else { None };
-        current.or_else(|| {
-            self.parent_in_registry(attributes, id, context)
-                .map(Span::id)
+    ) -> Option<SpanId> {
+        if this.doubts_stack() {
+            self.catch_up(this, context);
+        }
+        let parent = match attributes.is_contextual() {
+            true => self.timed::<S>(context.current_span().id()?),
+            false => self.timed::<S>(attributes.parent()?),
+        };
+        parent.or_else(|| {
+            (context.span_scope(id)?.skip(1)).find_map(|above| self.timed::<S>(&above.id()))
         })
     }
 
-    #[inline(never)]
-    fn parent_in_registry<S>(
-        &self,
-        attributes: &Attributes<'_>,
-        id: &Id,
-        context: &Context<'_, S>,
-    ) -> Option<Span<'_>>
-    where
-        S: Subscriber + for<'a> LookupSpan<'a>,
-    {
-        let parent = if attributes.is_contextual() {
-            self.span(context.current_span().id()?)
-        } else {
-            self.span(attributes.parent()?)
-        };
-        parent
-            .or_else(|| (context.span_scope(id)?.skip(1)).find_map(|above| self.span(&above.id())))
-    }
-
-    #[inline(never)]
-    fn open<S>(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>)
-    where
-        S: Subscriber + for<'a> LookupSpan<'a>,
-    {
-        let Parts {
-            recorder, fields, ..
-        } = &self.parts;
-        if !self.parts.passes_filter(attributes.metadata()) {
-            return;
-        }
-        let context = &context;
-        let opened = recorder.on_hot_path(
-            #[inline(always)]
-            move |thread| {
-                let parent = self.parent(thread, attributes, id, context);
-                let span = thread.open(attributes.metadata(), parent)?;
-                if let Some(missed) =
-                    (self.slots).insert(id.into_u64(), span.slot(), || recorder.slots_in_use())
-                {
-                    self.close_missed(thread, missed);
-                }
-                Some(span)
-            },
-        );
-        if let Some(span) = opened.filter(|_| fields.are_wanted()) {
-            fields.capture(recorder, span, |visitor| attributes.record(visitor));
-        }
-    }
-
+    /// Ends the entries whose exits or closes came while the layer was reloaded out.
     #[cold]
-    fn close_missed(&self, thread: &mut ThisThread, slot: u32) {
-        if let Some(span) = self.parts.recorder.span_in(slot) {
-            thread.close(span);
+    fn catch_up<S: Host>(&self, this: &mut ThisThread, context: &Context<'_, S>) {
+        this.check_stack(context.current_span().id().map(|id| self.timed::<S>(id)));
+        if self.may_have_missed_closes.swap(false, Relaxed) {
+            for span in this.entered_spans() {
+                let id = Id::from_non_zero_u64(span.to_bits());
+                if S::direct_id(&id) == Some(span) && !context.exists(&id) {
+                    this.close_missed(span);
+                }
+            }
         }
     }
 
     #[inline(never)]
-    fn enter(&self, id: &Id) {
-        self.parts.recorder.enter(
-            #[inline(always)]
-            move || {
-                let span = self.span(id);
-                if span.is_none() && self.sees_every_span.load(Relaxed) {
-                    self.has_missed_a_span.store(true, Relaxed);
-                    self.sees_every_span.store(false, Relaxed);
-                }
-                span
-            },
-        );
+    fn enter<S: Host>(&self, id: &Id) {
+        match self.span::<S>(id) {
+            Some(span) => self.parts.enter(span),
+            None if self.sees_every_span.load(Relaxed) => {
+                self.has_missed_a_span.store(true, Relaxed);
+                self.sees_every_span.store(false, Relaxed);
+            }
+            None => {}
+        }
     }
 
     #[inline(never)]
-    fn exit(&self, id: &Id) {
-        self.parts.recorder.exit(
-            #[inline(always)]
-            move || self.span(id),
-        );
+    fn exit<S: Host>(&self, id: &Id) {
+        if let Some(span) = self.span::<S>(id) {
+            self.parts.exit(span);
+        }
     }
 
     #[inline(never)]
-    fn close(&self, id: &Id) {
-        let recorder = &*self.parts.recorder;
-        recorder.notify(recorder.on_hot_path(
-            #[inline(always)]
-            move |thread| thread.close(recorder.span_in(self.slots.remove(id.into_u64())?)?),
-        ));
+    fn close<S: Host>(&self, id: &Id) {
+        if let Some(id) = S::direct_id(id).or_else(|| self.foreign_id(id, ForeignIds::remove)) {
+            self.parts.recorder.release(id);
+        }
     }
 }
 
@@ -174,6 +196,17 @@ impl<S> Layer<S> for TimingLayer
 where
     S: Subscriber + for<'a> LookupSpan<'a>,
 {
+    /// Every callsite is registered again after a reload, which is all that we hear of one.
+    fn register_callsite(&self, site: &'static Metadata<'static>) -> Interest {
+        let recorder = &self.parts.recorder;
+        if site.is_span() && !self.parts.off && !recorder.is_inherited() && self.callsites.add(site)
+        {
+            self.may_have_missed_closes.store(true, Relaxed);
+            recorder.suspect_reload();
+        }
+        Interest::always()
+    }
+
     /// We give no hint: one could silence another layer. But a per-layer filter answers this in its
     /// layer's place, so being asked shows that none hides spans from us.
     fn max_level_hint(&self) -> Option<LevelFilter> {
@@ -185,43 +218,36 @@ where
     #[inline]
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         if !self.parts.off {
-            self.open(attributes, id, context);
+            self.open(attributes, id, &context);
         }
     }
 
     fn on_record(&self, id: &Id, values: &Record<'_>, _: Context<'_, S>) {
-        let Parts {
-            recorder,
-            fields,
-            off,
-            ..
-        } = &self.parts;
-        if !off
-            && fields.are_wanted()
-            && let Some(span) = recorder.on_this_thread(|_| self.span(id))
+        if !self.parts.off
+            && let Some(id) = self.id::<S>(id)
         {
-            fields.capture(recorder, span, |visitor| values.record(visitor));
+            self.parts.record(id, values);
         }
     }
 
     #[inline]
     fn on_enter(&self, id: &Id, _: Context<'_, S>) {
         if !self.parts.off {
-            self.enter(id);
+            self.enter::<S>(id);
         }
     }
 
     #[inline]
     fn on_exit(&self, id: &Id, _: Context<'_, S>) {
         if !self.parts.off {
-            self.exit(id);
+            self.exit::<S>(id);
         }
     }
 
     #[inline]
     fn on_close(&self, id: Id, _: Context<'_, S>) {
         if !self.parts.off {
-            self.close(&id);
+            self.close::<S>(&id);
         }
     }
 }

@@ -1,25 +1,35 @@
 //! The two ways in from `tracing`, over one recorder.
 
+mod callsites;
 mod fields;
-mod id_map;
+mod foreign_ids;
 mod layer;
+mod short_text;
 mod subscriber;
 
-use std::sync::Arc;
+use std::{cell::Cell, sync::Arc};
 
-pub(crate) use fields::Fields;
+pub(crate) use fields::WantedFields;
 pub use layer::TimingLayer;
 pub use subscriber::TimingSubscriber;
-use tracing_core::Metadata;
+use tracing_core::{
+    Metadata,
+    field::Visit,
+    span::{Attributes, Record},
+};
 use tracing_subscriber::filter::Targets;
 
-use crate::{Handle, deliver::Reporter, record::Recorder};
+use crate::{
+    Handle,
+    deliver::Reporter,
+    record::{Fields, Recorder, Span, SpanId, ThisThread},
+};
 
 /// What either front end is made of. Its drop prints the report.
 pub(crate) struct Parts {
     pub(crate) off: bool,
     pub(crate) filter: Option<Targets>,
-    pub(crate) fields: Fields,
+    pub(crate) fields: WantedFields,
     pub(crate) recorder: Arc<Recorder>,
     pub(crate) reporter: Arc<Reporter>,
 }
@@ -28,6 +38,80 @@ impl Parts {
     #[inline]
     fn passes_filter(&self, site: &Metadata<'_>) -> bool {
         (self.filter.as_ref()).is_none_or(|filter| filter.would_enable(site.target(), site.level()))
+    }
+
+    /// Runs `open` on this thread, with the values of any fields that are wanted.
+    #[inline(always)]
+    fn open(
+        &self,
+        attributes: &Attributes<'_>,
+        open: impl FnOnce(&mut ThisThread, Option<&mut Fields>) -> Option<SpanId> + Copy,
+    ) -> Option<SpanId> {
+        if self.fields.may_be_in(attributes.metadata()) {
+            return self.open_with_fields(attributes, open);
+        }
+        ThisThread::with(
+            &self.recorder,
+            #[inline(always)]
+            move |this| open(this, None),
+        )
+    }
+
+    #[inline(never)]
+    fn open_with_fields(
+        &self,
+        attributes: &Attributes<'_>,
+        open: impl FnOnce(&mut ThisThread, Option<&mut Fields>) -> Option<SpanId> + Copy,
+    ) -> Option<SpanId> {
+        let visit = |visitor: &mut dyn Visit| attributes.record(visitor);
+        self.fields.format(attributes.metadata(), visit, |fields| {
+            let fields = &Cell::new(Some(fields));
+            ThisThread::with(
+                &self.recorder,
+                #[inline(always)]
+                move |this| open(this, fields.take()),
+            )
+        })
+    }
+
+    fn record(&self, id: SpanId, values: &Record<'_>) -> Option<()> {
+        let span = self.recorder.span(id).filter(|_| self.fields.are_any())?;
+        let site = ThisThread::with(&self.recorder, |this| this.site(span))?;
+        let visit = |visitor: &mut dyn Visit| values.record(visitor);
+        self.fields.format(site, visit, |fields| {
+            let fields = Some(fields).filter(|fields| !fields.is_empty())?;
+            ThisThread::with_any_seat(&self.recorder, |this| this.set_fields(span, fields))
+        })
+    }
+
+    #[inline(always)]
+    fn enter(&self, span: Span) {
+        let released = ThisThread::with(
+            &self.recorder,
+            #[inline(always)]
+            move |this| this.enter(span),
+        );
+        if let Some(released) = released {
+            self.release_out_of_line(released);
+        }
+    }
+
+    #[inline(always)]
+    fn exit(&self, span: Span) {
+        ThisThread::with(
+            &self.recorder,
+            #[inline(always)]
+            move |this| {
+                this.exit(span);
+                Some(())
+            },
+        );
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn release_out_of_line(&self, id: SpanId) {
+        self.recorder.release(id);
     }
 
     fn handle(&self) -> Handle {

@@ -9,7 +9,7 @@ use tracing_subscriber::{Registry, layer::Filter};
 use super::Parts;
 use crate::{
     Handle,
-    record::{Span, SpanId},
+    record::{Parent, SpanId, ThisThread},
 };
 
 /// The id of a span that could not be recorded. No open span has it.
@@ -41,13 +41,6 @@ impl TimingSubscriber {
     pub(crate) fn new(parts: Parts) -> Self {
         Self { parts }
     }
-
-    #[inline(always)]
-    fn span(&self, id: &Id) -> Option<Span<'_>> {
-        self.parts
-            .recorder
-            .span(SpanId::from_bits(id.into_non_zero_u64()))
-    }
 }
 
 impl Subscriber for TimingSubscriber {
@@ -71,37 +64,21 @@ impl Subscriber for TimingSubscriber {
     }
 
     fn new_span(&self, attributes: &Attributes<'_>) -> Id {
-        let Parts {
-            recorder, fields, ..
-        } = &self.parts;
-        let opened = recorder.on_hot_path(
+        let parent = match attributes.is_contextual() {
+            true => Parent::Current,
+            false => Parent::Given(attributes.parent().map(ours)),
+        };
+        let site = attributes.metadata();
+        let opened = (self.parts).open(
+            attributes,
             #[inline(always)]
-            move |thread| {
-                let parent = if attributes.is_contextual() {
-                    thread.current_span()
-                } else {
-                    attributes.parent().and_then(|parent| self.span(parent))
-                };
-                // A child keeps its parent open, as on the `Registry`.
-                let parent = parent.filter(|parent| parent.retain());
-                thread.open(attributes.metadata(), parent.map(Span::id))
-            },
+            move |this, fields| this.open(None, site, parent, fields),
         );
-        if let Some(span) = opened.filter(|_| fields.are_wanted()) {
-            fields.capture(recorder, span, |visitor| attributes.record(visitor));
-        }
-        Id::from_non_zero_u64(opened.map_or(UNRECORDED, |span| span.id().to_bits()))
+        Id::from_non_zero_u64(opened.map_or(UNRECORDED, SpanId::to_bits))
     }
 
     fn record(&self, id: &Id, values: &Record<'_>) {
-        let Parts {
-            recorder, fields, ..
-        } = &self.parts;
-        if fields.are_wanted()
-            && let Some(span) = self.span(id)
-        {
-            fields.capture(recorder, span, |visitor| values.record(visitor));
-        }
+        self.parts.record(ours(id), values);
     }
 
     fn record_follows_from(&self, _: &Id, _: &Id) {}
@@ -109,51 +86,41 @@ impl Subscriber for TimingSubscriber {
     fn event(&self, _: &Event<'_>) {}
 
     fn enter(&self, id: &Id) {
-        self.parts.recorder.enter(
-            #[inline(always)]
-            move || self.span(id),
-        );
+        if let Some(span) = self.parts.recorder.slot(ours(id)) {
+            self.parts.enter(span);
+        }
     }
 
     fn exit(&self, id: &Id) {
-        self.parts.recorder.exit(
-            #[inline(always)]
-            move || self.span(id),
-        );
+        if let Some(span) = self.parts.recorder.slot(ours(id)) {
+            self.parts.exit(span);
+        }
     }
 
     fn clone_span(&self, id: &Id) -> Id {
-        if self.span(id).is_some_and(Span::retain) {
-            id.clone()
-        } else {
-            Id::from_non_zero_u64(UNRECORDED)
+        let recorder = &*self.parts.recorder;
+        let span = recorder.slot(ours(id));
+        match ThisThread::with(recorder, move |this| this.retain(span?)) {
+            Some(()) => id.clone(),
+            None => Id::from_non_zero_u64(UNRECORDED),
         }
     }
 
     fn try_close(&self, id: Id) -> bool {
-        let recorder = &*self.parts.recorder;
-        let mut closing = self.span(&id).filter(|span| span.release());
-        let is_closed = closing.is_some();
-        // A loop, so that a long chain of parents needs no stack.
-        while let Some(span) = closing {
-            let parent = span.parent();
-            recorder.notify(recorder.on_hot_path(
-                #[inline(always)]
-                move |thread| thread.close(span),
-            ));
-            closing =
-                (parent.and_then(|parent| recorder.span(parent))).filter(|span| span.release());
-        }
-        is_closed
+        self.parts.recorder.release(ours(&id))
     }
 
     fn current_span(&self) -> Current {
-        let recorder = &*self.parts.recorder;
-        let current = recorder.on_hot_path(|thread| thread.current_span());
-        current.map_or_else(Current::none, |span| {
-            Current::new(Id::from_non_zero_u64(span.id().to_bits()), span.site())
+        let current = ThisThread::with(&self.parts.recorder, |this| this.current());
+        current.map_or_else(Current::none, |(id, site)| {
+            Current::new(Id::from_non_zero_u64(id.to_bits()), site)
         })
     }
+}
+
+#[inline(always)]
+fn ours(id: &Id) -> SpanId {
+    SpanId::from_bits(id.into_non_zero_u64())
 }
 
 impl fmt::Debug for TimingSubscriber {

@@ -39,7 +39,6 @@ pub(crate) fn pid() -> Option<u32> {
 }
 
 /// Nanoseconds since 1970.
-#[allow(dead_code)]
 pub(crate) fn unix_time() -> Option<u64> {
     let since = HAS_CLOCK.then(SystemTime::now)?.duration_since(UNIX_EPOCH);
     since.ok()?.as_nanos().try_into().ok()

@@ -2,145 +2,232 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::atomic::{
+        AtomicU64,
+        Ordering::{Acquire, Relaxed},
+    },
     time::Instant,
 };
 
-/// Set in [`Clock::state`] during a pause. Readings stay below it, which is 292 years.
+use crate::os;
+
+/// Set in [`Clock::pauses`] during a pause. Readings stay below it, which is 292 years.
 const PAUSED: u64 = 1 << 63;
+/// Processors can disagree a little. A longer step back is taken for a restart of the source.
+const LONGEST_SKEW: i64 = 100_000;
 
 pub(crate) struct Clock {
     source: Source,
+    /// What the source read when recording began. It moves if the source restarts.
+    origin: AtomicU64,
     /// During a pause, the time at which it began. Otherwise the length of all pauses.
-    state: AtomicU64,
+    pauses: AtomicU64,
 }
 
 enum Source {
-    Cycles(Cycles),
+    /// `quanta` calibrates the counter. Its own conversion is not inlined, and costs as much as the
+    /// read.
+    Cycles {
+        counter: quanta::Clock,
+        /// Nanoseconds in 2^32 cycles.
+        scale: u64,
+        began: Instant,
+    },
     Os {
-        origin: Instant,
+        began: Instant,
     },
     Custom {
         read: Box<dyn Fn() -> u64 + Send + Sync>,
-        origin: u64,
+        /// The latest wall time that any thread has read.
+        latest: AtomicU64,
     },
-}
-
-/// `quanta` calibrates the counter. Its own conversion is not inlined, and costs as much as the read.
-#[derive(Clone)]
-struct Cycles {
-    counter: quanta::Clock,
-    origin: u64,
-    /// Nanoseconds in 2^32 cycles.
-    scale: u64,
-}
-
-impl Cycles {
-    #[inline(always)]
-    fn nanos(&self) -> u64 {
-        let cycles = crate::os::cycle_count(&self.counter).saturating_sub(self.origin);
-        ((u128::from(cycles) * u128::from(self.scale)) >> 32) as u64
-    }
 }
 
 /// A reading that takes no account of pauses.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct WallTime(u64);
+pub(super) struct WallTime(i64);
+
+impl WallTime {
+    #[inline(always)]
+    pub(super) fn nanos(self) -> u64 {
+        self.0 as u64
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Now {
+    pub(super) time: u64,
+    pub(super) is_paused: bool,
+}
 
 impl Clock {
     /// The cycle counter where the OS trusts it, else the OS's clock.
     pub(crate) fn fastest() -> Self {
-        if !crate::os::trusts_cycle_counter() {
+        if !os::trusts_cycle_counter() {
             return Self::os();
         }
         let counter = quanta::Clock::new();
-        let (origin, scale) = (counter.raw(), counter.delta_as_nanos(0, 1 << 32));
-        // Where `quanta` does not trust the counter it reads the OS's clock, and scales nothing.
-        if scale == 1 << 32 {
-            return Self::os();
+        match counter.delta_as_nanos(0, 1 << 32) {
+            // Where `quanta` does not trust the counter it reads the OS's clock, and scales nothing.
+            0x1_0000_0000 => Self::os(),
+            scale => Self::new(Source::Cycles {
+                counter,
+                scale,
+                began: Instant::now(),
+            }),
         }
-        Self::new(Source::Cycles(Cycles {
-            counter,
-            origin,
-            scale,
-        }))
     }
 
     pub(crate) fn os() -> Self {
-        let origin = Instant::now();
-        Self::new(Source::Os { origin })
+        let began = Instant::now();
+        Self::new(Source::Os { began })
     }
 
     pub(crate) fn custom(read: Box<dyn Fn() -> u64 + Send + Sync>) -> Self {
-        let origin = read_custom(&read);
-        Self::new(Source::Custom { read, origin })
+        let latest = AtomicU64::new(0);
+        Self::new(Source::Custom { read, latest })
     }
 
     /// Another clock of the same cost, unless this one is the user's.
     pub(super) fn twin(&self) -> Option<Self> {
-        Some(Self::new(match &self.source {
-            Source::Cycles(cycles) => Source::Cycles(cycles.clone()),
-            Source::Os { origin } => Source::Os { origin: *origin },
-            Source::Custom { .. } => return None,
-        }))
+        match &self.source {
+            Source::Cycles { counter, scale, .. } => Some(Self::new(Source::Cycles {
+                counter: counter.clone(),
+                scale: *scale,
+                began: Instant::now(),
+            })),
+            Source::Os { .. } => Some(Self::os()),
+            Source::Custom { .. } => None,
+        }
     }
 
     fn new(source: Source) -> Self {
-        let state = AtomicU64::new(0);
-        Self { source, state }
-    }
-
-    /// May run the user's code, so no lock may be held.
-    #[inline(always)]
-    pub(super) fn now(&self) -> u64 {
-        self.at(self.wall_time())
-    }
-
-    /// May run the user's code, so no lock may be held.
-    #[inline(always)]
-    pub(super) fn wall_time(&self) -> WallTime {
-        match &self.source {
-            Source::Cycles(cycles) => WallTime(cycles.nanos()),
-            _ => self.slow_wall_time(),
+        Self {
+            origin: AtomicU64::new(source.read().unwrap_or(0)),
+            pauses: AtomicU64::new(0),
+            source,
         }
     }
 
-    #[cold]
-    fn slow_wall_time(&self) -> WallTime {
-        let nanos = match &self.source {
-            Source::Cycles(cycles) => cycles.nanos(),
-            Source::Os { origin } => origin.elapsed().as_nanos() as u64,
-            Source::Custom { read, origin } => read_custom(read).saturating_sub(*origin),
-        };
-        WallTime(nanos.min(PAUSED - 1))
+    /// No earlier than `last`, the calling thread's previous reading, which it replaces.
+    ///
+    /// May run the user's code, so no lock may be held.
+    #[inline(always)]
+    pub(super) fn read(&self, last: &mut WallTime) -> WallTime {
+        if let Source::Cycles { counter, scale, .. } = &self.source {
+            let origin = self.origin.load(Acquire);
+            let nanos = nanos_of(counter, *scale).wrapping_sub(origin) as i64;
+            if nanos >= last.0 {
+                *last = WallTime(nanos);
+                return *last;
+            }
+        }
+        *last = self.read_any_source(*last);
+        *last
     }
 
     /// A newer reading than `earlier`, if that can be had under a lock.
-    pub(super) fn refresh(&self, earlier: WallTime) -> WallTime {
-        match self.source {
-            Source::Custom { .. } => earlier,
-            _ => self.wall_time(),
-        }
+    pub(super) fn refresh(&self, mut earlier: WallTime) -> WallTime {
+        if self.is_custom() { earlier } else { self.read(&mut earlier) }
+    }
+
+    pub(super) fn is_custom(&self) -> bool {
+        matches!(self.source, Source::Custom { .. })
     }
 
     #[inline(always)]
-    pub(super) fn at(&self, wall: WallTime) -> u64 {
-        match self.state.load(Relaxed) {
-            pauses @ ..PAUSED => wall.0.saturating_sub(pauses),
-            frozen => frozen - PAUSED,
-        }
+    pub(super) fn at(&self, wall: WallTime) -> Now {
+        let pauses = self.pauses.load(Relaxed);
+        let is_paused = pauses >= PAUSED;
+        let time = match is_paused {
+            true => pauses - PAUSED,
+            false => wall.nanos().saturating_sub(pauses),
+        };
+        Now { time, is_paused }
     }
 
+    pub(super) fn is_paused(&self) -> bool {
+        self.pauses.load(Relaxed) >= PAUSED
+    }
+
+    /// Needs every thread held.
     pub(super) fn pause(&self, wall: WallTime) {
-        self.state.store(PAUSED | self.at(wall), Relaxed);
+        self.pauses.store(PAUSED | self.at(wall).time, Relaxed);
     }
 
+    /// Needs every thread held.
     pub(super) fn resume(&self, wall: WallTime) {
-        (self.state).store(wall.0.saturating_sub(self.at(wall)), Relaxed);
+        let pauses = wall.nanos().saturating_sub(self.at(wall).time);
+        self.pauses.store(pauses, Relaxed);
+    }
+
+    #[inline(never)]
+    fn read_any_source(&self, last: WallTime) -> WallTime {
+        let origin = self.origin.load(Acquire);
+        let Some(reading) = self.source.read() else {
+            return last;
+        };
+        let mut nanos = reading.wrapping_sub(origin) as i64;
+        if nanos < last.0.saturating_sub(LONGEST_SKEW) {
+            // As after a suspend. Time goes on from where it should be; one thread sees to that.
+            nanos = last.0.max(self.source.time_by_other_means() as i64);
+            let moved = reading.wrapping_sub(nanos as u64);
+            let _ = self
+                .origin
+                .compare_exchange(origin, moved, Relaxed, Relaxed);
+        }
+        let nanos = nanos.max(last.0);
+        if let Source::Custom { latest, .. } = &self.source {
+            latest.fetch_max(nanos as u64, Relaxed);
+        }
+        WallTime(nanos)
     }
 }
 
-/// A clock that panics reads as one that stepped back.
-fn read_custom(read: &dyn Fn() -> u64) -> u64 {
-    catch_unwind(AssertUnwindSafe(read)).unwrap_or(0)
+impl Source {
+    /// `None` if the user's clock panics.
+    #[inline]
+    fn read(&self) -> Option<u64> {
+        match self {
+            Self::Cycles { counter, scale, .. } => Some(nanos_of(counter, *scale)),
+            Self::Os { began } => Some(began.elapsed().as_nanos() as u64),
+            Self::Custom { read, .. } => catch_unwind(AssertUnwindSafe(read)).ok(),
+        }
+    }
+
+    fn time_by_other_means(&self) -> u64 {
+        match self {
+            Self::Cycles { began, .. } | Self::Os { began } => began.elapsed().as_nanos() as u64,
+            Self::Custom { latest, .. } => latest.load(Relaxed),
+        }
+    }
+}
+
+#[inline(always)]
+fn nanos_of(counter: &quanta::Clock, scale: u64) -> u64 {
+    ((u128::from(os::cycle_count(counter)) * u128::from(scale)) >> 32) as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An origin far ahead is what a restart of the counter looks like.
+    #[test]
+    fn the_real_clock_goes_on_after_its_counter_restarts() {
+        const DAY: u64 = 86_400_000_000_000;
+        let (clock, mut last) = (Clock::fastest(), WallTime::default());
+        let before = clock.read(&mut last).0;
+        let origin = clock.origin.fetch_add(DAY, Relaxed);
+        let after = clock.read(&mut last).0;
+        assert!((before..DAY as i64 / 2).contains(&after));
+        assert!(
+            clock
+                .origin
+                .load(Relaxed)
+                .wrapping_sub(origin)
+                .cast_signed()
+                < DAY as i64 / 2
+        );
+    }
 }

@@ -1,76 +1,68 @@
 //! Pause, resume and reset, each with every thread held still.
 
-use std::{collections::HashMap, sync::atomic::Ordering::Relaxed};
+use std::collections::HashMap;
 
 use super::{
-    Recorder,
     clock::WallTime,
-    local::{self, ThreadToken},
-    meter::Reading,
-    owned_lock::{OwnedLock, Visit},
-    roster::Roster,
-    rows::{RowId, RowTree},
-    timeline::Timeline,
+    recorder::Recorder,
+    row::RowTree,
+    span::SpanId,
+    this_thread::{outside_spans, with_seats},
+    thread::{Archive, Reading, Tables, Thread, ThreadKey},
 };
-use crate::profile::ThreadName;
+use crate::{
+    allocator::Uncounted,
+    sync::{Guard, Owner},
+};
 
 /// What a thread must read for itself before it, or a helper on its behalf, looks at a recording.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Moment {
-    pub(super) thread: ThreadToken,
+    thread: ThreadKey,
     pub(super) wall_time: WallTime,
     reading: Option<Reading>,
 }
 
-pub(super) struct HeldThread<'a> {
-    pub(super) name: &'a ThreadName,
-    pub(super) timeline: Visit<'a, Timeline>,
+impl Moment {
+    /// Gives each thread, by its number, the reading that it took for itself, if any.
+    pub(super) fn readings(self, recorder: &Recorder) -> impl Fn(u32) -> Option<Reading> + use<> {
+        let own = recorder.threads.number_of(self.thread);
+        move |number| self.reading.filter(|_| own == Some(number))
+    }
 }
 
 impl Recorder {
-    pub(crate) fn is_paused(&self) -> bool {
-        self.paused.load(Relaxed)
-    }
-
     pub(crate) fn pause(&self) {
-        self.control(|roster, moment| {
-            let _threads = self.hold_threads(roster, moment);
-            if !self.paused.swap(true, Relaxed) {
-                self.clock.pause(self.clock.refresh(moment.wall_time));
-            }
+        self.control(|_, _, wall_time| {
+            self.clock.pause(wall_time);
+            Vec::new()
         });
     }
 
     pub(crate) fn resume(&self) {
-        self.control(|roster, moment| {
-            let mut threads = self.hold_threads(roster, moment);
-            if self.paused.swap(false, Relaxed) {
-                let wall_time = self.clock.refresh(moment.wall_time);
-                self.clock.resume(wall_time);
-                self.begin_waiting_entries(&mut threads, self.clock.at(wall_time));
+        self.control(|_, threads, wall_time| {
+            if !self.clock.is_paused() {
+                return Vec::new();
             }
+            self.clock.resume(wall_time);
+            start_waiting_entries(&self.tables, threads, self.clock.at(wall_time).time)
         });
     }
 
     pub(crate) fn reset(&self) {
-        self.control(|roster, moment| {
-            let mut threads = self.hold_threads(roster, moment);
-            for thread in &mut threads {
-                thread.timeline.clear();
+        self.control(|archive, threads, wall_time| {
+            let now = self.clock.at(wall_time);
+            archive.reset(now.time, self.date_of(wall_time));
+            for thread in &mut *threads {
+                thread.clear();
+                // A thread that is waiting for us comes with an older reading.
+                thread.stack.advance(now.time);
             }
-            self.replace_rows();
-            self.stray_entries.store(0, Relaxed);
-            let now = self.clock.at(self.clock.refresh(moment.wall_time));
-            for thread in &mut threads {
-                thread.timeline.epoch = now;
+            replace_rows(&self.tables, threads);
+            if now.is_paused {
+                return Vec::new();
             }
-            if !self.is_paused() {
-                self.begin_waiting_entries(&mut threads, now);
-            }
-            drop(threads);
-            roster.forget_ended();
-            roster.epoch = now;
-            roster.resets += 1;
+            start_waiting_entries(&self.tables, threads, now.time)
         });
     }
 
@@ -79,87 +71,98 @@ impl Recorder {
         if self.is_inherited() {
             return None;
         }
-        local::exclusively(|locals| {
-            locals.share_peak();
-            let local = locals.0.iter_mut().find(|local| local.belongs_to(self));
-            let mut unknown = i64::MIN;
-            let peak_bytes = local.map_or(&mut unknown, |local| &mut local.peak_bytes);
+        let _ours = Uncounted::begin();
+        with_seats(|seats, _| {
+            seats.share_peak();
+            let mut unknown = (WallTime::default(), i64::MIN);
+            let (last_reading, peak_bytes) = match seats.0.iter_mut().find(|seat| seat.is_in(self))
+            {
+                Some(seat) => (&mut seat.last_reading, &mut seat.peak_bytes),
+                None => (&mut unknown.0, &mut unknown.1),
+            };
+            let measures_usage = self.measured.cpu || self.measured.memory;
             Moment {
-                thread: ThreadToken::of_this_thread(),
-                wall_time: self.clock.wall_time(),
-                reading: self
-                    .metered
-                    .then(|| Reading::take(self.measured, peak_bytes)),
+                thread: ThreadKey::of_this_thread(),
+                wall_time: self.clock.read(last_reading),
+                reading: measures_usage.then(|| Reading::take(self.measured, peak_bytes)),
             }
         })
     }
 
-    pub(super) fn with_roster<T>(
+    /// Runs `action` on the archive, with the threads that have ended in it.
+    pub(super) fn with_archive<T>(
         &self,
         moment: Moment,
-        action: impl FnOnce(&mut Roster) -> T,
+        action: impl FnOnce(&mut Archive) -> T,
     ) -> Option<T> {
-        local::exclusively(|_| {
-            let mut roster = self.roster.lock();
-            roster.retire_ended(self, Some(moment.thread));
-            action(&mut roster)
+        outside_spans(|| {
+            let mut archive = self.archive();
+            self.threads.end_departed(&self.tables, Some(moment.thread));
+            self.threads.archive_ended(&self.tables, &mut archive);
+            action(&mut archive)
         })
     }
 
-    /// Locks every timeline, and brings its meter up to date.
-    pub(super) fn hold_threads<'a>(
+    /// `action` returns spans to release.
+    fn control(
         &self,
-        roster: &'a Roster,
-        moment: Moment,
-    ) -> Vec<HeldThread<'a>> {
-        let hold = |(token, name, timeline): (_, _, &'a OwnedLock<Timeline>)| {
-            let mut timeline = timeline.visit();
-            timeline.advance_meter(self, moment.reading.filter(|_| token == moment.thread));
-            HeldThread { name, timeline }
-        };
-        roster.threads().map(hold).collect()
+        action: impl FnOnce(&mut Archive, &mut [Guard<Thread>], WallTime) -> Vec<SpanId>,
+    ) {
+        let _ours = Uncounted::begin();
+        let Some(moment) = self.moment() else { return };
+        let released = self.with_archive(moment, |archive| {
+            let reading = moment.readings(self);
+            self.threads.hold_all(|threads| {
+                for (number, thread) in (0..).zip(&mut *threads) {
+                    (thread.stack).advance_usage(reading(number), self.clock.is_paused());
+                }
+                action(archive, threads, self.clock.refresh(moment.wall_time))
+            })
+        });
+        (released.into_iter().flatten()).for_each(|span| _ = self.release(span));
     }
+}
 
-    fn control(&self, action: impl FnOnce(&mut Roster, Moment)) {
-        if let Some(moment) = self.moment() {
-            self.with_roster(moment, |roster| action(roster, moment));
-        }
-    }
-
-    fn begin_waiting_entries(&self, threads: &mut [HeldThread], now: u64) {
-        // All must leave before any begins, or a span would seem to have been running meanwhile.
-        let frames = threads.iter().flat_map(|thread| &thread.timeline.frames);
-        for span in frames
-            .filter(|frame| frame.row.is_none())
-            .filter_map(|frame| self.span(frame.span))
-        {
-            span.timing().lock().remove_thread();
-        }
-        for thread in threads {
-            thread.timeline.begin_waiting_entries(self, now);
-        }
-    }
-
-    /// Starts a new tree with just the paths of the open spans, whose calls begin anew.
-    fn replace_rows(&self) {
-        let mut rows = RowTree::new(self.config.max_rows);
-        let old = std::mem::replace(&mut *self.rows.lock(), RowTree::new(0));
-        let mut copies = HashMap::new();
-        for span in self.spans.all() {
-            let Some(row) = span.row() else { continue };
-            let copy = || rows.copy_path(&old, row, &self.config.label_fields);
-            span.set_row(
-                span.is_open()
-                    .then(|| *copies.entry(row).or_insert_with(copy)),
-            );
-            span.timing().forget_call();
-            if let Some(mut annex) = self.annex(span) {
-                annex.self_time = 0;
+/// Lets the entries that did not count so far count from `now`. Returns spans to release.
+fn start_waiting_entries(tables: &Tables, threads: &mut [Guard<Thread>], now: u64) -> Vec<SpanId> {
+    let mut waiting = Vec::new();
+    // All must leave before any starts, or a span would seem to have been running meanwhile.
+    for (number, thread) in threads.iter_mut().enumerate() {
+        let Thread { stack, owner, .. } = &mut **thread;
+        stack.advance(now);
+        for (position, frame) in stack.frames.iter().enumerate() {
+            if let (None, false, Some(span)) =
+                (frame.row(), frame.is_over, tables.spans.get(frame.span))
+                && let Some(mut call) = span.call(owner)
+            {
+                call.remove_thread();
+                waiting.push((number, position, span));
             }
         }
-        for index in 0..old.all().len() {
-            self.samples.clear(RowId::from_index(index));
-        }
-        *self.rows.lock() = rows;
     }
+    (waiting.into_iter())
+        .filter_map(|(number, position, span)| threads[number].start(tables, span, position))
+        .collect()
+}
+
+/// Starts a new tree with just the paths of the open spans, whose calls begin anew.
+fn replace_rows(tables: &Tables, threads: &mut [Guard<Thread>]) {
+    let rules = &tables.rows.rules;
+    let old = std::mem::replace(&mut *tables.rows.lock(), RowTree::new(0));
+    let (mut rows, mut copies) = (RowTree::new(rules.max_rows), HashMap::new());
+    let mut guest = Owner::guest();
+    for span in tables.spans.open_spans() {
+        let owner = span
+            .owner()
+            .map_or(&mut guest, |number| &mut threads[number as usize].owner);
+        if let Some(mut call) = span.call(owner) {
+            call.forget();
+            call.row = call.row.map(|row| {
+                *(copies.entry(row))
+                    .or_insert_with(|| rows.copy_path(&old, row, &rules.label_fields))
+            });
+        }
+    }
+    tables.histograms.clear();
+    *tables.rows.lock() = rows;
 }

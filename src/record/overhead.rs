@@ -2,7 +2,12 @@
 
 use std::time::Instant;
 
-use super::{Config, Recorder, site};
+use super::{
+    callbacks::Parent,
+    recorder::{Config, Recorder},
+    row::site,
+    this_thread::ThisThread,
+};
 
 /// The best of a few short rounds is steady, and all of them take well under a millisecond.
 const ROUNDS: u32 = 6;
@@ -21,7 +26,7 @@ impl Recorder {
         let scratch = Recorder::new(config, clock, Box::new(drop));
         let round = |_| {
             let start = Instant::now();
-            (0..SPANS_PER_ROUND).for_each(|_| scratch.run_empty_span());
+            (0..SPANS_PER_ROUND).for_each(|_| _ = scratch.run_empty_span());
             start.elapsed() / SPANS_PER_ROUND
         };
         if let Some(best) = (0..ROUNDS).map(round).min() {
@@ -29,11 +34,12 @@ impl Recorder {
         }
     }
 
-    fn run_empty_span(&self) {
-        if let Some(span) = self.on_hot_path(|thread| thread.open(&site::UNNAMED, None)) {
-            self.enter(move || Some(span));
-            self.exit(move || Some(span));
-            self.on_hot_path(|thread| thread.close(span));
-        }
+    fn run_empty_span(&self) -> Option<()> {
+        let id = ThisThread::with(self, |this| {
+            this.open(None, &site::UNNAMED, Parent::Current, None)
+        })?;
+        ThisThread::with(self, |this| this.enter(self.span(id)?));
+        ThisThread::with(self, |this| self.span(id).map(|span| this.exit(span)));
+        self.release(id).then_some(())
     }
 }

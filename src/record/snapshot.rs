@@ -1,246 +1,262 @@
-//! Turns the state of a recording into a [`Profile`].
+//! Turns the state of a recording into a [`Profile`], while its threads go on.
+//!
+//! The open calls are read first, and then each thread in turn hands over what it has counted. A
+//! call that closes in between is among its thread's samples, and is dropped from the open ones.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    sync::atomic::Ordering::Relaxed,
-    time::UNIX_EPOCH,
-};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Moment, Recorder, SpanId,
-    roster::Roster,
-    rows::{RowId, RowInfo},
-    tally::Counters,
-    timeline::Timeline,
+    control::Moment,
+    recorder::Recorder,
+    row::{RowId, RowInfo},
+    span::{Call, SpanId},
+    thread::{Archive, Counters, Thread},
 };
 use crate::{
     allocator::Uncounted,
     os,
     profile::{
-        Figures, Histogram, Nanos, Process, Profile, RowKind, Run, Thread, ThreadName, TreeBuilder,
+        self, Figures, Histogram, Nanos, Process, Profile, RowKind, Run, ThreadName, TreeBuilder,
     },
 };
 
-/// A row's samples that are still in the spans' slots or on the threads' stacks.
-#[derive(Clone, Default)]
-struct Pending {
-    closed_latencies: Vec<u64>,
-    open_latencies: Vec<u64>,
-    finished_entries: Vec<u64>,
-    running_entries: Vec<u64>,
+/// A call that has begun and not closed.
+struct OpenCall {
+    id: SpanId,
+    row: RowId,
+    first_entry: u64,
+    last_exit: u64,
 }
 
-/// A snapshot in the making. Rows are known by their indices in the row tree.
-struct Draft {
-    rows: Vec<RowInfo>,
-    figures: Vec<Figures>,
-    pending: Vec<Pending>,
-    run: Run,
-    epoch: u64,
+impl OpenCall {
+    fn read(id: SpanId, call: &mut Call) -> Option<Self> {
+        let row = call.row.filter(|_| call.has_begun())?;
+        call.set_read(true);
+        Some(Self {
+            id,
+            row,
+            first_entry: call.first_entry,
+            last_exit: call.last_exit,
+        })
+    }
+}
+
+/// All that is not final: the open calls, and the running entries as if they ended now.
+#[derive(Default)]
+struct Provisional {
+    idle: Vec<OpenCall>,
+    running: FxHashMap<SpanId, OpenCall>,
+    closed: FxHashSet<(SpanId, u64)>,
+    counters: Vec<(ThreadName, RowId, Counters)>,
+    entry_times: Vec<(RowId, u64)>,
     now: u64,
+}
+
+impl Provisional {
+    fn add_running_entries(&mut self, recorder: &Recorder, thread: &mut Thread, name: &ThreadName) {
+        let now = thread.stack.last;
+        let (nodes, entry_times) = thread.running();
+        (self.counters).extend(nodes.map(|node| (name.clone(), node.row, node.counters)));
+        self.entry_times.extend(entry_times);
+        for frame in thread
+            .stack
+            .entries()
+            .filter(|frame| frame.counts_in.is_some())
+        {
+            let call = recorder.tables.spans.call(frame.span, &mut thread.owner);
+            if let Some(mut call) = call.and_then(|mut call| OpenCall::read(frame.span, &mut call))
+            {
+                call.last_exit = call.last_exit.max(now);
+                self.running.insert(call.id, call);
+            }
+        }
+    }
+
+    /// Each with whether it is running.
+    fn open_calls(&self) -> impl Iterator<Item = (&OpenCall, bool)> {
+        let is_running = |call: &OpenCall| {
+            (self.running.get(&call.id))
+                .is_some_and(|running| running.first_entry <= call.last_exit)
+        };
+        let idle = self.idle.iter().filter(move |call| !is_running(call));
+        (idle.map(|call| (call, false)))
+            .chain(self.running.values().map(|call| (call, true)))
+            .filter(|(call, _)| !self.closed.contains(&(call.id, call.first_entry)))
+    }
 }
 
 impl Recorder {
     pub(crate) fn snapshot(&self) -> Profile {
-        self.moment()
-            .map_or_else(Profile::empty, |moment| self.snapshot_at(moment))
+        (self.moment()).map_or_else(Profile::empty, |moment| self.snapshot_at(moment))
     }
 
     pub(crate) fn snapshot_at(&self, moment: Moment) -> Profile {
         let _ours = Uncounted::begin();
-        let draft = self.with_roster(moment, |roster| {
-            // One thread at a time, so that little is left for when all must stand still.
-            for (_, _, timeline) in roster.threads() {
-                timeline.visit().tallies.hand_over_samples(self);
+        let histograms = &self.tables.histograms;
+        let read = self.with_archive(moment, |archive| {
+            histograms.set_frozen(true);
+            let provisional = self.harvest(archive, moment);
+            let (rows, mut run) = self.read_rows(archive, moment, provisional.now);
+            let mut figures = add_up(archive, &provisional, &rows, &mut run);
+            for (index, figures) in figures.iter_mut().enumerate() {
+                (figures.latency.finished, figures.entry_time.finished) = histograms.read(index);
             }
-            let mut draft = self.read_threads(roster, moment);
-            for (index, figures) in draft.figures.iter_mut().enumerate() {
-                (figures.latency.finished, figures.entry_time.finished) =
-                    self.samples.histograms(RowId::from_index(index));
-            }
-            self.samples.set_frozen(false);
-            draft
+            histograms.set_frozen(false);
+            (rows, figures, run, provisional)
         });
-        draft.map_or_else(Profile::empty, |draft| draft.finish(self.process()))
+        let Some((rows, mut figures, run, provisional)) = read else {
+            return Profile::empty();
+        };
+        add_provisional_samples(&mut figures, &provisional);
+        assemble(rows, figures, run)
     }
 
-    /// Reads all but the sample store, which it leaves frozen as it was at that instant.
-    fn read_threads(&self, roster: &Roster, moment: Moment) -> Draft {
-        let mut threads = self.hold_threads(roster, moment);
-        self.samples.set_frozen(true);
-        let mut draft = self.new_draft(roster, self.clock.at(self.clock.refresh(moment.wall_time)));
-        let frames = threads.iter().flat_map(|thread| &thread.timeline.frames);
-        let running = frames
-            .filter(|frame| frame.row.is_some())
-            .map(|frame| frame.span);
-        self.read_slots(&mut draft, &running.collect());
+    /// Moves every thread's counters to the archive.
+    fn harvest(&self, archive: &mut Archive, moment: Moment) -> Provisional {
+        let now = self.clock.at(self.clock.refresh(moment.wall_time));
+        let mut provisional = Provisional {
+            now: now.time,
+            ..Provisional::default()
+        };
+        (self.threads).visit_calls(self.tables.spans.open_spans(), |span, call| {
+            provisional.idle.extend(OpenCall::read(span.id, call));
+        });
 
-        threads.retain(|thread| thread.timeline.tallies.iter().next().is_some());
-        let mut counts: BTreeMap<&ThreadName, u64> = (roster.ended.iter())
-            .map(|(name, ended)| (name, ended.count))
-            .collect();
-        counts.extend(threads.iter().map(|thread| (thread.name, 1)));
-        draft.run.threads = (counts.into_iter())
-            .map(|(name, count)| Thread {
-                name: name.clone(),
-                count: count.max(1),
-                busy: 0,
-            })
-            .collect();
-
-        // Each thread goes on as soon as it has been read.
-        threads.sort_by_key(|thread| thread.name);
-        for mut thread in threads {
-            thread.timeline.tallies.hand_over_samples(self);
-            draft.add_timeline(draft.thread_index(thread.name), &thread.timeline);
-        }
-        for (name, ended) in &roster.ended {
-            let thread = draft.thread_index(name);
-            for (&row, counters) in &ended.rows {
-                draft.add_counters(thread, row, counters);
-            }
-        }
-        draft
+        let reading = moment.readings(self);
+        let numbers = self.threads.all().map(|(number, _)| (number, number));
+        self.threads
+            .visit_each(numbers.collect(), |mut thread, &number| {
+                let Some(name) = thread.name.clone() else {
+                    return;
+                };
+                provisional.now = provisional.now.max(thread.stack.advance(now.time));
+                thread.stack.advance_usage(reading(number), now.is_paused);
+                let harvest = thread.harvest();
+                provisional.add_running_entries(self, &mut thread, &name);
+                drop(thread);
+                provisional
+                    .closed
+                    .extend(&harvest.extras.closed_after_reading);
+                archive.add(&name, harvest, &self.tables.histograms);
+            });
+        provisional
     }
 
-    fn new_draft(&self, roster: &Roster, now: u64) -> Draft {
-        let tree = self.rows.lock();
-        let rows = tree.all().to_vec();
-        Draft {
-            figures: vec![Figures::default(); rows.len()],
-            pending: vec![Pending::default(); rows.len()],
-            rows,
-            run: Run {
-                total: now.saturating_sub(roster.epoch).into(),
-                measured: self.measured,
-                limits_hit: tree.limits_hit.clone(),
-                stray_entries: self.stray_entries.load(Relaxed),
-                overhead: self.overhead.get().copied(),
-                resets: roster.resets,
-                ..Run::default()
-            },
-            epoch: roster.epoch,
-            now,
-        }
-    }
-
-    fn read_slots(&self, draft: &mut Draft, running: &HashSet<SpanId>) {
-        for span in self.spans.all() {
-            let (Some(row), Some(mut call)) = (span.row(), span.timing().call()) else {
-                continue;
-            };
-            let pending = &mut draft.pending[row.index()];
-            if span.timing().is_entered() && running.contains(&span.id()) {
-                call.last_exit = call.last_exit.max(draft.now);
-                draft.figures[row.index()].running += 1;
-            } else if !call.repeated {
-                pending.finished_entries.push(call.latency());
-            }
-            if span.is_open() {
-                pending.open_latencies.push(call.latency());
-            } else {
-                pending.closed_latencies.push(call.latency());
-            }
-        }
-    }
-
-    fn process(&self) -> Process {
+    fn read_rows(&self, archive: &Archive, moment: Moment, now: u64) -> (Vec<RowInfo>, Run) {
         let program = std::env::args_os().next().map(std::path::PathBuf::from);
-        let started = self.started.duration_since(UNIX_EPOCH).ok();
-        Process {
+        let process = Process {
             program: program
                 .and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned())),
-            pid: Some(std::process::id()),
-            started: started.and_then(|since| since.as_nanos().try_into().ok()),
+            pid: os::pid(),
+            started: self.started,
             cpu: self.measured.cpu.then(os::process_cpu).flatten(),
             peak_rss_bytes: self.measured.cpu.then(os::peak_rss_bytes).flatten(),
-        }
+        };
+        let tree = self.tables.rows.lock();
+        let run = Run {
+            total: now.saturating_sub(archive.epoch).into(),
+            process,
+            from: archive.reset_at,
+            until: self.date_of(moment.wall_time),
+            measured: self.measured,
+            threads: Vec::new(),
+            limits_hit: tree.limits_hit.clone(),
+            stray_entries: archive.stray_entries,
+            overhead: self.overhead.get().copied(),
+            resets: archive.resets,
+        };
+        (tree.all().to_vec(), run)
     }
 }
 
-impl Draft {
-    fn thread_index(&self, name: &ThreadName) -> usize {
-        self.run
-            .threads
-            .partition_point(|thread| thread.name < *name)
+/// Each row's sums, and its threads' shares in them. Lists the threads in `run`.
+fn add_up(
+    archive: &Archive,
+    provisional: &Provisional,
+    rows: &[RowInfo],
+    run: &mut Run,
+) -> Vec<Figures> {
+    let mut totals = archive.totals.clone();
+    totals.resize_with(rows.len(), Counters::default);
+    let mut running = FxHashMap::<_, Vec<_>>::default();
+    for (name, row, counters) in &provisional.counters {
+        totals[row.index()].add(counters);
+        running
+            .entry(name)
+            .or_default()
+            .push((row.index(), counters));
     }
+    let mut figures: Vec<_> = totals
+        .iter()
+        .map(|sums| sums.to_figures(archive.epoch))
+        .collect();
 
-    fn add_counters(&mut self, thread: usize, row: RowId, counters: &Counters) {
-        counters.add_to(&mut self.figures[row.index()], thread, self.epoch);
-        if self.rows[row.index()].key.kind != RowKind::Blocked {
-            self.run.threads[thread].busy += counters.self_time - counters.recorded;
-        }
-    }
-
-    /// Adds a thread's counters, and its running entries as if they ended now.
-    fn add_timeline(&mut self, thread: usize, timeline: &Timeline) {
-        let now = self.now.max(timeline.last);
-        for tally in timeline.tallies.iter() {
-            self.add_counters(thread, tally.row, &tally.counters);
-        }
-
-        let mut meter = timeline.meter.clone();
-        let mut open_time = now - timeline.last;
-        let mut nested: BTreeMap<usize, _> = (timeline.tallies.iter())
-            .filter_map(|tally| {
-                Some((
-                    tally.row.index(),
-                    tally.nesting.filter(|n| n.open_entries > 0)?,
-                ))
-            })
-            .collect();
-        for (position, frame) in timeline.frames.iter().enumerate().rev() {
-            let charge = meter.as_mut().map(|meter| meter.end_entry(position));
-            let self_time = Nanos::from(frame.self_time + std::mem::take(&mut open_time));
-            let Some(row) = frame.row else { continue };
-            let start = match nested.get_mut(&row.index()) {
-                Some(nesting) => nesting.leave(),
-                None => Some(frame.start),
+    for (thread, (name, record)) in archive.threads.iter().enumerate() {
+        let mut busy = 0;
+        let mut add_share = |row: usize, calls: u64, time: Nanos, self_time: Nanos| {
+            if calls > 0 || time > 0 || self_time > 0 {
+                let share = figures[row].share_mut(thread);
+                share.calls += calls;
+                share.time += time;
+                share.self_time += self_time;
+            }
+            busy += if rows[row].key.kind == RowKind::Blocked {
+                0
+            } else {
+                self_time
             };
-            let counters = Counters {
-                time: start.map_or(0, |start| now.saturating_sub(start)).into(),
-                self_time,
-                charge: charge.map(|charge| {
-                    Box::new(if start.is_some() {
-                        charge
-                    } else {
-                        charge.nested()
-                    })
-                }),
-                ..Counters::default()
-            };
-            self.add_counters(thread, row, &counters);
-            self.figures[row.index()].running_self_time += self_time;
-            (self.pending[row.index()].running_entries).push(now.saturating_sub(frame.start));
+        };
+        for [row, calls, time, self_time] in record.shares() {
+            add_share(row as usize, calls as u64, time, self_time);
         }
+        for &(row, counters) in running.get(name).into_iter().flatten() {
+            add_share(row, 0, counters.time, counters.self_time);
+        }
+        run.threads.push(profile::Thread {
+            name: name.clone(),
+            count: record.count.max(1),
+            busy: busy - record.recorded,
+        });
     }
+    for (_, row, counters) in &provisional.counters {
+        figures[row.index()].running_self_time += counters.self_time;
+    }
+    figures
+}
 
-    fn finish(self, process: Process) -> Profile {
-        let mut tree = TreeBuilder::with_capacity(self.rows.len());
-        for ((row, mut figures), pending) in
-            self.rows.into_iter().zip(self.figures).zip(self.pending)
-        {
-            figures.location = row.location;
-            figures
-                .latency
-                .finished
-                .add(&Histogram::of(&pending.closed_latencies));
-            figures.latency.provisional = Histogram::of(&pending.open_latencies);
-            figures
-                .entry_time
-                .finished
-                .add(&Histogram::of(&pending.finished_entries));
-            figures.entry_time.provisional = Histogram::of(&pending.running_entries);
-            // The paths are distinct and come in order, so both trees number them alike.
-            let index = tree.row(row.parent.map(RowId::index), &row.key);
-            *tree.figures(index) = figures;
-        }
-        tree.total_overflow_rows();
-        tree.drop_idle_rows();
-        tree.untie_first_entries();
-        tree.finish(Run {
-            process,
-            ..self.run
-        })
+fn add_provisional_samples(figures: &mut [Figures], provisional: &Provisional) {
+    let mut samples = vec![(Vec::new(), Vec::new()); figures.len()];
+    for (call, is_running) in provisional.open_calls() {
+        samples[call.row.index()]
+            .0
+            .push(call.last_exit - call.first_entry);
+        figures[call.row.index()].running += u64::from(is_running);
     }
+    for &(row, time) in &provisional.entry_times {
+        samples[row.index()].1.push(time);
+    }
+    for (figures, (latencies, mut entry_times)) in figures.iter_mut().zip(samples) {
+        figures.latency.provisional = Histogram::of(&latencies);
+        figures.calls = figures.latency.count();
+        // A call can close on one thread with its entry on another that was harvested before.
+        let unseen = figures.calls.saturating_sub(figures.entries()) as usize;
+        entry_times.resize(entry_times.len().max(unseen), 0);
+        figures.entry_time.provisional = Histogram::of(&entry_times);
+    }
+}
+
+fn assemble(rows: Vec<RowInfo>, figures: Vec<Figures>, run: Run) -> Profile {
+    let mut tree = TreeBuilder::with_capacity(rows.len());
+    for (row, figures) in rows.into_iter().zip(figures) {
+        // The paths are distinct and come in order, so both trees number them alike.
+        let index = tree.row(row.parent.map(RowId::index), &row.key);
+        *tree.figures(index) = Figures {
+            location: row.location,
+            ..figures
+        };
+    }
+    tree.total_overflow_rows();
+    tree.drop_idle_rows();
+    tree.untie_first_entries();
+    tree.finish(run)
 }

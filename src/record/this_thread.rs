@@ -1,230 +1,257 @@
-//! What the front ends and the handle ask of the recorder, on the calling thread.
+//! Finds the calling thread's place in a recorder, from its first span until after its
+//! thread-locals are destroyed.
+
+use std::{
+    cell::{Cell, RefCell},
+    panic::catch_unwind,
+    ptr,
+    sync::{Arc, Weak},
+};
+
+use smallvec::SmallVec;
 
 use super::{
-    FieldUse, Notice, Recorder, Site, Span, SpanId, local::Local, meter::Reading, site,
-    span_table::BATCH, timeline::Timeline,
+    clock::{Now, WallTime},
+    recorder::Recorder,
+    span::{FreeIds, Span},
+    thread::{Reading, Thread},
 };
-use crate::profile::RowKind;
+use crate::{
+    allocator::{self, Uncounted},
+    sync::{Guard, SpinLock},
+};
 
-/// A recorder together with the calling thread's part of it, from [`Recorder::on_this_thread`].
-pub(crate) struct ThisThread<'a, 'r> {
-    pub(super) recorder: &'r Recorder,
-    pub(super) local: &'a mut Local,
+thread_local! {
+    /// Borrowed whenever this thread is inside a recorder. A span that a clock or an allocator
+    /// opens meanwhile finds it borrowed and is ignored, so it can't run into our locks.
+    static SEATS: RefCell<Seats> = const { RefCell::new(Seats(Vec::new())) };
+    /// Does the same job once `SEATS` is destroyed.
+    static IN_LATE_CALL: Cell<bool> = const { Cell::new(false) };
 }
 
-impl Recorder {
-    /// Enters the span that `find` gives, and makes it the current one unless this thread was
-    /// already inside. `find` runs inside the recorder, so it may take a lock.
-    #[inline(always)]
-    pub(crate) fn enter<'r>(&'r self, find: impl FnOnce() -> Option<Span<'r>> + Copy) {
-        self.on_hot_path(
-            #[inline(always)]
-            move |thread| {
-                let span = find()?;
-                let is_first = thread.begin_entry(span);
-                thread.local.current_spans.push(self, span.id(), is_first);
-                Some(())
-            },
-        );
+/// A thread's way to its place in one recorder, and the little that no other thread looks at.
+pub(super) struct Seat {
+    /// Also keeps the address from being used again, which is how a recorder is recognised.
+    recorder: Weak<Recorder>,
+    /// The recorder's address, or zero if each call must first see to the allocator's counters.
+    key: usize,
+    pub(super) number: u32,
+    thread: Arc<SpinLock<Thread>>,
+    pub(super) free_ids: FreeIds,
+    pub(super) last_reading: WallTime,
+    /// The highest net bytes since this recorder's last reading.
+    pub(super) peak_bytes: i64,
+    /// The recorder's count of reloads when the stack was last known to be right.
+    pub(super) checked_reloads: u32,
+}
+
+impl Seat {
+    fn take(recorder: &Recorder, name: Option<String>) -> Self {
+        let (number, thread) = recorder.threads.arrive(&recorder.tables, name);
+        let address = ptr::from_ref(recorder).addr();
+        Self {
+            recorder: recorder.this.clone(),
+            key: if recorder.measured.memory { 0 } else { address },
+            number,
+            thread,
+            free_ids: FreeIds::default(),
+            last_reading: WallTime::default(),
+            peak_bytes: allocator::totals().2,
+            checked_reloads: 0,
+        }
     }
 
+    fn leave(mut self, recorder: &Recorder) {
+        recorder.tables.spans.take_back_ids(&mut self.free_ids);
+        let open = self.thread.lock().stack.entries().count();
+        // The user's clock may not work this late in a thread's life, so it is read only if needed.
+        let seat = &mut self;
+        let now = (open > 0).then(|| ThisThread { recorder, seat }.lock_now(None).1.time);
+        recorder.threads.depart(open, now.unwrap_or(0));
+        if let Some(mut archive) = recorder.archive_unless_busy() {
+            recorder
+                .threads
+                .archive_ended(&recorder.tables, &mut archive);
+        }
+    }
+
+    pub(super) fn is_in(&self, recorder: &Recorder) -> bool {
+        ptr::eq(self.recorder.as_ptr(), recorder)
+    }
+}
+
+/// One for each recorder that this thread has met, the latest first.
+pub(super) struct Seats(pub(super) Vec<Seat>);
+
+impl Seats {
+    /// The allocator has one peak per thread, which every recorder must hear of.
+    pub(super) fn share_peak(&mut self) {
+        let peak_bytes = allocator::take_peak();
+        for seat in &mut self.0 {
+            seat.peak_bytes = seat.peak_bytes.max(peak_bytes);
+        }
+    }
+
+    fn bring_forward(&mut self, recorder: &Recorder) -> &mut Seat {
+        let position = self.0.iter().position(|seat| seat.is_in(recorder));
+        let position = position.unwrap_or_else(|| {
+            self.0.retain(|seat| seat.recorder.strong_count() > 0);
+            // `current` panics in the very last of a thread's destructors.
+            let name = catch_unwind(|| std::thread::current().name().map(str::to_owned));
+            self.0.push(Seat::take(recorder, name.ok().flatten()));
+            self.0.len() - 1
+        });
+        self.0.swap(0, position);
+        &mut self.0[0]
+    }
+}
+
+impl Drop for Seats {
+    fn drop(&mut self) {
+        let _ours = Uncounted::begin();
+        self.share_peak();
+        late_call(|| {
+            for seat in self.0.drain(..) {
+                let recorder = seat.recorder.upgrade();
+                if let Some(recorder) = recorder.filter(|recorder| !recorder.is_inherited()) {
+                    seat.leave(&recorder);
+                }
+            }
+        });
+    }
+}
+
+/// A recorder, as the calling thread sees it.
+pub(crate) struct ThisThread<'a> {
+    pub(super) recorder: &'a Recorder,
+    pub(super) seat: &'a mut Seat,
+}
+
+impl ThisThread<'_> {
+    /// Runs `action`, unless this thread is already inside a recorder or this is a forked child.
     #[inline(always)]
-    pub(crate) fn exit<'r>(&'r self, find: impl FnOnce() -> Option<Span<'r>> + Copy) {
-        self.on_hot_path(
+    pub(crate) fn with<T>(
+        recorder: &Recorder,
+        action: impl FnOnce(&mut ThisThread) -> Option<T> + Copy,
+    ) -> Option<T> {
+        let done = SEATS.try_with(
             #[inline(always)]
-            move |thread| {
-                let Some(span) = find() else {
-                    thread.local.current_spans.remove_closed(self);
+            move |seats| {
+                let mut seats = seats.try_borrow_mut().ok()?;
+                let seat = seats.0.first_mut()?;
+                if seat.key != ptr::from_ref(recorder).addr() || recorder.is_inherited() {
                     return None;
-                };
-                thread.local.current_spans.remove(span.id());
-                thread.end_entry(span);
-                Some(())
+                }
+                Some(action(&mut ThisThread { recorder, seat }))
             },
         );
-    }
-}
-
-impl<'r> ThisThread<'_, 'r> {
-    #[inline(always)]
-    pub(crate) fn open(&mut self, site: Site, parent: Option<SpanId>) -> Option<Span<'r>> {
-        let free_slots = &mut self.local.free_slots;
-        let slot = free_slots
-            .pop()
-            .or_else(|| self.recorder.spans.lend(free_slots))?;
-        let span = self.recorder.span_in(slot)?;
-        span.open(site, parent);
-        Some(span)
-    }
-
-    pub(crate) fn set_field(&mut self, span: Span, field: FieldUse, text: &str) {
-        if let Some(mut annex) = self.recorder.annex(span) {
-            annex.set(field, text, self.recorder.config.label_fields.len());
+        match done {
+            Ok(Some(result)) => result,
+            // A closure of its own, or the captures would be put on the stack for every call.
+            _ => Self::with_any_seat(recorder, move |this| action(this)),
         }
     }
 
-    /// The span that `tracing` would take as a new span's parent, if we have seen every enter.
-    #[inline(always)]
-    pub(crate) fn current_span(&self) -> Option<Span<'r>> {
-        self.recorder.span(self.current_id()?)
-    }
-
-    /// As [`ThisThread::current_span`], but the span may have closed. As a parent, that is none.
-    #[inline(always)]
-    pub(crate) fn current_id(&self) -> Option<SpanId> {
-        self.local.current_spans.innermost()
-    }
-
-    /// Returns a notice for [`Recorder::notify`], which must wait until this borrow has ended.
-    #[inline(always)]
-    pub(crate) fn close(&mut self, span: Span) -> Option<Box<Notice>> {
-        if span.timing().is_entered() {
-            self.end_stray_entries(span, usize::MAX);
-        }
-        let notice = (self.recorder.config.slow).and_then(|slow| self.notice_if_slow(span, slow));
-        // Closed spans are counted a batch at a time, which saves a lock for each.
-        span.mark_closed();
-        self.local.closed_slots.push(span.slot());
-        if self.local.closed_slots.len() >= BATCH {
-            self.local.reclaim_slots(self.recorder);
-        }
-        notice
-    }
-
-    pub(crate) fn in_span(&self) -> bool {
-        !self.local.timeline.lock().frames.is_empty()
-    }
-
-    pub(crate) fn record(&mut self, name: &str, nanos: u64) {
-        let recorder = self.recorder;
-        self.on_timeline(|timeline, now| timeline.record(recorder, name, nanos, now));
-    }
-
-    pub(crate) fn exclude(&mut self, nanos: u64) {
-        let recorder = self.recorder;
-        self.on_timeline(|timeline, now| timeline.exclude(recorder, nanos, now));
-    }
-
-    /// Enters a `(blocked)` child of the innermost span, unless there is none or it is one itself.
-    pub(crate) fn begin_blocked(&mut self) -> Option<SpanId> {
-        let innermost = self.local.timeline.lock().frames.last()?.span;
-        if site::kind(self.recorder.span(innermost)?.site()) == RowKind::Blocked {
+    /// As [`ThisThread::with`], out of line.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn with_any_seat<T>(
+        recorder: &Recorder,
+        action: impl FnOnce(&mut ThisThread) -> Option<T>,
+    ) -> Option<T> {
+        if recorder.is_inherited() {
             return None;
         }
-        let wait = self.open(&site::BLOCKED, Some(innermost))?;
-        self.begin_entry(wait);
-        Some(wait.id())
+        let _ours = recorder.measured.memory.then(Uncounted::begin);
+        with_seats(|seats, is_late| {
+            if recorder.measured.memory {
+                seats.share_peak();
+            }
+            let mut late_seat = is_late.then(|| Seat::take(recorder, None));
+            let seat = late_seat
+                .as_mut()
+                .unwrap_or_else(|| seats.bring_forward(recorder));
+            let result = action(&mut ThisThread { recorder, seat });
+            if let Some(seat) = late_seat {
+                seat.leave(recorder);
+            }
+            result
+        })?
     }
 
-    pub(crate) fn end_blocked(&mut self, wait: SpanId) -> Option<Box<Notice>> {
-        let wait = self.recorder.span(wait)?;
-        self.end_entry(wait);
-        let call = (wait.timing().call()).filter(|_| self.recorder.config.blocked_trace);
-        self.close(wait);
-        call.map(|call| {
-            Box::new(Notice::Blocked {
-                nanos: call.latency(),
-            })
-        })
-    }
-
-    /// Returns false if this thread was already inside the span.
+    /// Takes this thread's lock, with which it can then reach `span` and its ancestors.
     #[inline(always)]
-    fn begin_entry(&mut self, span: Span) -> bool {
-        let recorder = self.recorder;
-        if span.timing().is_entered() {
-            recorder.retire_ended_threads();
+    pub(super) fn lock(&self, span: Option<Span>) -> Guard<'_, Thread> {
+        if let Some(span) = span {
+            self.reach(span);
         }
-        self.on_timeline(
-            #[inline(always)]
-            |timeline, now| {
-                timeline.enter_by_shortcut(recorder, span, now).is_some()
-                    || timeline.enter(recorder, span, now)
-            },
-        )
+        self.seat.thread.lock()
     }
 
+    /// As [`ThisThread::lock`], and charges time and usage up to now.
     #[inline(always)]
-    fn end_entry(&mut self, span: Span) {
+    pub(super) fn lock_now(&mut self, span: Option<Span>) -> (Guard<'_, Thread>, Now) {
         let recorder = self.recorder;
-        let was_inside = self.on_timeline(
-            #[inline(always)]
-            |timeline, now| {
-                timeline.exit_by_shortcut(recorder, span, now).is_some()
-                    || timeline.exit(recorder, span, now)
-            },
-        );
-        if !was_inside && span.timing().is_entered() {
-            self.end_stray_entries(span, 1);
+        if let Some(span) = span {
+            self.reach(span);
         }
+        let wall_time = recorder.clock.read(&mut self.seat.last_reading);
+        let mut thread = self.seat.thread.lock();
+        let mut now = recorder.clock.at(wall_time);
+        now.time = thread.stack.advance(now.time);
+        if thread.stack.measures_usage() {
+            let reading = Reading::take(recorder.measured, &mut self.seat.peak_bytes);
+            thread.stack.advance_usage(Some(reading), now.is_paused);
+        }
+        (thread, now)
     }
 
-    /// Reads the clock, which may be the user's, before it takes the lock.
+    /// Has the span's slot shared if it is another thread's. No lock may be held.
     #[inline(always)]
-    fn on_timeline<T>(&mut self, action: impl FnOnce(&mut Timeline, u64) -> T) -> T {
-        let recorder = self.recorder;
-        let now = recorder.clock.now();
-        let mut timeline = self.local.timeline.lock();
-        if recorder.metered {
-            read_meter(recorder, &mut timeline, &mut self.local.peak_bytes);
-        }
-        action(&mut timeline, now)
-    }
-
-    /// Ends up to `most` of the span's entries, oldest first, on whichever threads they are.
-    #[cold]
-    fn end_stray_entries(&mut self, span: Span, most: usize) {
-        let (recorder, id) = (self.recorder, span.id());
-        let now = self.on_timeline(|_, now| now);
-        let mut roster = recorder.roster.lock();
-        roster.retire_ended(recorder, None);
-        let mut holders: Vec<_> = (roster.threads())
-            .filter_map(|(_, _, holder)| {
-                let timeline = holder.visit();
-                Some((timeline.frames[timeline.position(id)?].start, holder))
-            })
-            .collect();
-        holders.sort_by_key(|&(start, _)| start);
-        for (_, holder) in holders.into_iter().take(most) {
-            let mut timeline = holder.visit();
-            if let Some(position) = timeline.position(id) {
-                timeline.advance_meter(recorder, None);
-                timeline.end_stray(recorder, position, now);
+    pub(super) fn reach(&self, span: Span) {
+        #[cold]
+        #[inline(never)]
+        fn share(recorder: &Recorder, span: Span, owner: u32) {
+            if let Some(owner) = recorder.threads.get(owner) {
+                recorder.tables.spans.share(span, &mut owner.lock().owner);
             }
         }
-    }
-
-    #[inline(never)]
-    fn notice_if_slow(&self, span: Span, threshold: u64) -> Option<Box<Notice>> {
-        if self.recorder.annex(span)?.self_time < threshold
-            || site::kind(span.site()) != RowKind::Span
-        {
-            return None;
+        if let Some(owner) = span.owner().filter(|&owner| owner != self.seat.number) {
+            share(self.recorder, span, owner);
         }
-        // Keeps a reset from replacing the rows meanwhile.
-        let _timeline = self.local.timeline.lock();
-        let row = span.timing().call().and(span.row())?;
-        let annex = self.recorder.annex(span)?;
-        let subject = annex.slow_subject.get().map(str::to_owned).or_else(|| {
-            let rows = self.recorder.rows.lock();
-            let values: Vec<&str> = rows
-                .get(row)
-                .key
-                .labels
-                .values()
-                .map(|(_, value)| value)
-                .collect();
-            (!values.is_empty()).then(|| values.join(", "))
-        });
-        Some(Box::new(Notice::SlowCall {
-            name: span.site().name(),
-            subject,
-            self_time: annex.self_time,
-        }))
     }
 }
 
-#[cold]
-fn read_meter(recorder: &Recorder, timeline: &mut Timeline, peak_bytes: &mut i64) {
-    timeline.advance_meter(recorder, Some(Reading::take(recorder.measured, peak_bytes)));
+/// Runs `action` with this thread's seats, and keeps the thread's own spans out meanwhile. Does
+/// nothing if the thread is already inside a recorder.
+///
+/// In a late destructor or an exit hook there are no seats, and the second argument is true.
+pub(super) fn with_seats<T>(action: impl FnOnce(&mut Seats, bool) -> T) -> Option<T> {
+    let mut action = Some(action);
+    SEATS
+        .try_with(|seats| Some(action.take()?(&mut *seats.try_borrow_mut().ok()?, false)))
+        .unwrap_or_else(|_| {
+            let mut none = std::mem::ManuallyDrop::new(Seats(Vec::new()));
+            late_call(|| Some(action.take()?(&mut none, true)))?
+        })
+}
+
+/// Runs `action`, which may take a lock of ours, unless this thread is inside a recorder.
+pub(crate) fn outside_spans<T>(action: impl FnOnce() -> T) -> Option<T> {
+    let _ours = Uncounted::begin();
+    with_seats(|_, _| action())
+}
+
+pub(crate) fn recorders_on_this_thread() -> SmallVec<[Arc<Recorder>; 2]> {
+    let alive = |seat: &Seat| seat.recorder.upgrade();
+    with_seats(|seats, _| seats.0.iter().filter_map(alive).collect()).unwrap_or_default()
+}
+
+fn late_call<T>(action: impl FnOnce() -> T) -> Option<T> {
+    if IN_LATE_CALL.replace(true) {
+        return None;
+    }
+    let result = action();
+    IN_LATE_CALL.set(false);
+    Some(result)
 }

@@ -3,58 +3,62 @@
 use std::{
     collections::{HashMap, HashSet},
     hash::BuildHasher,
-    num::NonZeroU32,
     sync::Arc,
 };
 
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxBuildHasher;
 
-use super::{annex::Value, labels::LabelBook};
-use crate::profile::{Labels, Limits, Location, RowKey, RowKind, limit};
+use super::{
+    RowId,
+    labels::{LabelBook, LabelValues},
+};
+use crate::{
+    profile::{Labels, Limits, Location, RowKey, RowKind, limit},
+    sync,
+};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct RowId(NonZeroU32);
+/// What tells rows apart, and how many there may be.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RowRules {
+    /// The fields that split rows, in the order of their labels.
+    pub(crate) label_fields: Vec<Box<str>>,
+    pub(crate) lines: bool,
+    pub(crate) max_rows: u32,
+}
 
-impl RowId {
-    pub(super) fn from_index(index: usize) -> Self {
-        Self(NonZeroU32::MIN.saturating_add(index as u32))
+pub(crate) struct SharedTree {
+    pub(crate) rules: RowRules,
+    tree: Mutex<RowTree>,
+}
+
+impl SharedTree {
+    pub(crate) fn new(rules: RowRules) -> Self {
+        let tree = Mutex::new(RowTree::new(rules.max_rows));
+        Self { rules, tree }
     }
 
-    /// Parents come before their children.
-    #[inline]
-    pub(super) fn index(self) -> usize {
-        self.0.get() as usize - 1
-    }
-
-    #[inline]
-    pub(super) fn from_bits(bits: u32) -> Option<Self> {
-        NonZeroU32::new(bits).map(Self)
-    }
-
-    #[inline]
-    pub(super) fn to_bits(row: Option<Self>) -> u32 {
-        row.map_or(0, |row| row.0.get())
+    pub(crate) fn lock(&self) -> MutexGuard<'_, RowTree> {
+        sync::lock(&self.tree)
     }
 }
 
 #[derive(Clone)]
-pub(super) struct RowInfo {
-    pub(super) key: Arc<RowKey>,
-    pub(super) parent: Option<RowId>,
-    pub(super) location: Option<Location>,
-    /// Whether the parent is an `(overflow)` row.
-    pub(super) overflowed: bool,
+pub(crate) struct RowInfo {
+    pub(crate) key: Arc<RowKey>,
+    pub(crate) parent: Option<RowId>,
+    pub(crate) location: Option<Location>,
     key_hash: u64,
-    /// The outermost row whose key comes again on the path to here.
+    /// The outermost row whose callsite and key come again on the path to here.
     cycle_start: Option<RowId>,
     depth: usize,
 }
 
-pub(super) struct RowTree {
+pub(crate) struct RowTree {
     rows: Vec<RowInfo>,
     children: HashMap<(Option<RowId>, Arc<RowKey>), RowId>,
     pub(super) labels: LabelBook,
-    pub(super) limits_hit: Limits,
+    pub(crate) limits_hit: Limits,
     max_rows: u32,
     ordinary_rows: u32,
     recursive_rows: u32,
@@ -63,7 +67,7 @@ pub(super) struct RowTree {
 }
 
 impl RowTree {
-    pub(super) fn new(max_rows: u32) -> Self {
+    pub(crate) fn new(max_rows: u32) -> Self {
         Self {
             rows: Vec::new(),
             children: HashMap::new(),
@@ -77,31 +81,30 @@ impl RowTree {
         }
     }
 
-    pub(super) fn all(&self) -> &[RowInfo] {
+    pub(crate) fn all(&self) -> &[RowInfo] {
         &self.rows
     }
 
-    pub(super) fn get(&self, row: RowId) -> &RowInfo {
+    pub(crate) fn get(&self, row: RowId) -> &RowInfo {
         &self.rows[row.index()]
     }
 
     /// The row for a span with this key under `parent`: its own, or one under `(overflow)`.
-    pub(super) fn place(
+    pub(crate) fn place(
         &mut self,
         parent: Option<RowId>,
         key: RowKey,
         location: Option<Location>,
     ) -> RowId {
         let key = Arc::new(key);
-        if let Some(above) = parent.map(|parent| self.get(parent))
-            && let (true, Some(overflow)) = (above.overflowed, above.parent)
-        {
+        let overflowed = parent.filter(|parent| parent.is_overflowed());
+        if let Some(overflow) = overflowed.and_then(|parent| self.get(parent).parent) {
             return self.place_in_overflow(overflow, &key, location);
         }
         if let Some(&row) = self.children.get(&(parent, Arc::clone(&key))) {
             return row;
         }
-        let cycle_start = self.cycle_start(parent, &key);
+        let cycle_start = self.cycle_start(parent, &key, &location);
         if !self.admit(parent, cycle_start.is_some()) {
             let overflow = self.child(cycle_start, Arc::new(RowKey::overflow()), None);
             return self.place_in_overflow(overflow, &key, location);
@@ -115,7 +118,7 @@ impl RowTree {
     }
 
     /// Makes the row at the same path as `row` of `old`, with the labels that it needs.
-    pub(super) fn copy_path(&mut self, old: &Self, row: RowId, fields: &[Box<str>]) -> RowId {
+    pub(crate) fn copy_path(&mut self, old: &Self, row: RowId, fields: &[Box<str>]) -> RowId {
         let upwards = std::iter::successors(old.get(row).parent, |&above| old.get(above).parent);
         let ancestors: Vec<RowId> = upwards.collect();
         let parent = (ancestors.iter().rev()).fold(None, |parent, &above| {
@@ -131,12 +134,7 @@ impl RowTree {
         parent: Option<RowId>,
         fields: &[Box<str>],
     ) -> RowId {
-        let RowInfo {
-            key,
-            location,
-            overflowed,
-            ..
-        } = old.get(row).clone();
+        let RowInfo { key, location, .. } = old.get(row).clone();
         if key.is_overflow() {
             // A span that is still open there keeps the row, and so the footnote that explains it.
             self.limits_hit = Limits {
@@ -145,23 +143,27 @@ impl RowTree {
             };
             return self.child(parent, key, None);
         }
-        if let (true, Some(overflow)) = (overflowed, parent) {
+        if let (true, Some(overflow)) = (row.is_overflowed(), parent) {
             return self.place_in_overflow(overflow, &key, location);
         }
-        if key.labels.values().next().is_some() {
-            let value_of = |field: &str| key.labels.values().find(|(name, _)| *name == field);
-            let values: Vec<Value> = (fields.iter())
-                .map(|field| Value::new(value_of(field).map(|(_, value)| value)))
-                .collect();
+        let value_of = |field: &str| key.labels.values().find(|(name, _)| *name == field);
+        let mut values = LabelValues::default();
+        if values.set(fields.iter().map(|field| Some(value_of(field)?.1))) {
             self.labels.admit(&key.name, &values);
         }
         self.place(parent, RowKey::clone(&key), location)
     }
 
-    fn cycle_start(&self, parent: Option<RowId>, key: &RowKey) -> Option<RowId> {
+    fn cycle_start(
+        &self,
+        parent: Option<RowId>,
+        key: &RowKey,
+        location: &Option<Location>,
+    ) -> Option<RowId> {
         let hash = FxBuildHasher.hash_one(key);
         std::iter::successors(parent, |&above| self.get(above).parent)
             .filter(|&above| self.get(above).key_hash == hash && *self.get(above).key == *key)
+            .filter(|&above| self.get(above).location == *location)
             .chain(parent.and_then(|parent| self.get(parent).cycle_start))
             .min_by_key(|&above| self.get(above).depth)
     }
@@ -214,8 +216,8 @@ impl RowTree {
         location: Option<Location>,
     ) -> RowId {
         let above = parent.map(|parent| self.get(parent));
+        let is_overflowed = above.is_some_and(|above| above.key.is_overflow());
         let row = RowInfo {
-            overflowed: above.is_some_and(|above| above.key.is_overflow()),
             depth: above.map_or(0, |above| above.depth + 1),
             key_hash: FxBuildHasher.hash_one(&key),
             key: Arc::clone(&key),
@@ -225,7 +227,7 @@ impl RowTree {
         };
         *self.children.entry((parent, key)).or_insert_with(|| {
             self.rows.push(row);
-            RowId::from_index(self.rows.len() - 1)
+            RowId::new(self.rows.len() - 1, is_overflowed)
         })
     }
 }

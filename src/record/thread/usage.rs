@@ -5,9 +5,9 @@ use crate::{
     profile::{Measured, Usage},
 };
 
-/// A thread's counters at one moment.
+/// A thread's CPU clocks and allocation counts at one moment.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Reading {
+pub(crate) struct Reading {
     usage: Usage,
     /// The highest net bytes since the previous reading.
     peak_bytes: i64,
@@ -16,7 +16,7 @@ pub(super) struct Reading {
 impl Reading {
     /// `peak_bytes` is what this recorder has seen on this thread. It starts anew.
     #[inline(never)]
-    pub(super) fn take(measured: Measured, peak_bytes: &mut i64) -> Self {
+    pub(crate) fn take(measured: Measured, peak_bytes: &mut i64) -> Self {
         let (allocations, allocated_bytes, net_bytes) = allocator::totals();
         let read =
             |wanted: bool, clock: fn() -> Option<u64>| wanted.then(clock).flatten().unwrap_or(0);
@@ -32,54 +32,49 @@ impl Reading {
     }
 }
 
-/// What entries used.
+/// What a row's entries used.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Charge {
-    pub(super) inclusive: Usage,
-    pub(super) own: Usage,
-    pub(super) peak_bytes: u64,
+pub(crate) struct RowUsage {
+    pub(crate) inclusive: Usage,
+    pub(crate) own: Usage,
+    pub(crate) peak_bytes: u64,
 }
 
-impl Charge {
+impl RowUsage {
     pub(super) fn add(&mut self, other: &Self) {
         self.inclusive = self.inclusive.plus(other.inclusive);
         self.own = self.own.plus(other.own);
         self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
     }
-
-    /// For an entry that lies within another one of the same row.
-    pub(super) fn nested(self) -> Self {
-        let inclusive = Usage::default();
-        Self { inclusive, ..self }
-    }
 }
 
-#[derive(Clone, Debug)]
-struct OpenEntry {
-    /// [`Meter::total`] when it began.
+/// What an open entry has used so far.
+#[derive(Clone, Debug, Default)]
+pub(super) struct EntryUsage {
+    /// The thread's total when the entry began.
     start: Usage,
     own: Usage,
     /// The highest total net bytes while it was the innermost, or within entries that have ended.
-    peak_bytes: i64,
+    pub(super) peak_bytes: i64,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Meter {
-    /// In step with the timeline's frames.
-    entries: Vec<OpenEntry>,
-    /// What the thread has used outside pauses.
+pub(super) struct ThreadUsage {
+    /// What the thread has used inside spans and outside pauses.
     total: Usage,
     last: Usage,
     cpu_clock: Option<os::ThreadClock>,
+    #[allow(clippy::vec_box, reason = "entries take the boxes")]
+    spare: Vec<Box<EntryUsage>>,
 }
 
-impl Meter {
-    pub(super) fn for_this_thread(measured: Measured) -> Self {
+impl ThreadUsage {
+    pub(super) fn of_this_thread(measured: Measured) -> Self {
         Self {
-            entries: Vec::new(),
             total: Usage::default(),
             last: Usage::default(),
             cpu_clock: measured.cpu.then(os::ThreadClock::of_this_thread).flatten(),
+            spare: Vec::new(),
         }
     }
 
@@ -95,13 +90,13 @@ impl Meter {
         }
     }
 
-    /// Charges what was used since the last reading, unless that was during a pause.
-    pub(super) fn advance(&mut self, reading: Reading, paused: bool) {
+    /// Charges what was used since the last reading to `innermost`.
+    pub(super) fn advance(&mut self, reading: Reading, innermost: Option<&mut EntryUsage>) {
         let used = reading.usage.minus(self.last);
         let rise = reading.peak_bytes.saturating_sub(self.last.net_bytes);
         // A reading from outside may have overtaken this one.
         self.last = reading.usage.at_least(self.last);
-        if let Some(innermost) = self.entries.last_mut().filter(|_| !paused) {
+        if let Some(innermost) = innermost {
             let peak_bytes = self.total.net_bytes.saturating_add(rise);
             innermost.peak_bytes = innermost.peak_bytes.max(peak_bytes);
             innermost.own = innermost.own.plus(used);
@@ -109,34 +104,30 @@ impl Meter {
         }
     }
 
-    pub(super) fn begin_entry(&mut self) {
-        self.entries.push(OpenEntry {
+    #[inline(never)]
+    pub(super) fn begin_entry(&mut self) -> Box<EntryUsage> {
+        let mut entry = self.spare.pop().unwrap_or_default();
+        *entry = EntryUsage {
             start: self.total,
             own: Usage::default(),
             peak_bytes: self.total.net_bytes,
-        });
+        };
+        entry
     }
 
-    pub(super) fn end_entry(&mut self, position: usize) -> Charge {
-        let peaks = self.entries[position..]
-            .iter()
-            .map(|entry| entry.peak_bytes);
-        let peak_bytes = peaks.max().unwrap_or(0);
-        let entry = self.entries.remove(position);
-        if let Some(outer) = self.entries[..position].last_mut() {
-            outer.peak_bytes = outer.peak_bytes.max(entry.peak_bytes);
-        }
-        Charge {
+    /// `inner_peak` is the highest peak of the entries that began later and are still open.
+    pub(super) fn end_entry(
+        &mut self,
+        entry: Box<EntryUsage>,
+        inner_peak: Option<i64>,
+    ) -> RowUsage {
+        let peak_bytes = entry.peak_bytes.max(inner_peak.unwrap_or(i64::MIN));
+        let used = RowUsage {
             inclusive: self.total.minus(entry.start),
             own: entry.own,
             peak_bytes: peak_bytes.saturating_sub(entry.start.net_bytes).max(0) as u64,
-        }
-    }
-
-    /// Lets the open entries count from now.
-    pub(super) fn restart_entries(&mut self) {
-        for _ in 0..std::mem::take(&mut self.entries).len() {
-            self.begin_entry();
-        }
+        };
+        self.spare.push(entry);
+        used
     }
 }

@@ -7,9 +7,6 @@ const SEGMENTS: usize = (u32::BITS - FIRST_BITS + 1) as usize;
 
 /// The first `INLINE` elements are always there, and the quickest to reach. Beyond them, each
 /// segment is twice as long as the one before, and is filled with defaults when first needed.
-///
-/// The alignment keeps the elements, which threads write, off the cache lines of what lies beside.
-#[repr(C, align(128))]
 pub(crate) struct Segmented<T, const INLINE: usize = 0> {
     inline: [T; INLINE],
     segments: [OnceLock<Box<[T]>>; SEGMENTS],
@@ -37,6 +34,15 @@ impl<T: Default, const INLINE: usize> Segmented<T, INLINE> {
     #[inline]
     pub(crate) fn get_or_grow(&self, index: u32) -> &T {
         self.get(index).unwrap_or_else(|| self.grow(index))
+    }
+
+    /// The elements that there are, each with its index.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
+        let first_of =
+            |segment: usize| INLINE as u64 + (1u64 << FIRST_BITS << segment) - (1 << FIRST_BITS);
+        let grown = (self.segments.iter().enumerate())
+            .filter_map(move |(segment, all)| Some((first_of(segment) as u32..).zip(all.get()?)));
+        (0..).zip(&self.inline).chain(grown.flatten())
     }
 
     #[cold]
@@ -79,5 +85,16 @@ mod tests {
                 (SEGMENTS - 1, 63)
             ]
         );
+    }
+
+    #[test]
+    fn elements_are_listed_with_their_indices() {
+        let table = Segmented::<OnceLock<u32>, 4>::default();
+        let indices = [1, 4, 67, 500];
+        for index in indices {
+            table.get_or_grow(index).set(index).unwrap();
+        }
+        let set = (table.iter()).filter_map(|(index, cell)| Some((index, *cell.get()?)));
+        assert!(set.eq(indices.map(|index| (index, index))));
     }
 }

@@ -1,0 +1,21 @@
+//! The span callsites that `tracing` has told us of.
+
+use std::{collections::HashMap, ptr};
+
+use parking_lot::Mutex;
+
+use crate::{
+    record::{Site, outside_spans},
+    sync::lock,
+};
+
+#[derive(Default)]
+pub(crate) struct Callsites(Mutex<HashMap<usize, Site>>);
+
+impl Callsites {
+    /// Returns whether the callsite was known.
+    pub(super) fn add(&self, site: Site) -> bool {
+        let add = || lock(&self.0).insert(ptr::from_ref(site).addr(), site);
+        outside_spans(add).flatten().is_some()
+    }
+}

@@ -1,0 +1,29 @@
+//! Our ids for the spans of a subscriber that is not built on the `Registry`.
+
+use std::collections::HashMap;
+
+use parking_lot::Mutex;
+use tracing_core::span::Id;
+
+use crate::{record::SpanId, sync::lock};
+
+#[derive(Default)]
+pub(super) struct ForeignIds(Mutex<HashMap<u64, SpanId>>);
+
+impl ForeignIds {
+    /// Returns the span that had this id before, whose close we must have missed.
+    #[cold]
+    pub(super) fn insert(&self, theirs: &Id, ours: SpanId) -> Option<SpanId> {
+        lock(&self.0).insert(theirs.into_u64(), ours)
+    }
+
+    #[cold]
+    pub(super) fn get(&self, theirs: &Id) -> Option<SpanId> {
+        lock(&self.0).get(&theirs.into_u64()).copied()
+    }
+
+    #[cold]
+    pub(super) fn remove(&self, theirs: &Id) -> Option<SpanId> {
+        lock(&self.0).remove(&theirs.into_u64())
+    }
+}

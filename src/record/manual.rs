@@ -1,0 +1,88 @@
+//! Time that the program reports by hand: `blocked`, `Handle::record` and `Handle::exclude`.
+
+use super::{
+    callbacks::Parent,
+    observe::Notice,
+    row::{Histograms, RowId, site},
+    span::SpanId,
+    this_thread::ThisThread,
+    thread::{Counters, Thread},
+};
+use crate::profile::{Nanos, RowKey, RowKind};
+
+impl ThisThread<'_> {
+    pub(crate) fn in_span(&self) -> bool {
+        self.lock(None).stack.entries().next().is_some()
+    }
+
+    /// Adds a call that was timed elsewhere under the innermost span.
+    pub(crate) fn record(&mut self, name: &str, nanos: u64) {
+        let tables = &self.recorder.tables;
+        let (mut thread, now) = self.lock_now(None);
+        if now.is_paused {
+            return;
+        }
+        let parent = thread.stack.entries().next().and_then(|frame| frame.row());
+        let row = (tables.rows.lock()).place(parent, RowKey::new(RowKind::Span, name, ""), None);
+        add_call(&mut thread, row, nanos, &tables.histograms).detached = true;
+        thread.extras.recorded += Nanos::from(nanos);
+    }
+
+    /// Moves up to `nanos` of the innermost entry's Self into an `(excluded)` child.
+    pub(crate) fn exclude(&mut self, nanos: u64) {
+        let tables = &self.recorder.tables;
+        let (mut thread, now) = self.lock_now(None);
+        let Some(frame) = thread.stack.innermost_mut() else {
+            return;
+        };
+        let (moved, parent) = (nanos.min(frame.self_time), frame.row());
+        if moved > 0 && parent.is_some() && !now.is_paused {
+            frame.self_time -= moved;
+            let row = thread.cache.row(&tables.rows, parent, &site::EXCLUDED);
+            add_call(&mut thread, row, moved, &tables.histograms);
+        }
+    }
+
+    /// Enters a `(blocked)` child of the innermost span, unless there is none or it is one itself.
+    pub(crate) fn begin_blocked(&mut self) -> Option<SpanId> {
+        let innermost = (self.lock(None).stack.entries().next())
+            .filter(|frame| !frame.is_ours)?
+            .span;
+        let wait = self.open(None, &site::BLOCKED, Parent::Given(Some(innermost)), None)?;
+        let tables = &self.recorder.tables;
+        self.enter(tables.spans.get(wait)?);
+        let mut thread = self.lock(None);
+        let position = thread.stack.position(wait)?;
+        thread.stack.frames[position].is_ours = true;
+        Some(wait)
+    }
+
+    /// Leaves the wait, which the caller must then release.
+    pub(crate) fn end_blocked(&mut self, wait: SpanId) -> Option<Box<Notice>> {
+        let recorder = self.recorder;
+        let wait = recorder.span(wait)?;
+        self.exit(wait);
+        let mut thread = (recorder.config.blocked_trace).then(|| self.lock(None))?;
+        let nanos = wait
+            .call(&mut thread.owner)
+            .filter(|call| call.has_begun())?
+            .latency();
+        Some(Box::new(Notice::Blocked { nanos }))
+    }
+}
+
+fn add_call<'a>(
+    thread: &'a mut Thread,
+    row: RowId,
+    nanos: u64,
+    histograms: &Histograms,
+) -> &'a mut Counters {
+    let node = thread.nodes.id(row);
+    thread.nodes.add_entry_time(node, nanos, histograms);
+    thread.nodes.add_latency(node, nanos, histograms);
+    let counters = &mut thread.nodes[node].counters;
+    counters.begin_call(thread.stack.last);
+    counters.time += Nanos::from(nanos);
+    counters.self_time += Nanos::from(nanos);
+    counters
+}

@@ -1,0 +1,138 @@
+//! What a recording consists of.
+
+use std::sync::{
+    Arc, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError, Weak,
+    atomic::{AtomicU32, Ordering::Relaxed},
+};
+
+use super::{
+    clock::{Clock, WallTime},
+    observe::Notice,
+    row::{RowRules, SharedTree},
+    span::{Ids, SpanTable},
+    thread::{Archive, Tables, Threads},
+};
+use crate::{allocator, os, profile::Measured};
+
+/// What to record.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Config {
+    pub(crate) ids: Ids,
+    pub(crate) rows: RowRules,
+    pub(crate) nests_by_stack: bool,
+    pub(crate) cpu: bool,
+    /// In nanoseconds of a call's own Self.
+    pub(crate) slow: Option<u64>,
+    pub(crate) blocked_trace: bool,
+}
+
+type Listener = Box<dyn Fn(Notice) + Send + Sync>;
+
+pub(crate) struct Recorder {
+    pub(super) this: Weak<Self>,
+    pub(super) config: Config,
+    pub(super) measured: Measured,
+    pub(super) clock: Clock,
+    pub(super) tables: Tables,
+    pub(super) threads: Threads,
+    /// Held for the whole of a snapshot, so no callback ever waits for it.
+    archive: Mutex<Archive>,
+    /// How often the layer may have been taken out of its subscriber and put back.
+    pub(super) reloads: AtomicU32,
+    /// In nanoseconds per span.
+    pub(super) overhead: OnceLock<u64>,
+    /// In nanoseconds since the Unix epoch.
+    pub(super) started: Option<u64>,
+    listener: Listener,
+    forks: u32,
+}
+
+impl Recorder {
+    pub(crate) fn new(config: Config, clock: Clock, listener: Listener) -> Arc<Self> {
+        os::watch_forks();
+        let cpu = config.cpu && os::thread_cpu().is_some();
+        let measured = Measured {
+            cpu,
+            user_and_system: cpu && os::thread_system_cpu().is_some(),
+            memory: allocator::is_installed(),
+        };
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            measured,
+            clock,
+            tables: Tables {
+                spans: SpanTable::new(config.ids),
+                rows: SharedTree::new(config.rows.clone()),
+                histograms: Default::default(),
+                nests_by_stack: config.nests_by_stack,
+            },
+            threads: Threads::new(measured),
+            archive: Mutex::default(),
+            reloads: AtomicU32::new(0),
+            overhead: OnceLock::new(),
+            started: os::unix_time(),
+            listener,
+            forks: os::forks(),
+            config,
+        })
+    }
+
+    pub(crate) fn measures_cpu(&self) -> bool {
+        self.measured.cpu
+    }
+
+    pub(crate) fn is_paused(&self) -> bool {
+        self.clock.is_paused()
+    }
+
+    /// After a fork, a lock may be held for good by a thread that the child does not have. So the
+    /// child leaves an inherited recorder alone.
+    #[inline(always)]
+    pub(crate) fn is_inherited(&self) -> bool {
+        os::forks() != self.forks
+    }
+
+    /// Callbacks may have been missed, so each thread must check its stack.
+    pub(crate) fn suspect_reload(&self) {
+        self.reloads.fetch_add(1, Relaxed);
+    }
+
+    /// The listener is the user's code, so the calling thread must not be inside the recorder.
+    #[cold]
+    #[allow(
+        clippy::boxed_local,
+        reason = "the box is ours, and must be freed uncounted"
+    )]
+    pub(crate) fn notify(&self, notice: Box<Notice>) {
+        let _ours = allocator::Uncounted::begin();
+        (self.listener)(*{ notice });
+    }
+
+    /// In nanoseconds since the Unix epoch. The user's clock counts on from the recording's start.
+    pub(super) fn date_of(&self, recent: WallTime) -> Option<u64> {
+        match self.clock.is_custom() {
+            true => self.started?.checked_add(recent.nanos()),
+            false => os::unix_time(),
+        }
+    }
+
+    pub(super) fn archive(&self) -> MutexGuard<'_, Archive> {
+        self.archive.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn archive_unless_busy(&self) -> Option<MutexGuard<'_, Archive>> {
+        match self.archive.try_lock() {
+            Ok(archive) => Some(archive),
+            Err(TryLockError::Poisoned(archive)) => Some(archive.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        }
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        if !self.is_inherited() {
+            self.threads.vacate_all();
+        }
+    }
+}

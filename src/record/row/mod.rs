@@ -1,0 +1,18 @@
+//! The rows that all threads share: their tree, their labels and their histograms.
+
+mod batch;
+mod cache;
+mod histograms;
+mod id;
+mod labels;
+pub(super) mod site;
+mod tree;
+
+pub(super) use self::{
+    batch::{Samples, Series},
+    cache::RowCache,
+    histograms::Histograms,
+    id::RowId,
+    tree::{RowInfo, RowTree, SharedTree},
+};
+pub(crate) use self::{site::Site, tree::RowRules};

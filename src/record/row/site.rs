@@ -1,0 +1,49 @@
+//! Where in the program a span comes from.
+
+use std::ptr;
+
+use tracing_core::{Callsite, Interest, Kind, Level, Metadata};
+
+use crate::profile::{Location, RowKey, RowKind};
+
+pub(crate) type Site = &'static Metadata<'static>;
+
+/// Stands in for a callsite where there is no `tracing` span. `tracing` never hears of it.
+struct Unregistered;
+
+impl Callsite for Unregistered {
+    fn set_interest(&self, _: Interest) {}
+
+    fn metadata(&self) -> &Metadata<'_> {
+        &UNNAMED
+    }
+}
+
+const fn unregistered(name: &'static str) -> Metadata<'static> {
+    let fields =
+        tracing_core::field::FieldSet::new(&[], tracing_core::identify_callsite!(&Unregistered));
+    Metadata::new(name, "", Level::TRACE, None, None, None, fields, Kind::SPAN)
+}
+
+pub(crate) static BLOCKED: Metadata<'static> = unregistered("(blocked)");
+pub(crate) static EXCLUDED: Metadata<'static> = unregistered("(excluded)");
+pub(crate) static UNNAMED: Metadata<'static> = unregistered("");
+
+pub(crate) fn kind(site: Site) -> RowKind {
+    if ptr::eq(site, &BLOCKED) {
+        RowKind::Blocked
+    } else if ptr::eq(site, &EXCLUDED) {
+        RowKind::Excluded
+    } else {
+        RowKind::Span
+    }
+}
+
+pub(crate) fn bare_key(site: Site) -> RowKey {
+    RowKey::new(kind(site), site.name(), site.target())
+}
+
+pub(crate) fn location(site: Site) -> Option<Location> {
+    let (file, line) = (site.file()?.into(), site.line()?);
+    Some(Location { file, line })
+}

@@ -1,0 +1,77 @@
+//! A span's id, which names its slot in the table.
+//!
+//! The layout is that of the `Registry`'s ids: a generation, the creating thread's shard, and a
+//! small index. So the layer needs no map from its ids to ours.
+
+use std::num::NonZeroU64;
+
+const INDEX_BITS: u32 = 26;
+const SHARD_SHIFT: u32 = 38;
+const GENERATION_SHIFT: u32 = 51;
+const GENERATIONS: u32 = 1 << 13;
+/// The `Registry` uses only the shards below this one.
+pub(super) const REGISTRY_SHARDS: u32 = 4_096;
+
+/// Set in a slot's tag while a span is open there. The other bits are that span's generation.
+pub(super) const OPEN: u32 = GENERATIONS;
+
+/// A slot and which of its uses is meant, so that a closed span's id finds nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct SpanId(NonZeroU64);
+
+impl SpanId {
+    /// Any bits will do: at worst they name no open span.
+    #[inline(always)]
+    pub(crate) fn from_bits(bits: NonZeroU64) -> Self {
+        Self(bits)
+    }
+
+    #[inline(always)]
+    pub(crate) fn to_bits(self) -> NonZeroU64 {
+        self.0
+    }
+
+    /// `None` for an id that is not laid out as the `Registry`'s are.
+    #[inline(always)]
+    pub(crate) fn of_registry(id: NonZeroU64) -> Option<Self> {
+        const UNUSED: u64 =
+            ((1 << SHARD_SHIFT) - (1 << INDEX_BITS)) | (REGISTRY_SHARDS as u64) << SHARD_SHIFT;
+        if usize::BITS < 64 {
+            // There, the three parts have 2, 8 and 22 bits.
+            let id = u32::try_from(id.get()).ok()?;
+            return Self::new(id >> 22 & 0xff, id % (1 << 22), id >> 30);
+        }
+        (id.get() & UNUSED == 0).then_some(Self(id))
+    }
+
+    /// `None` for the one slot that has no id in its first generation.
+    pub(super) fn new(shard: u32, index: u32, tag: u32) -> Option<Self> {
+        let generation = u64::from(tag % GENERATIONS) << GENERATION_SHIFT;
+        let bits = generation | u64::from(shard) << SHARD_SHIFT | u64::from(index);
+        NonZeroU64::new(bits)
+            .filter(|_| index >> INDEX_BITS == 0)
+            .map(Self)
+    }
+
+    #[inline(always)]
+    pub(super) fn shard(self) -> u32 {
+        (self.0.get() >> SHARD_SHIFT) as u32 % (2 * REGISTRY_SHARDS)
+    }
+
+    #[inline(always)]
+    pub(super) fn index(self) -> u32 {
+        self.0.get() as u32 % (1 << INDEX_BITS)
+    }
+
+    /// The tag of the slot while this span is open.
+    #[inline(always)]
+    pub(super) fn tag(self) -> u32 {
+        (self.0.get() >> GENERATION_SHIFT) as u32 | OPEN
+    }
+
+    /// The id of the slot's next span.
+    #[inline(always)]
+    pub(super) fn successor(self) -> Self {
+        NonZeroU64::new(self.0.get().wrapping_add(1 << GENERATION_SHIFT)).map_or(self, Self)
+    }
+}

@@ -1,0 +1,246 @@
+//! The slots of all open spans, in pages that never move.
+
+use std::sync::{
+    OnceLock,
+    atomic::{AtomicU32, Ordering::Relaxed},
+};
+
+use smallvec::SmallVec;
+
+use super::{
+    Call, SpanId,
+    id::{OPEN, REGISTRY_SHARDS},
+};
+use crate::sync::{Access, Owner, Pool, Segmented, Slot};
+
+const PAGE: u32 = 64;
+/// Our own ids are spread over this many shards, as a shard's first page is the quickest to reach.
+const OWN_SHARDS: u32 = 63;
+
+type Page = [Slot<Call>; PAGE as usize];
+
+fn new_page() -> Box<Page> {
+    // Built on the heap: the host's stack may be small.
+    let slots: Box<[_]> = (0..PAGE).map(|_| Slot::default()).collect();
+    (slots.try_into()).unwrap_or_else(|_| unreachable!("a page has {PAGE} slots"))
+}
+
+/// Who gives the spans their ids.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Ids {
+    #[default]
+    Ours,
+    /// Any that we issue keep clear of them.
+    Registry,
+}
+
+/// The ids that one thread can give to new spans.
+#[derive(Default)]
+pub(crate) struct FreeIds(Vec<SpanId>);
+
+pub(crate) struct SpanTable {
+    /// By shard.
+    first_pages: Segmented<OnceLock<Box<Page>>, 64>,
+    /// By shard, then by page.
+    later_pages: Segmented<OnceLock<Box<Segmented<OnceLock<Box<Page>>>>>>,
+    first_own_shard: u32,
+    own_pages: AtomicU32,
+    free_ids: Pool<SpanId>,
+}
+
+/// An id with its slot, in which the span may or may not be open.
+#[derive(Clone, Copy)]
+pub(crate) struct Span<'a> {
+    pub(crate) id: SpanId,
+    slot: &'a Slot<Call>,
+}
+
+impl SpanTable {
+    pub(crate) fn new(ids: Ids) -> Self {
+        Self {
+            first_pages: Segmented::default(),
+            later_pages: Segmented::default(),
+            first_own_shard: match ids {
+                Ids::Ours => 1,
+                Ids::Registry => REGISTRY_SHARDS,
+            },
+            own_pages: AtomicU32::new(0),
+            free_ids: Pool::new(usize::MAX),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, id: SpanId) -> Option<Span<'_>> {
+        let page = match id.index() / PAGE {
+            0 => self.first_pages.get(id.shard())?.get()?,
+            _ => self.later_page(id)?,
+        };
+        let slot = &page[(id.index() % PAGE) as usize];
+        Some(Span { id, slot })
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_or_grow(&self, id: SpanId) -> Span<'_> {
+        self.get(id).unwrap_or_else(|| self.grow(id))
+    }
+
+    /// The call of the span `id`, if that is open and not another owner's.
+    #[inline(always)]
+    pub(crate) fn call<'a>(&'a self, id: SpanId, owner: &'a mut Owner) -> Option<Access<'a, Call>> {
+        self.get(id)?.call(owner)
+    }
+
+    pub(crate) fn is_open(&self, id: SpanId) -> bool {
+        self.get(id).is_some_and(Span::is_open)
+    }
+
+    pub(crate) fn open_spans(&self) -> impl Iterator<Item = Span<'_>> {
+        let first = (self.first_pages.iter()).map(|(shard, page)| (shard, 0, page));
+        let later = (self.later_pages.iter())
+            .filter_map(|(shard, pages)| Some((shard, pages.get()?)))
+            .flat_map(|(shard, pages)| pages.iter().map(move |(at, page)| (shard, at, page)));
+        (first.chain(later))
+            .filter_map(|(shard, at, page)| Some((shard, at, page.get()?)))
+            .flat_map(|(shard, at, page)| {
+                let slots = (at * PAGE..).zip(page.iter());
+                slots.filter_map(move |(index, slot)| occupant(shard, index, slot))
+            })
+    }
+
+    /// An id that no open span has, unless four billion are open.
+    #[inline(always)]
+    pub(crate) fn issue_id(&self, free: &mut FreeIds) -> Option<SpanId> {
+        (self.free_ids.take(&mut free.0)).or_else(|| self.issue_from_new_page(free))
+    }
+
+    /// Lets a closed span's slot be used again, if its id came from us.
+    #[inline(always)]
+    pub(crate) fn recycle_id(&self, closed: SpanId, free: &mut FreeIds) {
+        if closed.shard() >= self.first_own_shard {
+            self.free_ids.give(&mut free.0, closed.successor());
+        }
+    }
+
+    pub(crate) fn take_back_ids(&self, free: &mut FreeIds) {
+        self.free_ids.take_back(&mut free.0, 0);
+    }
+
+    /// Lets every thread reach a span of `owner`, and its ancestors, which its callbacks need too.
+    #[cold]
+    pub(crate) fn share(&self, span: Span, owner: &mut Owner) {
+        let mut owned = SmallVec::<[Span; 8]>::new();
+        let mut next = Some(span);
+        while let Some(span) = next.take() {
+            if let Some(mut call) = span.slot.access(owner).filter(|call| !call.is_shared()) {
+                // A parent's id can outlive it, and by chance lead in a circle.
+                if !call.is_being_shared() {
+                    call.set_being_shared(true);
+                    owned.push(span);
+                    let parent = call.parent.filter(|_| call.tag() & OPEN != 0);
+                    next = parent.and_then(|id| self.get(id)).filter(|s| s.is_open());
+                }
+            }
+        }
+        // From the top, so that whoever finds a span shared finds its ancestors so too.
+        for span in owned.iter().rev() {
+            if let Some(mut call) = span.slot.access(owner) {
+                call.set_being_shared(false);
+                call.share();
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn later_page(&self, id: SpanId) -> Option<&Page> {
+        let pages = self.later_pages.get(id.shard())?.get()?;
+        Some(pages.get(id.index() / PAGE)?.get()?)
+    }
+
+    #[cold]
+    fn grow(&self, id: SpanId) -> Span<'_> {
+        let page = match id.index() / PAGE {
+            0 => self.first_pages.get_or_grow(id.shard()),
+            at => (self.later_pages.get_or_grow(id.shard()))
+                .get_or_init(Box::default)
+                .get_or_grow(at),
+        };
+        let slot = &page.get_or_init(new_page)[(id.index() % PAGE) as usize];
+        Span { id, slot }
+    }
+
+    #[cold]
+    fn issue_from_new_page(&self, free: &mut FreeIds) -> Option<SpanId> {
+        let one_more = |pages: u32| (pages / OWN_SHARDS < u32::MAX / PAGE).then_some(pages + 1);
+        let page = (self.own_pages.fetch_update(Relaxed, Relaxed, one_more)).ok()?;
+        let (shard, first) = (
+            self.first_own_shard + page % OWN_SHARDS,
+            page / OWN_SHARDS * PAGE,
+        );
+        let ids = (first..first + PAGE).filter_map(|index| SpanId::new(shard, index, 0));
+        free.0.extend(ids.rev());
+        free.0.pop()
+    }
+}
+
+#[inline]
+fn occupant(shard: u32, index: u32, slot: &Slot<Call>) -> Option<Span<'_>> {
+    let tag = Some(slot.tag()).filter(|tag| tag & OPEN != 0)?;
+    let id = SpanId::new(shard, index, tag)?;
+    Some(Span { id, slot })
+}
+
+impl<'a> Span<'a> {
+    #[inline(always)]
+    pub(crate) fn is_open(self) -> bool {
+        self.slot.tag() == self.id.tag()
+    }
+
+    /// The number of the thread that the slot belongs to, unless it is shared.
+    #[inline(always)]
+    pub(crate) fn owner(self) -> Option<u32> {
+        self.slot.owner()
+    }
+
+    /// Whichever span is open in this slot.
+    #[inline(always)]
+    pub(crate) fn occupant(self) -> Option<Self> {
+        occupant(self.id.shard(), self.id.index(), self.slot)
+    }
+
+    /// `None` if the span is not open, or another owner's.
+    #[inline(always)]
+    pub(crate) fn call(self, owner: &'a mut Owner) -> Option<Access<'a, Call>> {
+        (self.slot.access(owner)).filter(|call| call.tag() == self.id.tag())
+    }
+
+    /// Puts `call` in the slot, which then belongs to `owner`, with one hold on it.
+    #[inline(always)]
+    pub(crate) fn open(self, owner: &mut Owner, call: Call) -> Option<()> {
+        let mut slot = self.slot.access(owner)?;
+        *slot = call;
+        *slot.holds() = 1;
+        slot.set_tag(self.id.tag());
+        slot.take_over();
+        Some(())
+    }
+}
+
+impl Access<'_, Call> {
+    /// Takes the call out, and frees the slot.
+    #[inline(always)]
+    pub(crate) fn close(mut self) -> Call {
+        self.set_tag(0);
+        Call {
+            details: self.details.take(),
+            ..*self
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_slot_is_one_cache_line() {
+        assert_eq!(size_of::<super::Page>(), 64 * 64);
+    }
+}

@@ -1,0 +1,294 @@
+//! The threads of a recording, from their first span until after their thread-locals are destroyed.
+
+use std::{
+    cell::Cell,
+    collections::VecDeque,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::{Archive, Stack, Tables, Thread};
+use crate::{
+    profile::{Measured, ThreadName, limit},
+    record::span::{Call, Span, SpareDetails},
+    sync::{Access, Guard, Owner, Segmented, SpinLock, back_off, lock},
+};
+
+const MOST_DEPARTED: usize = 64;
+
+/// Tells threads apart. Unlike `ThreadId`, it can be read at any point of a thread's life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ThreadKey(u64);
+
+impl ThreadKey {
+    pub(crate) fn of_this_thread() -> Self {
+        static ISSUED: AtomicU64 = AtomicU64::new(0);
+        thread_local! {
+            static KEY: Cell<Option<ThreadKey>> = const { Cell::new(None) };
+        }
+        let key = (KEY.get()).unwrap_or_else(|| Self(ISSUED.fetch_add(1, Relaxed)));
+        KEY.set(Some(key));
+        key
+    }
+}
+
+pub(crate) struct Threads {
+    /// By number. A new thread takes the place of an ended one, with the calls that belong to it.
+    places: Segmented<OnceLock<Arc<SpinLock<Thread>>>>,
+    members: Mutex<Members>,
+    /// Whether a thread may have ended with entries open.
+    has_departed: AtomicBool,
+    measured: Measured,
+    spare_details: SpareDetails,
+}
+
+#[derive(Default)]
+struct Members {
+    running: FxHashMap<ThreadKey, Member>,
+    /// Threads whose thread-locals were destroyed while they were inside a span, and when. One may
+    /// be about to leave it in a later destructor, or be the one that called `exit`.
+    departed: FxHashMap<ThreadKey, (Member, u64)>,
+    /// Those whose counters are not in the archive yet.
+    ended: Vec<Member>,
+    /// The latest threads to end, which can come back for a span in a later destructor.
+    recent_names: VecDeque<(ThreadKey, ThreadName)>,
+    vacant: Vec<u32>,
+    places: u32,
+    arrivals: u64,
+}
+
+struct Member {
+    number: u32,
+    name: ThreadName,
+    has_ended_before: bool,
+    /// How many entries were open when its thread-locals were destroyed. Any more are under way.
+    left_open: Option<usize>,
+}
+
+impl Threads {
+    pub(crate) fn new(measured: Measured) -> Self {
+        Self {
+            places: Segmented::default(),
+            members: Mutex::default(),
+            has_departed: AtomicBool::new(false),
+            measured,
+            spare_details: SpareDetails::new(),
+        }
+    }
+
+    /// Every place, with its number. Some may be vacant.
+    pub(crate) fn all(&self) -> impl Iterator<Item = (u32, &SpinLock<Thread>)> {
+        (self.places.iter()).filter_map(|(number, place)| Some((number, &**place.get()?)))
+    }
+
+    pub(crate) fn get(&self, number: u32) -> Option<&SpinLock<Thread>> {
+        Some(self.places.get(number)?.get()?)
+    }
+
+    /// Gives the calling thread its place, or the one that it had.
+    pub(crate) fn arrive(
+        &self,
+        tables: &Tables,
+        name: Option<String>,
+    ) -> (u32, Arc<SpinLock<Thread>>) {
+        let key = ThreadKey::of_this_thread();
+        let mut members = lock(&self.members);
+        let member = match members.departed.remove(&key) {
+            Some((member, _)) => member,
+            None => self.admit(&mut members, key, name),
+        };
+        // Only to bound memory: the latest may be the thread that is calling `exit`.
+        if members.departed.len() > MOST_DEPARTED {
+            self.end_departed_among(&mut members, tables, None);
+        }
+        let number = member.number;
+        members.running.insert(key, member);
+        (number, Arc::clone(self.place(number)))
+    }
+
+    /// The calling thread can no longer keep its place. It has `open` entries, at the time `now`.
+    pub(crate) fn depart(&self, open: usize, now: u64) {
+        let key = ThreadKey::of_this_thread();
+        let mut members = lock(&self.members);
+        let Some(mut member) = members.running.remove(&key) else {
+            return;
+        };
+        if open == 0 {
+            return members.end(key, member);
+        }
+        member.left_open = Some(member.left_open.unwrap_or(open).min(open));
+        members.departed.insert(key, (member, now));
+        self.has_departed.store(true, Relaxed);
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_departed(&self) -> bool {
+        self.has_departed.load(Relaxed)
+    }
+
+    /// Ends the entries that departed threads left open, but for those of the thread `spared`.
+    pub(crate) fn end_departed(&self, tables: &Tables, spared: Option<ThreadKey>) {
+        if self.has_departed() {
+            self.end_departed_among(&mut lock(&self.members), tables, spared);
+        }
+    }
+
+    /// Moves the counters of the ended threads to the archive, and frees their places.
+    pub(crate) fn archive_ended(&self, tables: &Tables, archive: &mut Archive) {
+        let ended = std::mem::take(&mut lock(&self.members).ended);
+        for member in ended {
+            let harvest = vacate(&mut self.place(member.number).lock());
+            archive.add(&member.name, harvest, &tables.histograms);
+            archive.end_thread(&member.name, u64::from(!member.has_ended_before));
+            lock(&self.members).vacant.push(member.number);
+        }
+    }
+
+    /// Calls `visit` on the thread of each item, in turn. A thread that lost its processor inside a
+    /// callback keeps its lock for long, so the others go first.
+    pub(crate) fn visit_each<'a, T>(
+        &'a self,
+        mut items: Vec<(u32, T)>,
+        mut visit: impl FnMut(Guard<'a, Thread>, &T),
+    ) {
+        let mut attempts = 0;
+        while !items.is_empty() {
+            items.retain(|(number, item)| {
+                let thread = self.place(*number).try_lock();
+                thread.map(|thread| visit(thread, item)).is_none()
+            });
+            back_off(&mut attempts);
+        }
+    }
+
+    /// Calls `read` on each open span's call, holding its thread for just that long.
+    pub(crate) fn visit_calls<'a>(
+        &self,
+        spans: impl Iterator<Item = Span<'a>>,
+        mut read: impl FnMut(Span, &mut Access<Call>),
+    ) {
+        let mut busy = Vec::new();
+        let mut read_as = |owner: &mut Owner, span: Span| {
+            if let Some(mut call) = span.call(owner) {
+                read(span, &mut call);
+            }
+        };
+        for span in spans {
+            match span
+                .owner()
+                .map(|number| (number, self.place(number).try_lock()))
+            {
+                None => read_as(&mut Owner::guest(), span),
+                Some((_, Some(mut thread))) => read_as(&mut thread.owner, span),
+                Some((number, None)) => busy.push((number, span)),
+            }
+        }
+        self.visit_each(busy, |mut thread, &span| read_as(&mut thread.owner, span));
+    }
+
+    /// Runs `action` while no thread can record, arrive or end. The threads are in order of number.
+    pub(crate) fn hold_all<T>(&self, action: impl FnOnce(&mut [Guard<Thread>]) -> T) -> T {
+        let members = lock(&self.members);
+        let mut held: Vec<_> = (0..members.places).map(|_| None).collect();
+        let numbers = (0..members.places).map(|number| (number, number as usize));
+        self.visit_each(numbers.collect(), |thread, &at| held[at] = Some(thread));
+        action(&mut held.into_iter().flatten().collect::<Vec<_>>())
+    }
+
+    /// The calling thread's place, if it has one.
+    pub(crate) fn number_of(&self, key: ThreadKey) -> Option<u32> {
+        let members = lock(&self.members);
+        let departed = || members.departed.get(&key).map(|(member, _)| member);
+        Some(members.running.get(&key).or_else(departed)?.number)
+    }
+
+    /// Threads outlive a recorder, and hold their places until they end or meet another.
+    pub(crate) fn vacate_all(&self) {
+        self.all()
+            .for_each(|(_, thread)| _ = vacate(&mut thread.lock()));
+    }
+
+    fn admit(&self, members: &mut Members, key: ThreadKey, name: Option<String>) -> Member {
+        let recent = members
+            .recent_names
+            .iter()
+            .rposition(|&(ended, _)| ended == key);
+        let earlier = recent.and_then(|position| members.recent_names.remove(position));
+        let has_ended_before = earlier.is_some();
+        members.arrivals += u64::from(!has_ended_before);
+        let number = members.arrivals;
+        let name = earlier.map_or(ThreadName::One { number, name }, |(_, name)| name);
+
+        let number = members.vacant.pop().unwrap_or_else(|| {
+            members.places += 1;
+            members.places - 1
+        });
+        let mut thread = self.place(number).lock();
+        thread.name = Some(name.clone());
+        thread.stack = Stack::of_this_thread(self.measured);
+        Member {
+            number,
+            name,
+            has_ended_before,
+            left_open: None,
+        }
+    }
+
+    fn place(&self, number: u32) -> &Arc<SpinLock<Thread>> {
+        self.places.get_or_grow(number).get_or_init(|| {
+            Arc::new(SpinLock::new(Thread {
+                #[allow(unsafe_code)]
+                // SAFETY: each place is made once, and a recorder's spans meet only its own threads.
+                owner: unsafe { Owner::new(number) },
+                name: None,
+                stack: Stack::default(),
+                nodes: Default::default(),
+                cache: Default::default(),
+                spare_details: self.spare_details.sibling(),
+                extras: Default::default(),
+            }))
+        })
+    }
+
+    fn end_departed_among(
+        &self,
+        members: &mut Members,
+        tables: &Tables,
+        spared: Option<ThreadKey>,
+    ) {
+        let is_over = |key: &ThreadKey, (member, _): &mut (Member, u64)| {
+            let open = self.place(member.number).lock().stack.entries().count();
+            Some(*key) != spared && Some(open) <= member.left_open
+        };
+        let over: Vec<_> = members.departed.extract_if(is_over).collect();
+        for (key, (member, time)) in over {
+            let mut thread = self.place(member.number).lock();
+            for position in (0..thread.stack.frames.len()).rev() {
+                thread.end_stray(tables, position, time);
+            }
+            members.end(key, member);
+        }
+        (self.has_departed).store(!members.departed.is_empty(), Relaxed);
+    }
+}
+
+impl Members {
+    fn end(&mut self, key: ThreadKey, member: Member) {
+        if self.recent_names.len() == limit::ENDED_THREADS {
+            self.recent_names.pop_front();
+        }
+        self.recent_names.push_back((key, member.name.clone()));
+        self.ended.push(member);
+    }
+}
+
+/// The place keeps its spare details for the next thread.
+fn vacate(thread: &mut Thread) -> super::Harvest {
+    (thread.name, thread.stack, thread.cache) = Default::default();
+    thread.harvest()
+}

@@ -1,0 +1,17 @@
+//! What each thread records by itself, and the list of all threads.
+
+mod archive;
+mod list;
+mod nodes;
+mod stack;
+mod state;
+mod usage;
+
+pub(super) use self::{
+    archive::Archive,
+    list::{ThreadKey, Threads},
+    nodes::Counters,
+    stack::Stack,
+    state::{Harvest, Tables, Thread},
+    usage::Reading,
+};

@@ -1,0 +1,220 @@
+//! One thread's open entries, and the arithmetic of an exit. Time comes in as an argument.
+
+use super::{
+    nodes::{Node, NodeId, Nodes},
+    usage::{EntryUsage, Reading, ThreadUsage},
+};
+use crate::{
+    profile::{Measured, Nanos, Usage},
+    record::{
+        row::RowId,
+        span::{SpanId, SpanTable},
+    },
+};
+
+/// An enter that has had no exit on this thread.
+#[derive(Clone, Debug)]
+pub(crate) struct Frame {
+    pub(crate) span: SpanId,
+    /// `None` while the entry does not count: it began during the present pause, or is over.
+    pub(crate) counts_in: Option<(RowId, NodeId)>,
+    pub(crate) start: u64,
+    pub(crate) self_time: u64,
+    /// The entry was ended from elsewhere. To `tracing` the thread is still inside the span.
+    pub(crate) is_over: bool,
+    /// A `(blocked)` wait, which `tracing` does not know of.
+    pub(crate) is_ours: bool,
+    /// Further enters of the same span on this thread. They are ignored, with their exits.
+    pub(crate) reentries: u32,
+    /// How often the layer may have been reloaded before the enter.
+    pub(crate) reloads: u32,
+    usage: Option<Box<EntryUsage>>,
+}
+
+impl Frame {
+    #[inline(always)]
+    pub(crate) fn row(&self) -> Option<RowId> {
+        Some(self.counts_in?.0)
+    }
+
+    /// Whether the span closed with no exit here.
+    pub(crate) fn is_gone(&self, spans: &SpanTable) -> bool {
+        self.is_over && !spans.is_open(self.span)
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Stack {
+    /// The most recently entered is last.
+    pub(crate) frames: Vec<Frame>,
+    /// The time of the last event. Self is charged up to here.
+    pub(crate) last: u64,
+    usage: Option<Box<ThreadUsage>>,
+}
+
+impl Stack {
+    pub(super) fn of_this_thread(measured: Measured) -> Self {
+        let usage = || Box::new(ThreadUsage::of_this_thread(measured));
+        Self {
+            usage: (measured.cpu || measured.memory).then(usage),
+            ..Self::default()
+        }
+    }
+
+    /// The entries that are under way among the lowest `depth` frames, the innermost first.
+    #[inline(always)]
+    pub(crate) fn entries_below(&self, depth: usize) -> impl Iterator<Item = &Frame> {
+        (self.frames[..depth].iter().rev()).filter(|frame| !frame.is_over)
+    }
+
+    #[inline(always)]
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &Frame> {
+        self.entries_below(self.frames.len())
+    }
+
+    #[inline(always)]
+    pub(crate) fn innermost_mut(&mut self) -> Option<&mut Frame> {
+        self.frames.iter_mut().rfind(|frame| !frame.is_over)
+    }
+
+    /// The span that the `Registry` would take as a new span's parent. It may have closed.
+    #[inline(always)]
+    pub(crate) fn current(&self) -> Option<SpanId> {
+        Some(self.frames.iter().rfind(|frame| !frame.is_ours)?.span)
+    }
+
+    #[inline(always)]
+    pub(crate) fn position(&self, span: SpanId) -> Option<usize> {
+        self.frames.iter().rposition(|frame| frame.span == span)
+    }
+
+    /// Where the span's entry is, if one is under way.
+    pub(crate) fn entry_of(&self, span: SpanId) -> Option<usize> {
+        self.position(span).filter(|&at| !self.frames[at].is_over)
+    }
+
+    /// Charges Self up to `now`. A thread's time never steps back.
+    #[inline(always)]
+    pub(crate) fn advance(&mut self, now: u64) -> u64 {
+        let now = now.max(self.last);
+        let passed = now - std::mem::replace(&mut self.last, now);
+        if let Some(innermost) = self.innermost_mut() {
+            innermost.self_time += passed;
+        }
+        now
+    }
+
+    #[inline(always)]
+    pub(crate) fn measures_usage(&self) -> bool {
+        self.usage.is_some()
+    }
+
+    /// Charges usage up to `reading`, or as far as another thread can tell.
+    #[inline(never)]
+    pub(crate) fn advance_usage(&mut self, reading: Option<Reading>, is_paused: bool) {
+        if let Some(usage) = &mut self.usage {
+            let innermost = (self.frames.iter_mut().rev()).find_map(|f| f.usage.as_deref_mut());
+            let reading = reading.unwrap_or_else(|| usage.read_from_outside());
+            usage.advance(reading, innermost.filter(|_| !is_paused));
+        }
+    }
+
+    /// Adds an entry that does not count until it is started, and returns its position.
+    #[inline(always)]
+    pub(super) fn push(&mut self, span: SpanId, reloads: u32, spans: &SpanTable) -> usize {
+        if self.frames.len() == self.frames.capacity() {
+            self.make_room(spans);
+        }
+        self.frames.push(Frame {
+            span,
+            counts_in: None,
+            start: self.last,
+            self_time: 0,
+            is_over: false,
+            is_ours: false,
+            reentries: 0,
+            reloads,
+            usage: None,
+        });
+        self.frames.len() - 1
+    }
+
+    /// Lets the entry at `position` count from the last event.
+    #[inline(always)]
+    pub(super) fn start(&mut self, position: usize, row: RowId, node: NodeId) {
+        let frame = &mut self.frames[position];
+        frame.counts_in = Some((row, node));
+        (frame.start, frame.self_time) = (self.last, 0);
+        if let Some(usage) = &mut self.usage {
+            frame.usage = Some(usage.begin_entry());
+        }
+    }
+
+    /// Adds the entry at `position`, up to the last event, to its row's counters. Returns its node
+    /// and its length, unless it does not count.
+    #[inline(always)]
+    pub(super) fn end(&mut self, position: usize, nodes: &mut Nodes) -> Option<(NodeId, u64)> {
+        let frame = &self.frames[position];
+        let (_, id) = frame.counts_in?;
+        let (node, length) = (&mut nodes[id], self.last - frame.start);
+        let counted_from = node.end_entry(frame.start);
+        node.counters.time += Nanos::from(counted_from.map_or(0, |from| self.last - from));
+        node.counters.self_time += Nanos::from(frame.self_time);
+        if frame.usage.is_some() {
+            self.end_usage(position, &mut nodes[id], counted_from.is_some());
+        }
+        Some((id, length))
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove(&mut self, position: usize) {
+        if position + 1 == self.frames.len() {
+            self.frames.truncate(position);
+        } else {
+            self.remove_out_of_order(position);
+        }
+    }
+
+    /// For a reset: no entry counts until it is started again.
+    pub(super) fn stop_counting(&mut self) {
+        for frame in &mut self.frames {
+            (frame.counts_in, frame.usage) = (None, None);
+        }
+    }
+
+    #[cold]
+    fn remove_out_of_order(&mut self, position: usize) {
+        self.frames.remove(position);
+    }
+
+    #[inline(never)]
+    fn end_usage(&mut self, position: usize, node: &mut Node, is_outermost: bool) {
+        let (outer, [frame, inner @ ..]) = self.frames.split_at_mut(position) else {
+            return;
+        };
+        let (Some(usage), Some(entry)) = (&mut self.usage, frame.usage.take()) else {
+            return;
+        };
+        if let Some(outer) = outer.iter_mut().rev().find_map(|f| f.usage.as_deref_mut()) {
+            outer.peak_bytes = outer.peak_bytes.max(entry.peak_bytes);
+        }
+        let inner_peaks = inner
+            .iter()
+            .filter_map(|f| Some(f.usage.as_ref()?.peak_bytes));
+        let mut used = usage.end_entry(entry, inner_peaks.max());
+        if !is_outermost {
+            used.inclusive = Usage::default();
+        }
+        node.counters.usage.get_or_insert_default().add(&used);
+    }
+
+    /// A guard that moved to another thread leaves its frame here for good. Once such spans have
+    /// closed, one of them hides those beneath it as well as many do, so the rest can go.
+    #[cold]
+    #[inline(never)]
+    fn make_room(&mut self, spans: &SpanTable) {
+        (self.frames).dedup_by(|above, beneath| above.is_gone(spans) && beneath.is_gone(spans));
+        // With as much room again, the pushes until the next time pay for this one.
+        self.frames.reserve(self.frames.len().max(8));
+    }
+}

@@ -1,0 +1,207 @@
+//! A reusable cell that its owner reaches with no atomic operation, until it is shared.
+//!
+//! A slot either belongs to an [`Owner`], and then whoever holds that owner may use it, or is shared
+//! and has a lock of its own. Only the holder of the owner can share it.
+
+#![allow(unsafe_code)]
+
+use std::{
+    cell::UnsafeCell,
+    marker::PhantomData,
+    ops::{Deref, DerefMut},
+    sync::atomic::Ordering::{Acquire, Relaxed, Release},
+};
+
+use super::{atomic::AtomicU32, back_off};
+
+/// The state's low bits say who may use the slot, and the other 14 hold its tag.
+const USER_BITS: u32 = 18;
+const USER: u32 = (1 << USER_BITS) - 1;
+const SHARED: u32 = 0;
+const SHARED_AND_LOCKED: u32 = 1;
+const FIRST_OWNER: u32 = 2;
+
+/// The right to use the slots that belong to one number, and the shared ones, one at a time.
+#[derive(Debug)]
+pub(crate) struct Owner {
+    /// Beyond `USER` for an owner that can have no slots.
+    user: u32,
+}
+
+impl Owner {
+    /// # Safety
+    ///
+    /// No other owner with this number may be used on the same slots.
+    pub(crate) unsafe fn new(number: u32) -> Self {
+        let user = number.saturating_add(FIRST_OWNER);
+        Self { user }
+    }
+
+    /// An owner of nothing, which reaches the shared slots.
+    pub(crate) fn guest() -> Self {
+        Self { user: u32::MAX }
+    }
+}
+
+#[derive(Default)]
+#[repr(align(64))]
+pub(crate) struct Slot<T> {
+    state: AtomicU32,
+    /// It belongs with the value, but takes no room here.
+    holds: UnsafeCell<u32>,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: the cells are reached only through an `Access`, of which a slot has one at a time.
+unsafe impl<T: Send> Sync for Slot<T> {}
+
+impl<T> Slot<T> {
+    /// Says what the slot is used for at present. It starts at zero.
+    #[inline(always)]
+    pub(crate) fn tag(&self) -> u32 {
+        self.state.load(Acquire) >> USER_BITS
+    }
+
+    /// The number of the slot's owner, unless it is shared.
+    #[inline(always)]
+    pub(crate) fn owner(&self) -> Option<u32> {
+        (self.state.load(Acquire) & USER).checked_sub(FIRST_OWNER)
+    }
+
+    /// `None` if the slot belongs to another owner.
+    #[inline(always)]
+    pub(crate) fn access<'a>(&'a self, owner: &'a mut Owner) -> Option<Access<'a, T>> {
+        let mut state = self.state.load(Acquire);
+        if state & USER != owner.user {
+            state = self.lock_if_shared()?;
+        }
+        Some(Access {
+            slot: self,
+            state,
+            user: owner.user,
+            borrows: PhantomData,
+        })
+    }
+
+    #[inline(never)]
+    fn lock_if_shared(&self) -> Option<u32> {
+        let mut attempts = 0;
+        loop {
+            let free = self.state.load(Relaxed) & !USER;
+            match (self.state).compare_exchange(free, free | SHARED_AND_LOCKED, Acquire, Relaxed) {
+                Ok(_) => return Some(free),
+                Err(state) if state & USER >= FIRST_OWNER => return None,
+                Err(_) => back_off(&mut attempts),
+            }
+        }
+    }
+}
+
+/// The sole use of a slot. Changes to the tag and the owner show when it is dropped.
+pub(crate) struct Access<'a, T> {
+    slot: &'a Slot<T>,
+    state: u32,
+    user: u32,
+    borrows: PhantomData<(&'a mut Owner, &'a mut T)>,
+}
+
+impl<T> Access<'_, T> {
+    #[inline(always)]
+    pub(crate) fn tag(&self) -> u32 {
+        self.state >> USER_BITS
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_tag(&mut self, tag: u32) {
+        self.state = tag << USER_BITS | self.state & USER;
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_shared(&self) -> bool {
+        self.state & USER == SHARED
+    }
+
+    #[inline(always)]
+    pub(crate) fn share(&mut self) {
+        self.state &= !USER;
+    }
+
+    /// Makes the slot belong to the owner that is using it, if that can have any.
+    #[inline(always)]
+    pub(crate) fn take_over(&mut self) {
+        if self.user <= USER {
+            self.state = self.state & !USER | self.user;
+        }
+    }
+
+    /// A count of those who keep the value in use.
+    #[inline(always)]
+    pub(crate) fn holds(&mut self) -> &mut u32 {
+        // SAFETY: as in `deref_mut`.
+        unsafe { &mut *self.slot.holds.get() }
+    }
+}
+
+impl<T> Deref for Access<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: we have locked the slot, or borrow its one owner mutably.
+        unsafe { &*self.slot.value.get() }
+    }
+}
+
+impl<T> DerefMut for Access<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: we have locked the slot, or borrow its one owner mutably, and are borrowed so too.
+        unsafe { &mut *self.slot.value.get() }
+    }
+}
+
+impl<T> Drop for Access<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.slot.state.store(self.state, Release);
+    }
+}
+
+#[cfg(all(test, timetree_loom))]
+mod loom_tests {
+    use loom::{cell::Cell, sync::Arc, thread};
+
+    use super::*;
+    use crate::sync::SpinLock;
+
+    /// One thread opens a slot and enters it for the first time. The other finds it in any state,
+    /// has it shared if need be, and enters it too.
+    #[test]
+    fn a_first_use_and_a_strangers_never_overlap() {
+        loom::model(|| {
+            // SAFETY: the numbers differ.
+            let owners = [0, 1].map(|number| SpinLock::new(unsafe { Owner::new(number) }));
+            let both = Arc::new((owners, Slot::<Cell<u32>>::default()));
+            let increment = |access: &Access<Cell<u32>>| access.set(access.get() + 1);
+            let theirs = Arc::clone(&both);
+            let stranger = thread::spawn(move || {
+                let (owners, slot) = &*theirs;
+                loop {
+                    if let Some(owner) = slot.owner() {
+                        let mut owner = owners[owner as usize].lock();
+                        slot.access(&mut owner).unwrap().share();
+                    }
+                    if let Some(access) = slot.access(&mut owners[1].lock()) {
+                        return increment(&access);
+                    }
+                    thread::yield_now();
+                }
+            });
+            let (owners, slot) = &*both;
+            slot.access(&mut owners[0].lock()).unwrap().take_over();
+            increment(&slot.access(&mut owners[0].lock()).unwrap());
+            stranger.join().unwrap();
+            assert_eq!(slot.access(&mut owners[0].lock()).unwrap().get(), 2);
+        });
+    }
+}
