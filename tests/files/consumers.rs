@@ -60,7 +60,10 @@ fn pprof_shows_our_totals_and_a_function_per_key() {
             top.contains(&format!("100% of {}ns total", self_nanos(&profile))),
             "{top}"
         );
-        let keys: HashSet<_> = profile.rows().map(|row| row.key()).collect();
+        let keys: HashSet<_> = profile
+            .rows()
+            .map(|row| (row.key(), row.location()))
+            .collect();
         let functions = top
             .lines()
             .skip_while(|line| !line.contains("flat%"))

@@ -65,7 +65,7 @@ fn hostile_names_break_no_line_and_stay_apart() {
         for (format, line_count) in [
             (Format::Folded, rows),
             (Format::Csv, 1 + rows),
-            (Format::OpenMetrics, 19 + 59 * profile.folded().rows().len()),
+            (Format::OpenMetrics, 19 + 59 * rows),
         ] {
             let export = text(&profile, format);
             let lines: HashSet<_> = export.lines().collect();

@@ -16,6 +16,7 @@ mod merging;
 #[cfg(feature = "export")]
 mod proportion;
 mod recorded;
+mod recursion;
 mod round_trip;
 mod saving;
 mod support;

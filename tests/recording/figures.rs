@@ -179,6 +179,26 @@ fn recursion_is_recorded_as_it_happened_and_folded_on_request() {
 }
 
 #[test]
+fn a_span_within_its_namesake_is_no_recursion() {
+    on_both("", |stage| {
+        info_span!("send").in_scope(|| {
+            stage.pass(90);
+            stage.spend(&info_span!("send"), 3);
+        });
+        let (folded, flat) = (stage.snapshot().folded(), stage.snapshot().flat());
+        assert_eq!(figures(&folded, &["send"]), (1, 93, 90));
+        assert_eq!(figures(&folded, &["send", "send"]), (1, 3, 3));
+        assert_eq!(figures(&flat, &["send"]), (2, 93, 93));
+        assert!(
+            !folded
+                .rows()
+                .chain(flat.rows())
+                .any(|row| row.is_recursive())
+        );
+    });
+}
+
+#[test]
 fn a_panic_three_spans_deep_leaves_all_timed() {
     on_both("", |stage| {
         let clock = &stage.clock;

@@ -123,11 +123,10 @@ fn direct_recursion_counts_once() {
 #[test]
 fn mutual_recursion_keeps_children_within_their_parent() {
     let profile = profile_of("", |stage| {
-        nest(stage, info_span!("expr"), 1, || {
+        let expr = || info_span!("expr");
+        nest(stage, expr(), 1, || {
             nest(stage, info_span!("term"), 2, || {
-                nest(stage, info_span!("expr"), 4, || {
-                    stage.spend(&info_span!("atom"), 8)
-                });
+                nest(stage, expr(), 4, || stage.spend(&info_span!("atom"), 8));
             });
         });
     });

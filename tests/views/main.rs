@@ -64,14 +64,15 @@ fn nest(stage: &Stage, span: Span, own: u64, inner: impl FnOnce()) {
 fn build() -> Profile {
     profile_of("field=file", |stage| {
         let compile = info_span!(target: "driver", "compile");
+        let check = || info_span!(target: "front", "check");
         let script = || {
             nest(stage, compile.clone(), 20, || {
                 for (file, time) in [("a.ml", 10), ("a.ml", 30), ("a.ml", 160), ("b.ml", 100)] {
                     stage.spend(&info_span!(target: "front", "parse", file), time);
                 }
-                nest(stage, info_span!(target: "front", "check"), 50, || {
+                nest(stage, check(), 50, || {
                     stage.spend(&info_span!(target: "front", "unify"), 120);
-                    nest(stage, info_span!(target: "front", "check"), 30, || {
+                    nest(stage, check(), 30, || {
                         stage.spend(&info_span!(target: "front", "unify"), 80);
                     });
                 });

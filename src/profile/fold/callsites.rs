@@ -32,7 +32,7 @@ impl Profile {
     /// As [`Profile::repeats`], going by the rows' locations alone.
     pub(crate) fn repeats_by_location(&self) -> Vec<usize> {
         (self.rows())
-            .zip(self.outermost(span))
+            .zip(self.outermost(|row| (span(row), row.location())))
             .map(|(row, outer)| row.depth() - self.row(outer).depth())
             .collect()
     }
