@@ -6,9 +6,10 @@ use std::os::fd::AsFd as Handle;
 use std::os::windows::io::AsHandle as Handle;
 use std::{
     fmt::{self, Write},
-    io::{self, IsTerminal},
+    io,
 };
 
+use anstream::{AutoStream, ColorChoice, stream::RawStream};
 use anstyle::Style;
 
 use super::{
@@ -76,14 +77,13 @@ impl Medium {
 }
 
 /// The one decision on colour, for every report, help text and error.
-fn wants_color(stream: &impl IsTerminal) -> bool {
-    use anstyle_query::{clicolor, clicolor_force, no_color, term_supports_color, windows};
-    let suits = || {
-        stream.is_terminal()
-            && clicolor().unwrap_or_else(term_supports_color)
-            && windows::enable_ansi_colors().unwrap_or(true)
-    };
-    !no_color() && (clicolor_force() || suits())
+fn wants_color(stream: &impl RawStream) -> bool {
+    let is_wanted = AutoStream::choice(stream) != ColorChoice::Never;
+    if is_wanted {
+        // A Windows console reads escapes only once it is told to.
+        let _ = anstyle_query::windows::enable_ansi_colors();
+    }
+    is_wanted
 }
 
 #[cfg(any(unix, windows))]
