@@ -73,7 +73,7 @@ pub use export::Format;
 pub use front::{TimingLayer, TimingSubscriber};
 pub use handle::Handle;
 pub use profile::{
-    Cpu, Distribution, Location, Memory, Profile, Row, RowKey, RowKind, ThreadShare,
+    Call, Cpu, Distribution, Location, Memory, Profile, Row, RowKey, RowKind, ThreadShare,
 };
 pub use report::ReportOptions;
 pub use settings::{ClockSource, Nest};

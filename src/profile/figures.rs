@@ -1,6 +1,8 @@
 //! Everything that is known about one row, and how rows add up.
 
-use super::{Distribution, Location, Nanos, Share, Usage};
+use std::collections::BTreeMap;
+
+use super::{Distribution, Location, Nanos, Outcome, Share, Split, Usage};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Figures {
@@ -20,9 +22,16 @@ pub(crate) struct Figures {
     pub(crate) self_time: Nanos,
     /// The part of `self_time` in running entries, which `Handle::exclude` can still take away.
     pub(crate) running_self_time: Nanos,
+    /// The part of `time` in detached entries.
+    pub(crate) detached_time: Nanos,
     pub(crate) waiting: Nanos,
+    pub(crate) split: Split,
     pub(crate) latency: Distribution,
     pub(crate) entry_time: Distribution,
+    /// The latencies of the calls that failed. They are in `latency` too.
+    pub(crate) failed: Distribution,
+    /// The latencies of the calls with each outcome.
+    pub(crate) outcomes: BTreeMap<Outcome, Distribution>,
 
     pub(crate) usage: Usage,
     pub(crate) self_usage: Usage,
@@ -84,6 +93,7 @@ impl Figures {
         self.waiting = self.waiting.saturating_add(other.waiting);
         self.usage = self.usage.plus(other.usage);
         self.time = self.time.saturating_add(other.time);
+        self.detached_time = self.detached_time.saturating_add(other.detached_time);
         for theirs in &other.shares {
             let ours = self.share_mut(theirs.thread);
             ours.time = ours.time.saturating_add(theirs.time);
@@ -95,6 +105,7 @@ impl Figures {
         self.waiting = self.waiting.saturating_sub(other.waiting);
         self.usage = self.usage.minus(other.usage);
         self.time = self.time.saturating_sub(other.time);
+        self.detached_time = self.detached_time.saturating_sub(other.detached_time);
         for theirs in &other.shares {
             if let Ok(index) = self.find_share(theirs.thread) {
                 self.shares[index].time = self.shares[index].time.saturating_sub(theirs.time);

@@ -55,7 +55,7 @@ impl Profile {
             let overflowed = row
                 .parent()
                 .is_some_and(|p| p.key().is_overflow() && p.depth() > 0);
-            let nested = (overflowed && repeats[span])
+            let nested = (overflowed && repeats[span] && !row.is_detached())
                 || row.runs_within(|other| spans[other.index()] == Some(span));
             tree.figures(span).add_nested(row.figures());
             if !nested {
@@ -70,7 +70,7 @@ impl Profile {
         for (rank, (_, span)) in (0..).zip(ranking) {
             let figures = tree.figures(span);
             figures.first_entry = Some(rank);
-            figures.detached = false;
+            (figures.detached, figures.detached_time) = (false, 0);
             figures.raise_time_to_self();
         }
         tree.finish(self.run().clone())

@@ -43,12 +43,15 @@ fn merge_runs(a: &Run, b: &Run) -> Run {
             cpu: a.measured.cpu && b.measured.cpu,
             user_and_system: a.measured.user_and_system && b.measured.user_and_system,
             memory: a.measured.memory && b.measured.memory,
+            split: false,
+            failures: false,
         },
         threads: Vec::new(),
         limits_hit: merge_limits(&a.limits_hit, &b.limits_hit),
         stray_entries: a.stray_entries.saturating_add(b.stray_entries),
         overhead: a.overhead.max(b.overhead),
         resets: 0,
+        capturable: Default::default(),
     }
     .starting_at(least(a.start(), b.start()))
 }

@@ -1,33 +1,41 @@
 //! Immutable results and their transforms. Nothing here knows of `tracing`.
 
 pub(crate) mod bounds;
+mod call;
 mod distribution;
 mod figures;
 mod flat;
 mod fold;
 mod histogram;
+mod kept;
 mod key;
 mod merge;
 mod names;
+mod outcome;
 mod row;
 mod run;
 mod since;
+mod split;
 mod threads;
 mod tree;
 mod usage;
 
 use std::{fmt, sync::Arc, time::Duration};
 
+pub use call::Call;
 pub use distribution::Distribution;
 pub(crate) use figures::Figures;
 pub(crate) use flat::Edge;
 pub(crate) use histogram::Histogram;
+pub(crate) use kept::{CallNode, CallState, CallTree, FieldValue, KeptCalls};
 pub(crate) use key::Labels;
 pub use key::{Location, RowKey, RowKind};
 #[cfg(feature = "export")]
 pub(crate) use names::{number_lookalikes, tell_apart};
+pub(crate) use outcome::Outcome;
 pub use row::Row;
 pub(crate) use run::{Limits, Measured, Process, Run, limit};
+pub(crate) use split::Split;
 pub use threads::ThreadShare;
 pub(crate) use threads::{Share, Thread, ThreadName};
 pub(crate) use tree::TreeBuilder;
@@ -64,6 +72,7 @@ struct Contents {
     run: Run,
     /// In depth-first order, siblings by first entry.
     nodes: Vec<Node>,
+    kept: KeptCalls,
 }
 
 struct Node {
@@ -108,6 +117,10 @@ impl Profile {
 
     pub(crate) fn run(&self) -> &Run {
         &self.0.run
+    }
+
+    pub(crate) fn kept(&self) -> &KeptCalls {
+        &self.0.kept
     }
 
     pub(crate) fn row(&self, index: usize) -> Row<'_> {

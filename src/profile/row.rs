@@ -1,8 +1,8 @@
 use std::{fmt, sync::Arc, time::Duration};
 
 use super::{
-    Cpu, Distribution, Figures, Location, Memory, Node, Profile, RowKey, RowKind, ThreadShare,
-    duration,
+    Call, Cpu, Distribution, Figures, Location, Memory, Nanos, Node, Profile, RowKey, RowKind,
+    Split, ThreadShare, duration,
 };
 
 /// One line of a [`Profile`]: all calls of a span along one path from the top.
@@ -112,6 +112,43 @@ impl<'a> Row<'a> {
         &self.figures().entry_time
     }
 
+    /// The part of its parents' latency that the row's calls were waited for: its share of the
+    /// critical path. Of children that ran side by side, only the one that ended last has a share.
+    ///
+    /// `None` at the top level, under `explain=off`, and in a profile that was saved without it.
+    pub fn critical(&self) -> Option<Duration> {
+        self.parent().and(self.split(|split| split.critical))
+    }
+
+    /// The part of its calls' latency that is no child's [`critical`](Row::critical) share. A task
+    /// that runs on in the span after its parent has stopped waiting for it is not part of that.
+    ///
+    /// `None` under `explain=off`, and in a profile that was saved without it.
+    pub fn own_latency(&self) -> Option<Duration> {
+        self.split(|split| split.own_latency)
+    }
+
+    /// The part of [`own_latency`](Row::own_latency) beyond Self, call by call: a wait for a lock, a
+    /// pool, a channel, the scheduler, or an await with no span.
+    ///
+    /// `None` under `explain=off`, and in a profile that was saved without it.
+    pub fn own_waiting(&self) -> Option<Duration> {
+        self.split(|split| split.own_waiting)
+    }
+
+    /// The calls that failed: an ERROR event had the call as its nearest timed span, as under
+    /// `#[instrument(err)]`, or a panic left it.
+    pub fn errors(&self) -> u64 {
+        self.figures().failed.count()
+    }
+
+    /// The row's slowest calls by latency, the slowest first: as many as the setting `slowest` keeps,
+    /// by default five. A call that has not closed counts with its latency so far.
+    pub fn slowest(&self) -> impl Iterator<Item = Call<'a>> + use<'a> {
+        let (profile, kept) = (self.profile, self.profile.kept());
+        (kept.of_row(self.index).iter().take(kept.per_row)).map(|tree| Call::root_of(tree, profile))
+    }
+
     /// CPU time, if the setting `cpu` was on.
     pub fn cpu(&self) -> Option<Cpu> {
         let measured = self.profile.run().measured;
@@ -178,6 +215,10 @@ impl<'a> Row<'a> {
 
     pub(crate) fn shared_key(&self) -> &'a Arc<RowKey> {
         &self.node().key
+    }
+
+    fn split(&self, figure: fn(&Split) -> Nanos) -> Option<Duration> {
+        (self.profile.run().measured.split).then(|| duration(figure(&self.figures().split)))
     }
 
     fn node(&self) -> &'a Node {

@@ -1,6 +1,6 @@
 //! What a profile knows beside its rows.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Nanos, Thread};
 
@@ -14,6 +14,16 @@ pub(crate) mod limit {
     pub(crate) const LABEL_BYTES: usize = 200;
     pub(crate) const OVERFLOW_NAMES: usize = 1_000;
     pub(crate) const ENDED_THREADS: usize = 256;
+    pub(crate) const DEFAULT_SLOWEST: u32 = 5;
+    /// The most that `slowest` can be.
+    pub(crate) const MOST_SLOWEST: u32 = 1_000;
+    /// Past this many, the calls of a kept tree are taken together by row.
+    pub(crate) const CALLS_PER_TREE: usize = 256;
+    /// Over all kept trees.
+    pub(crate) const KEPT_BYTES: usize = 16_000_000;
+    pub(crate) const OLDEST_OPEN_CALLS: usize = 5;
+    pub(crate) const OUTCOMES_PER_ROW: usize = 16;
+    pub(crate) const UNSETTLED_CHILDREN: usize = 1_024;
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,6 +45,8 @@ pub(crate) struct Run {
     pub(crate) overhead: Option<u64>,
     /// How many times the recording had been reset. Snapshots compare only while it is the same.
     pub(crate) resets: u64,
+    /// By span name, the fields that `capture` could name. Empty if it named any.
+    pub(crate) capturable: BTreeMap<String, BTreeSet<String>>,
 }
 
 impl Run {
@@ -67,12 +79,16 @@ pub(crate) struct Process {
     pub(crate) peak_rss_bytes: Option<u64>,
 }
 
-/// Which parts of the rows' usage were measured.
+/// Which of the rows' figures were measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Measured {
     pub(crate) cpu: bool,
     pub(crate) user_and_system: bool,
     pub(crate) memory: bool,
+    /// False under `explain=off`, and in a file from before there was a split.
+    pub(crate) split: bool,
+    /// False in a file from before failures were counted.
+    pub(crate) failures: bool,
 }
 
 /// The limits that a recording ran into.

@@ -2,13 +2,15 @@
 
 use std::{collections::HashMap, mem, sync::Arc};
 
-use super::{Contents, Figures, Node, Profile, Row, RowKey, Run, figures::least, names};
+use super::{Contents, Figures, KeptCalls, Node, Profile, Row, RowKey, Run, figures::least, names};
 
 /// Rows are known by their index here, in which a parent comes before its children.
 #[derive(Default)]
 pub(crate) struct TreeBuilder {
     drafts: Vec<Draft>,
     by_path: HashMap<(Option<usize>, Arc<RowKey>), usize>,
+    /// Their rows are known by the indices here.
+    pub(crate) kept: KeptCalls,
 }
 
 struct Draft {
@@ -23,6 +25,7 @@ impl TreeBuilder {
         Self {
             drafts: Vec::with_capacity(rows),
             by_path: HashMap::with_capacity(rows),
+            kept: KeptCalls::default(),
         }
     }
 
@@ -91,10 +94,13 @@ impl TreeBuilder {
         });
     }
 
-    /// Leaves out the rows in which nothing happened, unless a descendant needs them.
+    /// Leaves out the rows in which nothing happened, unless a descendant or a kept call needs them.
     pub(crate) fn drop_idle_rows(&mut self) {
         for draft in &mut self.drafts {
             draft.kept = !draft.figures.is_idle();
+        }
+        for call in self.kept.trees_mut().flat_map(|tree| &tree.calls) {
+            self.drafts[call.row].kept = true;
         }
         for row in (0..self.len()).rev() {
             if let (true, Some(parent)) = (self.drafts[row].kept, self.drafts[row].parent) {
@@ -129,10 +135,11 @@ impl TreeBuilder {
         }
 
         let mut nodes: Vec<Node> = Vec::with_capacity(top);
-        let mut pending = Vec::new();
+        let (mut pending, mut indices) = (Vec::new(), vec![0; top]);
         self.queue(&mut children[top], None, &mut pending);
         while let Some((row, parent, display_name)) = pending.pop() {
             self.queue(&mut children[row], Some(nodes.len()), &mut pending);
+            indices[row] = nodes.len();
             nodes.push(Node {
                 key: Arc::clone(self.key(row)),
                 display_name,
@@ -147,7 +154,9 @@ impl TreeBuilder {
                 nodes[parent].subtree_end = nodes[parent].subtree_end.max(nodes[index].subtree_end);
             }
         }
-        Profile(Arc::new(Contents { run, nodes }))
+        let mut kept = self.kept;
+        kept.renumber(|row| indices[row]);
+        Profile(Arc::new(Contents { run, nodes, kept }))
     }
 
     /// Puts `siblings` on the stack so that the first to be entered comes off first.

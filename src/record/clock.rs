@@ -128,7 +128,11 @@ impl Clock {
 
     /// A newer reading than `earlier`, if that can be had under a lock.
     pub(super) fn refresh(&self, mut earlier: WallTime) -> WallTime {
-        if self.is_custom() { earlier } else { self.read(&mut earlier) }
+        if self.is_custom() {
+            earlier
+        } else {
+            self.read(&mut earlier)
+        }
     }
 
     pub(super) fn is_custom(&self) -> bool {

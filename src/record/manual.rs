@@ -24,7 +24,9 @@ impl ThisThread<'_> {
         }
         let parent = thread.stack.entries().next().and_then(|frame| frame.row());
         let row = (tables.rows.lock()).place(parent, RowKey::new(RowKind::Span, name, ""), None);
-        add_call(&mut thread, row, nanos, &tables.histograms).detached = true;
+        let counters = add_call(&mut thread, row, nanos, &tables.histograms);
+        counters.detached = true;
+        counters.detached_time += Nanos::from(nanos);
         thread.extras.recorded += Nanos::from(nanos);
     }
 

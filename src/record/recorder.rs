@@ -55,6 +55,7 @@ impl Recorder {
             cpu,
             user_and_system: cpu && os::thread_system_cpu().is_some(),
             memory: allocator::is_installed(),
+            ..Measured::default()
         };
         Arc::new_cyclic(|this| Self {
             this: this.clone(),

@@ -164,6 +164,7 @@ impl Recorder {
             stray_entries: archive.stray_entries,
             overhead: self.overhead.get().copied(),
             resets: archive.resets,
+            capturable: Default::default(),
         };
         (tree.all().to_vec(), run)
     }

@@ -44,7 +44,7 @@ pub(crate) fn of(run: &Run, medium: Medium) -> impl Iterator<Item = Note> {
     if run.stray_entries > 0 {
         caveats.push(format!(
             "{} got no exit on the same thread, usually from a guard held across an await: \
-             use .instrument() instead",
+             use .instrument() instead. Reloading the layer can lose an exit too",
             counted(run.stray_entries, "entry", "entries"),
         ));
     }

@@ -23,12 +23,22 @@ pub(super) const RECORDING: &[(&str, Setter<Recording>)] = &[
     ("field", |to, value| add(&mut to.fields, field(value))),
     ("lines", |to, value| set(&mut to.lines, value.switch())),
     ("nest", |to, value| set(&mut to.nest, value.keyword(NESTS))),
+    ("adopt", |to, value| set(&mut to.adopt, value.switch())),
+    ("explain", |to, value| set(&mut to.explain, value.switch())),
+    ("slowest", |to, value| {
+        set(&mut to.slowest, value.number(0..=limit::MOST_SLOWEST))
+    }),
+    ("capture", |to, value| add(&mut to.captures, field(value))),
+    ("outcome", |to, value| add(&mut to.outcomes, field(value))),
     ("cpu", |to, value| set(&mut to.cpu, value.switch())),
     ("slow", |to, value| {
         set(&mut to.slow, value.unless_off(duration))
     }),
     ("slow_field", |to, value| {
         set(&mut to.slow_field, value.name("a field"))
+    }),
+    ("slow_latency", |to, value| {
+        set(&mut to.slow_latency, value.unless_off(duration))
     }),
     ("blocked_trace", |to, value| {
         set(&mut to.blocked_trace, value.switch())

@@ -40,7 +40,7 @@ impl Settings {
     fn apply_items(&mut self, text: &str, accept: Accept) -> Vec<Error> {
         // The lists grow within one string, and replace those of an earlier string.
         let earlier_views = mem::take(&mut self.report.views);
-        let earlier_fields = mem::take(&mut self.recording.fields);
+        let earlier_fields = self.recording.field_lists().map(mem::take);
         let errors = item::split(text)
             .filter_map(|item| {
                 let problem = self.apply_item(item, accept).err()?;
@@ -51,8 +51,10 @@ impl Settings {
         if self.report.views.is_empty() {
             self.report.views = earlier_views;
         }
-        if self.recording.fields.is_empty() {
-            self.recording.fields = earlier_fields;
+        for (list, earlier) in self.recording.field_lists().into_iter().zip(earlier_fields) {
+            if list.is_empty() {
+                *list = earlier;
+            }
         }
         errors
     }

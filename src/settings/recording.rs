@@ -17,6 +17,18 @@ pub(crate) struct Recording {
     pub(crate) every: Option<Duration>,
     pub(crate) clock: ClockSource,
     pub(crate) max_rows: u32,
+    pub(crate) explain: bool,
+    pub(crate) adopt: bool,
+    pub(crate) slowest: u32,
+    pub(crate) captures: Vec<FieldChoice>,
+    pub(crate) outcomes: Vec<FieldChoice>,
+    pub(crate) slow_latency: Option<Duration>,
+}
+
+impl Recording {
+    pub(super) fn field_lists(&mut self) -> [&mut Vec<FieldChoice>; 3] {
+        [&mut self.fields, &mut self.captures, &mut self.outcomes]
+    }
 }
 
 impl Default for Recording {
@@ -33,11 +45,17 @@ impl Default for Recording {
             every: None,
             clock: ClockSource::default(),
             max_rows: limit::DEFAULT_ROWS,
+            explain: true,
+            adopt: false,
+            slowest: limit::DEFAULT_SLOWEST,
+            captures: Vec::new(),
+            outcomes: Vec::new(),
+            slow_latency: None,
         }
     }
 }
 
-/// A field whose values split rows: in spans of one name, or in all.
+/// A field that a setting names: in spans of one name, or in all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct FieldChoice {
     pub(crate) field: String,

@@ -25,7 +25,8 @@ fn field(field: &str, span: Option<&str>) -> FieldChoice {
 fn every_recording_setting() {
     let settings = parsed(
         "off,field=file,field=Peer@Connection,lines,nest=stack,cpu=on,slow=1.5 ms,\
-         slow_field=decl,blocked_trace,every=1m,clock=os,max_rows=7",
+         slow_field=decl,blocked_trace,every=1m,clock=os,max_rows=7,\
+         explain=off,adopt,slowest=0,capture=id,outcome=status@get,slow_latency=1s",
     );
     let expected = Recording {
         off: true,
@@ -39,6 +40,18 @@ fn every_recording_setting() {
         every: Some(Duration::from_secs(60)),
         clock: ClockSource::Os,
         max_rows: 7,
+        explain: false,
+        adopt: true,
+        slowest: 0,
+        captures: vec![FieldChoice {
+            field: "id".into(),
+            span: None,
+        }],
+        outcomes: vec![FieldChoice {
+            field: "status".into(),
+            span: Some("get".into()),
+        }],
+        slow_latency: Some(Duration::from_secs(1)),
     };
     assert_eq!(settings.recording, expected);
     assert_eq!(settings.report, ReportOptions::default());

@@ -80,7 +80,6 @@ fn build_record_and_report_on_a_small_stack() -> Case {
             assert!(traces.stderr().contains("inner "), "{}", traces.stderr());
         }
     })
-    .ignored()
 }
 
 /// `.ci/embedded` builds the library, and names it in the variable `PLUGIN`.

@@ -109,7 +109,7 @@ fn a_long_value_is_cut_between_characters() {
             .flat_map(|row| row.labels())
             .map(|(_, value)| value)
             .collect();
-        assert_eq!(values, ["x".repeat(200), "é".repeat(98) + "…"]);
+        assert_eq!(values, ["x".repeat(200), "é".repeat(92) + "…#37b1b0024fcb"]);
     });
 }
 

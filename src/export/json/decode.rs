@@ -54,6 +54,7 @@ fn run(document: schema::Document) -> Run {
             cpu: document.measured.cpu,
             user_and_system: document.measured.user_and_system,
             memory: document.measured.memory,
+            ..Measured::default()
         },
         threads: document.threads.into_iter().map(thread).collect(),
         limits_hit: Limits {
@@ -66,6 +67,7 @@ fn run(document: schema::Document) -> Run {
         stray_entries: document.stray_entries.0,
         overhead: optional(document.overhead_ns),
         resets: document.resets.0,
+        ..Run::default()
     }
 }
 
@@ -127,6 +129,8 @@ fn figures(row: schema::Row) -> Result<Figures, Flaw> {
         self_usage: usage(row.self_usage),
         peak_bytes: row.peak_bytes.0,
         shares,
+        detached_time: if row.detached { row.time_ns.0 } else { 0 },
+        ..Figures::default()
     })
 }
 

@@ -8,9 +8,11 @@ impl Profile {
     /// The tree as the table shows it, with recursion folded.
     ///
     /// A row whose key and callsite are already on its path joins that ancestor, and its children
-    /// move with it; folding does not cross a detached row. The ancestor's Time counts the outermost
-    /// calls only, and the rows in between give up the time that recursed back. Calls, Self and the
-    /// distributions keep every call.
+    /// move with it. The ancestor's Time counts the outermost calls only, and the rows in between
+    /// give up the time that recursed back. Calls, Self and the distributions keep every call.
+    ///
+    /// Folding does not cross a detached row. But a chain of tasks, in which each spawns the next,
+    /// folds into its first, and their Times add up.
     pub fn folded(&self) -> Profile {
         let callsites = self.callsites();
         if self.rows().all(|row| callsites[row.index()] == row.index()) {
@@ -18,9 +20,16 @@ impl Profile {
         }
         let mut tree = TreeBuilder::default();
         let mut placed: Vec<usize> = Vec::with_capacity(self.rows().len());
-        for (row, joined) in self.rows().zip(self.joins(|row| row.is_detached())) {
+        for (row, joined) in self
+            .rows()
+            .zip(self.joins_of(|row| row.is_detached(), is_next_in_chain))
+        {
             let parent = row.parent().map(|parent| placed[parent.index()]);
             placed.push(match parent.zip(joined) {
+                Some((_, outer)) if row.is_detached() => {
+                    join_chain(tree.figures(placed[outer]), row.figures());
+                    placed[outer]
+                }
                 Some((parent, outer)) => {
                     join(&mut tree, row.figures(), parent, placed[outer]);
                     placed[outer]
@@ -45,11 +54,23 @@ impl Profile {
     /// For each row, the index of the ancestor that it is folded into. Nothing folds past a row that
     /// `is_barrier`.
     pub(crate) fn joins(&self, is_barrier: impl Fn(Row) -> bool) -> Vec<Option<usize>> {
+        self.joins_of(is_barrier, |_| false)
+    }
+
+    /// As [`Profile::joins`], but a row that `ignores_barriers` can join any ancestor.
+    fn joins_of(
+        &self,
+        is_barrier: impl Fn(Row) -> bool,
+        ignores_barriers: impl Fn(Row) -> bool,
+    ) -> Vec<Option<usize>> {
         let callsites = self.callsites();
         let mut joins: Vec<Option<usize>> = Vec::with_capacity(callsites.len());
         for row in self.rows() {
             let folded_parent = |inner: &Row| {
-                let parent = inner.parent().filter(|_| !is_barrier(*inner))?.index();
+                let parent = inner
+                    .parent()
+                    .filter(|_| ignores_barriers(row) || !is_barrier(*inner))?
+                    .index();
                 Some(self.row(joins[parent].unwrap_or(parent)))
             };
             let callsite = callsites[row.index()];
@@ -62,6 +83,23 @@ impl Profile {
         }
         joins
     }
+}
+
+/// Whether none of the row's time is its parent's, so that it can be added to an ancestor's whole.
+fn is_next_in_chain(row: Row) -> bool {
+    let figures = row.figures();
+    figures.detached_time > 0 && figures.detached_time == figures.time
+}
+
+fn join_chain(first: &mut Figures, next: &Figures) {
+    let was = (first.detached, first.detached_time);
+    first.add(next);
+    first.recursive = true;
+    // The mark tells of the row's own parent, which a later task never had.
+    (first.detached, first.detached_time) = match was {
+        (false, _) => was,
+        (true, _) => (true, first.detached_time),
+    };
 }
 
 fn place(tree: &mut TreeBuilder, row: Row, parent: Option<usize>, repeats: bool) -> usize {

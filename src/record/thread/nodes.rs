@@ -20,6 +20,7 @@ pub(crate) struct Counters {
     pub(crate) calls: u64,
     pub(crate) time: Nanos,
     pub(crate) self_time: Nanos,
+    pub(crate) detached_time: Nanos,
     pub(crate) waiting: Nanos,
     pub(crate) first_entry: u64,
     pub(crate) detached: bool,
@@ -32,6 +33,7 @@ impl Default for Counters {
             calls: 0,
             time: 0,
             self_time: 0,
+            detached_time: 0,
             waiting: 0,
             first_entry: u64::MAX,
             detached: false,
@@ -51,6 +53,7 @@ impl Counters {
         self.calls += other.calls;
         self.time += other.time;
         self.self_time += other.self_time;
+        self.detached_time += other.detached_time;
         self.waiting += other.waiting;
         self.first_entry = self.first_entry.min(other.first_entry);
         self.detached |= other.detached;
@@ -65,6 +68,7 @@ impl Counters {
         Figures {
             time: self.time,
             self_time: self.self_time,
+            detached_time: self.detached_time,
             waiting: self.waiting,
             first_entry: (self.calls > 0).then(|| self.first_entry.saturating_sub(epoch)),
             detached: self.detached,

@@ -20,6 +20,8 @@ pub(crate) struct Frame {
     pub(crate) counts_in: Option<(RowId, NodeId)>,
     pub(crate) start: u64,
     pub(crate) self_time: u64,
+    /// It began while the span's parent was not entered on this thread.
+    pub(crate) is_detached: bool,
     /// The entry was ended from elsewhere. To `tracing` the thread is still inside the span.
     pub(crate) is_over: bool,
     /// A `(blocked)` wait, which `tracing` does not know of.
@@ -130,6 +132,7 @@ impl Stack {
             counts_in: None,
             start: self.last,
             self_time: 0,
+            is_detached: false,
             is_over: false,
             is_ours: false,
             reentries: 0,
@@ -141,9 +144,9 @@ impl Stack {
 
     /// Lets the entry at `position` count from the last event.
     #[inline(always)]
-    pub(super) fn start(&mut self, position: usize, row: RowId, node: NodeId) {
+    pub(super) fn start(&mut self, position: usize, row: RowId, node: NodeId, is_detached: bool) {
         let frame = &mut self.frames[position];
-        frame.counts_in = Some((row, node));
+        (frame.counts_in, frame.is_detached) = (Some((row, node)), is_detached);
         (frame.start, frame.self_time) = (self.last, 0);
         if let Some(usage) = &mut self.usage {
             frame.usage = Some(usage.begin_entry());
@@ -158,7 +161,11 @@ impl Stack {
         let (_, id) = frame.counts_in?;
         let (node, length) = (&mut nodes[id], self.last - frame.start);
         let counted_from = node.end_entry(frame.start);
-        node.counters.time += Nanos::from(counted_from.map_or(0, |from| self.last - from));
+        let time = Nanos::from(counted_from.map_or(0, |from| self.last - from));
+        node.counters.time += time;
+        if frame.is_detached {
+            node.counters.detached_time += time;
+        }
         node.counters.self_time += Nanos::from(frame.self_time);
         if frame.usage.is_some() {
             self.end_usage(position, &mut nodes[id], counted_from.is_some());

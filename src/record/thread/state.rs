@@ -114,7 +114,7 @@ impl Thread {
         }
         node.counters.detached |= is_detached;
         node.begin_entry(now);
-        self.stack.start(position, row, id);
+        self.stack.start(position, row, id, is_detached);
         released
     }
 
@@ -192,7 +192,9 @@ impl Thread {
         let mut call = span.call(&mut self.owner)?;
         let is_new = call.row.is_none();
         // One that closed before the span had a row is no parent at all.
-        let parent = call.parent.filter(|&id| !is_new || tables.spans.is_open(id));
+        let parent = call
+            .parent
+            .filter(|&id| !is_new || tables.spans.is_open(id));
         call.parent = parent;
         let is_inside = |parent| (self.stack.entries_below(position)).any(|f| f.span == parent);
         let is_detached = parent.is_some_and(|parent| !is_inside(parent));

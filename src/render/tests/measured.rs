@@ -66,6 +66,7 @@ fn measured_profile() -> Profile {
             cpu: true,
             user_and_system: true,
             memory: true,
+            ..Measured::default()
         },
         process: Process {
             cpu: Some(65 * MS),

@@ -1,0 +1,87 @@
+//! Single calls that a profile keeps, each with the tree of calls beneath it.
+
+use std::{cmp::Reverse, sync::Arc};
+
+/// A field's name and value.
+pub(crate) type FieldValue = (Arc<str>, Arc<str>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct KeptCalls {
+    /// By row, then slowest first. A row can have more than `per_row`: also the slowest of those
+    /// that ended since the previous snapshot, so that an interval has its own.
+    pub(crate) slowest: Vec<CallTree>,
+    /// The oldest calls that were open and had no open parent, oldest first. In these trees, the
+    /// latency of an open call runs up to the snapshot.
+    pub(crate) open: Vec<CallTree>,
+    /// The setting `slowest`.
+    pub(crate) per_row: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct CallTree {
+    /// Depth first, siblings by start. The first is the kept call, so there is always one.
+    pub(crate) calls: Vec<CallNode>,
+    /// The captured fields of the kept call's ancestors, the outermost first.
+    pub(crate) inherited: Vec<FieldValue>,
+}
+
+/// One call, or several of one row taken together.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct CallNode {
+    /// The first entry, in nanoseconds since recording began or was reset.
+    pub(crate) start: u64,
+    /// The last exit. For one call it is `start + latency`.
+    pub(crate) end: u64,
+    pub(crate) latency: u64,
+    pub(crate) self_time: u64,
+    pub(crate) critical: u64,
+    /// Zero for a span that was never entered, and only leads to descendants.
+    pub(crate) count: u64,
+    /// How many of the `count` calls failed.
+    pub(crate) failures: u64,
+    /// The row's index in the profile.
+    pub(crate) row: usize,
+    /// How many of the nodes that follow stand beneath this one.
+    pub(crate) descendants: usize,
+    /// The number in the name of the thread that the call last ran on.
+    pub(crate) thread: Option<u64>,
+    pub(crate) state: CallState,
+    /// Its own captured fields.
+    pub(crate) fields: Vec<FieldValue>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum CallState {
+    #[default]
+    Closed,
+    /// Open, and entered on no thread.
+    Waiting,
+    Running,
+}
+
+impl CallTree {
+    pub(crate) fn root(&self) -> &CallNode {
+        &self.calls[0]
+    }
+}
+
+impl KeptCalls {
+    pub(crate) fn trees_mut(&mut self) -> impl Iterator<Item = &mut CallTree> {
+        self.slowest.iter_mut().chain(&mut self.open)
+    }
+
+    /// Gives each call the row that `row_of` gives for its present one, and restores the order.
+    pub(crate) fn renumber(&mut self, row_of: impl Fn(usize) -> usize) {
+        for call in self.trees_mut().flat_map(|tree| &mut tree.calls) {
+            call.row = row_of(call.row);
+        }
+        let rank = |tree: &CallTree| (tree.root().row, Reverse(tree.root().latency));
+        (self.slowest).sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.cmp(b)));
+    }
+
+    /// All that are kept of one row.
+    pub(crate) fn of_row(&self, row: usize) -> &[CallTree] {
+        let before = |row| self.slowest.partition_point(|tree| tree.root().row < row);
+        &self.slowest[before(row)..before(row + 1)]
+    }
+}
