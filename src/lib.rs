@@ -75,7 +75,7 @@ pub use handle::Handle;
 pub use profile::{
     Call, Cpu, Distribution, Location, Memory, Profile, Row, RowKey, RowKind, ThreadShare,
 };
-pub use report::ReportOptions;
+pub use report::{Finding, FindingKind, ReportOptions};
 pub use settings::{ClockSource, Nest};
 
 /// A layer with the settings of the environment: `builder().with_env().layer()`.

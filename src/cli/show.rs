@@ -67,6 +67,9 @@ pub(super) struct Show {
     /// Fit this many columns of text, rather than the terminal
     #[arg(long, value_name = "N")]
     width: Option<String>,
+    /// Whether the tree ends with "Where to look"
+    #[arg(long, value_name = "on|off", value_parser = Hints(&[("on", ()), ("off", ())]), hide_possible_values = true)]
+    findings: Option<String>,
     /// Print no report: only see that the files can be read
     #[arg(long)]
     quiet: bool,
@@ -96,6 +99,7 @@ impl Show {
             ("columns", &columns),
             ("color", &self.color),
             ("width", &self.width),
+            ("findings", &self.findings),
         ];
         let given = (single.into_iter()).filter_map(|(key, value)| Some((key, value.as_ref()?)));
         let is_plain = |c: char| c.is_alphanumeric() || "+-.%_".contains(c);

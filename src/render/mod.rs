@@ -6,6 +6,7 @@
 mod callers;
 mod cforall;
 mod chart;
+mod findings;
 mod flat;
 mod groups;
 mod histograms;
@@ -80,6 +81,9 @@ impl fmt::Display for Report {
             }
             texts.push(out);
         }
+        let mut findings = String::new();
+        findings::write(self, &mut findings)?;
+        texts.push(findings);
         texts.retain(|text| !text.is_empty());
         f.write_str(&texts.join("\n"))
     }

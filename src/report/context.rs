@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     profile::{Labels, Profile, Row},
-    text::units,
+    text::{Medium, units},
 };
 
 pub(crate) struct Report {
@@ -87,17 +87,8 @@ impl Report {
         columns
     }
 
-    /// The display name, with our own ellipses in ASCII if need be. It is not yet escaped.
     pub(crate) fn name<'a>(&self, row: Row<'a>) -> Cow<'a, str> {
-        let mut name = Cow::Borrowed(row.display_name());
-        if self.options.ascii {
-            let others = (row.key().labels == Labels::Others).then_some("{…}");
-            let cut = (row.labels().map(|(_, value)| value)).filter(|value| value.ends_with('…'));
-            for ours in cut.chain(others) {
-                name = name.replace(ours, &ours.replace('…', "...")).into();
-            }
-        }
-        name
+        name_of(row, self.options.medium())
     }
 
     /// The marks of `row`, each after a space. `notes` gets their explanations.
@@ -150,4 +141,17 @@ impl Report {
         }
         notes.in_order(options.medium())
     }
+}
+
+/// The display name, with our own ellipses in ASCII if need be. It is not yet escaped.
+pub(super) fn name_of(row: Row<'_>, medium: Medium) -> Cow<'_, str> {
+    let mut name = Cow::Borrowed(row.display_name());
+    if medium.ascii {
+        let others = (row.key().labels == Labels::Others).then_some("{…}");
+        let cut = (row.labels().map(|(_, value)| value)).filter(|value| value.ends_with('…'));
+        for ours in cut.chain(others) {
+            name = name.replace(ours, &ours.replace('…', "...")).into();
+        }
+    }
+    name
 }

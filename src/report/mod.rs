@@ -2,11 +2,12 @@
 //!
 //! Each column, mark, line under a row, footnote, view and order is defined here and nowhere else.
 //! A file uses only those before it in this list: `value`, `column`, `view`, `mark`, `note`,
-//! `caveats`, `subline`, `options`, `focus`, `select`, `spans`, `context`.
+//! `caveats`, `subline`, `options`, `focus`, `select`, `spans`, `context`, `findings`.
 
 pub(crate) mod caveats;
 pub(crate) mod column;
 mod context;
+mod findings;
 pub(crate) mod focus;
 pub(crate) mod mark;
 pub(crate) mod note;
@@ -19,6 +20,7 @@ mod view;
 
 pub(crate) use column::Column;
 pub(crate) use context::Report;
+pub use findings::{Finding, FindingKind};
 pub(crate) use mark::Mark;
 pub(crate) use note::{Note, Notes};
 pub use options::ReportOptions;

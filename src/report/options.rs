@@ -41,6 +41,7 @@ pub struct ReportOptions {
     pub(crate) color: Option<bool>,
     pub(crate) width: Option<usize>,
     pub(crate) ascii: bool,
+    pub(crate) findings: bool,
     pub(crate) quiet: bool,
 }
 
@@ -59,6 +60,7 @@ impl Default for ReportOptions {
             color: None,
             width: None,
             ascii: false,
+            findings: true,
             quiet: false,
         }
     }

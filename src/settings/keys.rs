@@ -81,6 +81,9 @@ pub(super) const DISPLAY: &[(&str, Setter<ReportOptions>)] = &[
     }),
     ("ascii", |to, value| set(&mut to.ascii, value.switch())),
     ("width", |to, value| set(&mut to.width, value.limit(WIDTHS))),
+    ("findings", |to, value| {
+        set(&mut to.findings, value.switch())
+    }),
     ("quiet", |to, value| set(&mut to.quiet, value.switch())),
 ];
 

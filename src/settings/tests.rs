@@ -60,7 +60,8 @@ fn every_recording_setting() {
 #[test]
 fn every_display_setting() {
     let text = "view=flat,view=threads,sort=self,min=0.5%,depth=2,rows=all,focus=Parse,\
-                percent=elapsed,recursion=keep,columns=time + P99.9,color=always,ascii,width=80,quiet";
+                percent=elapsed,recursion=keep,columns=time + P99.9,color=always,ascii,width=80,\
+                findings=off,quiet";
     let expected = ReportOptions {
         views: vec![View::Flat, View::Threads],
         sort: Some(Sort::By(Column::SelfTime)),
@@ -74,6 +75,7 @@ fn every_display_setting() {
         color: Some(true),
         width: Some(80),
         ascii: true,
+        findings: false,
         quiet: true,
     };
     assert_eq!(text.parse(), Ok(expected));

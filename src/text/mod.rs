@@ -12,8 +12,6 @@ pub(crate) use apart::cut_apart;
 pub(crate) use apart::differences;
 #[cfg(feature = "json")]
 pub(crate) use display::shorten;
-#[cfg(feature = "cli")]
-pub(crate) use display::wrap;
-pub(crate) use display::{escape, width};
+pub(crate) use display::{escape, width, wrap};
 pub(crate) use medium::Medium;
 pub(crate) use similar::closest;

@@ -1,0 +1,34 @@
+//! The block `Where to look`, which ends a report that has the tree.
+
+use std::fmt::{self, Write};
+
+use anstyle::Style;
+
+use crate::{
+    report::{Finding, Report, View, focus},
+    text::wrap,
+};
+
+pub(super) fn write(report: &Report, out: &mut String) -> fmt::Result {
+    let options = &report.options;
+    let shows = |view| options.views.contains(&view);
+    if !options.findings || !shows(View::Tree) || shows(View::Cforall) {
+        return Ok(());
+    }
+    let (profile, medium) = (report.profile.folded(), options.medium());
+    let findings = profile.findings_where(medium, |finding| {
+        (options.focus.as_deref()).is_none_or(|wanted| is_in_focus(finding, wanted))
+    });
+    if !findings.is_empty() {
+        let bold = medium.style(Style::new().bold());
+        writeln!(out, "{bold}Where to look{bold:#}")?;
+    }
+    (findings.iter())
+        .flat_map(|finding| wrap(&finding.to_string(), medium.width.unwrap_or(usize::MAX)))
+        .try_for_each(|line| writeln!(out, "{line}"))
+}
+
+fn is_in_focus(finding: &Finding, wanted: &str) -> bool {
+    let mut upwards = std::iter::successors(finding.row(), |row| row.parent());
+    upwards.any(|row| focus::matches(row, wanted))
+}

@@ -1,0 +1,94 @@
+//! A poll that held its thread, in a row that awaits.
+
+use super::{
+    Finding, FindingKind,
+    survey::{
+        FEWEST_CALLS, LEAST_COST, MILLISECOND, Survey, enclosing, is_reentered, reaches, sum,
+    },
+    words::Words,
+};
+use crate::{
+    profile::{Nanos, Row},
+    text::units::count,
+};
+
+const LONG_POLL: Nanos = 10 * MILLISECOND;
+/// The least percentage of a row's Time in long polls. Any thread is preempted now and then.
+const LEAST_SHARE: Nanos = 25;
+
+#[derive(Clone, Copy, Default)]
+struct Polls {
+    count: u64,
+    time: Nanos,
+}
+
+pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
+    let long: Vec<Polls> = survey.profile.rows().map(long_entries).collect();
+    let mut is_polled = vec![false; long.len()];
+    let mut found = Vec::new();
+    for row in survey.suspects() {
+        let polls = long[row.index()];
+        let within_a_poll = enclosing(row).is_some_and(|parent| is_polled[parent.index()]);
+        is_polled[row.index()] = (within_a_poll || is_future(row)) && !is_handed_off(row, polls);
+        // A long poll is long in every span around it. The innermost one is to blame.
+        let within = row.children().filter(|&child| enclosing(child).is_some());
+        let in_children = sum(within.map(|child| long[child.index()].time));
+        if is_polled[row.index()]
+            && polls.time >= LEAST_COST
+            && reaches(polls.time, LEAST_SHARE, row.figures().time)
+            && !reaches(in_children, 50, polls.time)
+        {
+            let sentence = describe(row, polls, words);
+            found.push(Finding::on(
+                row,
+                FindingKind::LongPoll,
+                polls.time,
+                sentence,
+            ));
+        }
+    }
+    found
+}
+
+fn long_entries(row: Row) -> Polls {
+    entries_where(row, |time| time >= LONG_POLL)
+}
+
+fn entries_where(row: Row, wanted: impl Fn(Nanos) -> bool) -> Polls {
+    let entries = row.entry_time().all();
+    let matching = entries.estimates().filter(|&(time, _)| wanted(time.into()));
+    matching.fold(Polls::default(), |polls, (time, count)| Polls {
+        count: polls.count.saturating_add(count),
+        time: (polls.time).saturating_add(Nanos::from(time) * Nanos::from(count)),
+    })
+}
+
+/// A future is entered for each poll, and once more, briefly, to be dropped.
+fn is_future(row: Row) -> bool {
+    row.calls() >= FEWEST_CALLS
+        && row.entries() / 2 >= row.calls() - row.latency().provisional.count().min(row.calls())
+        && row.entries() > row.calls()
+        && !is_reentered(row)
+        && entries_where(row, |time| time <= MILLISECOND).count >= row.latency().finished.count()
+}
+
+/// Whether the long entries may be those of `spawn_blocking` or a thread, in the caller's span.
+fn is_handed_off(row: Row, long: Polls) -> bool {
+    let figures = row.figures();
+    let on_helpers = figures.shares.iter().filter(|share| share.calls == 0);
+    let is_partly_detached = figures.detached_time < figures.time;
+    reaches(sum(on_helpers.map(|share| share.time)), 50, long.time)
+        || is_partly_detached && reaches(figures.detached_time, 50, long.time)
+}
+
+fn describe(row: Row, polls: Polls, words: Words) -> String {
+    let others = match polls.count {
+        0 | 1 => String::new(),
+        polls => format!(", the longest of {} over 10 ms", count(polls)),
+    };
+    format!(
+        "{} held its thread for {} in one poll{others}. Move the work off the executor.",
+        words.path(row),
+        words.duration(row.entry_time().max().as_nanos()),
+    )
+}

@@ -1,0 +1,220 @@
+//! An outlier's cause: where a row's slowest call exceeds the usual one most.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Finding, FindingKind,
+    survey::{
+        CALLS_FOR_USUAL, LEAST_COST, LONGEST_WAIT, Survey, median, overhang, own_waiting, per_call,
+        reaches, sum,
+    },
+    words::{Words, each},
+};
+use crate::{
+    profile::{Call, CallState, Nanos, Row},
+    text::units::{count, counted},
+};
+
+/// An outlier takes at least this many times the median.
+const LEAST_FACTOR: Nanos = 3;
+/// The least percentage of a root's call that it costs.
+const LEAST_SHARE: Nanos = 5;
+
+/// Where a slow call lost at least half of what it lost.
+struct Cause<'a> {
+    row: Row<'a>,
+    spent: Nanos,
+    how: How,
+}
+
+enum How {
+    /// One call took longer than those of its row do.
+    Slow,
+    /// So many calls, where there are usually fewer or faster ones.
+    Repeated(u64),
+    /// Most calls of the parent make no such call.
+    Rare,
+    OwnWaiting,
+    OwnCode,
+}
+
+/// The calls of one row directly beneath a call.
+struct Group<'a> {
+    /// The one with the largest share.
+    largest: Call<'a>,
+    calls: u64,
+    spent: Nanos,
+}
+
+pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
+    // The outermost row with a usual latency speaks for those beneath it.
+    let has_usual = |row: Row| survey.root(row).is_some() && row.calls() >= CALLS_FOR_USUAL;
+    let mut is_spoken_for = vec![false; survey.profile.rows().len()];
+    let mut found = Vec::new();
+    for row in survey.suspects() {
+        is_spoken_for[row.index()] =
+            (row.parent()).is_some_and(|parent| has_usual(parent) || is_spoken_for[parent.index()]);
+        if has_usual(row) && !is_spoken_for[row.index()] {
+            found.extend(explain_slowest(survey, row, words));
+        }
+    }
+    found
+}
+
+fn explain_slowest<'a>(survey: &Survey<'a>, row: Row<'a>, words: Words) -> Option<Finding<'a>> {
+    let (call, root) = (row.slowest().next()?, survey.root(row)?);
+    let (latency, usual) = (call.latency().as_nanos(), median(row));
+    let lost = latency.saturating_sub(usual);
+    // The outermost call of a recursion is always the slowest.
+    let is_outlier = !row.is_recursive()
+        && latency >= usual.saturating_mul(LEAST_FACTOR)
+        && lost >= LEAST_COST
+        && survey.weight(row) > 0
+        && reaches(lost, LEAST_SHARE, per_call(survey.whole(root), root));
+    if !is_outlier {
+        return None;
+    }
+    let cause = cause_beneath(survey, call, lost).or_else(|| own_cause(survey, call, lost))?;
+    let sentence = format!(
+        "The slowest {} ({}{}) spent {} {}. See view=slowest.",
+        words.path(row),
+        words.duration(latency),
+        words.fields(call),
+        words.duration(cause.spent),
+        describe(&cause, row, words),
+    );
+    (!survey.lingers(cause.row)).then(|| Finding {
+        call: Some(call),
+        ..Finding::on(cause.row, FindingKind::Outlier, lost, sentence)
+    })
+}
+
+fn cause_beneath<'a>(survey: &Survey, slow: Call<'a>, lost: Nanos) -> Option<Cause<'a>> {
+    let (mut call, mut cause) = (slow, None);
+    while let Some(group) = worst_group(call).filter(|group| reaches(group.excess(), 50, lost)) {
+        let (row, largest) = (group.largest.row(), group.largest.critical().as_nanos());
+        let is_one_call =
+            group.largest.count() == 1 && reaches(largest.saturating_sub(median(row)), 50, lost);
+        let (spent, how) = match group.calls {
+            _ if is_one_call => (largest, How::Slow),
+            calls if calls > 1 && group.usual_calls() > 0 => (group.spent, How::Repeated(calls)),
+            _ => (group.spent, How::Rare),
+        };
+        cause = Some(Cause { row, spent, how });
+        if !is_one_call || survey.lingers(row) {
+            return cause;
+        }
+        call = group.largest;
+    }
+    // Of a span with children, say that they are not to blame.
+    let has_children = call.row().children().next().is_some();
+    let own = own_cause(survey, call, lost).filter(|_| has_children);
+    cause.map(|cause| own.unwrap_or(cause))
+}
+
+fn worst_group(call: Call<'_>) -> Option<Group<'_>> {
+    let mut groups = BTreeMap::new();
+    for child in call.children() {
+        let group = groups.entry(child.row().index()).or_insert(Group {
+            largest: child,
+            calls: 0,
+            spent: 0,
+        });
+        group.calls = group.calls.saturating_add(child.count());
+        group.spent += child.critical().as_nanos();
+        if child.critical() > group.largest.critical() {
+            group.largest = child;
+        }
+    }
+    groups.into_values().max_by_key(Group::excess)
+}
+
+impl Group<'_> {
+    fn usual_calls(&self) -> u64 {
+        usual_calls(self.largest.row(), self.calls)
+    }
+
+    fn excess(&self) -> Nanos {
+        let usual = median(self.largest.row()).saturating_mul(self.usual_calls().into());
+        self.spent.saturating_sub(usual)
+    }
+}
+
+/// How many calls of `row` its parent makes, apart from the one time that it made `these`.
+fn usual_calls(row: Row, these: u64) -> u64 {
+    let parents = row.parent().map_or(0, |parent| parent.calls());
+    each(row.calls().saturating_sub(these), parents.saturating_sub(1))
+}
+
+fn own_cause<'a>(survey: &Survey, call: Call<'a>, lost: Nanos) -> Option<Cause<'a>> {
+    let (row, running) = (call.row(), call.self_time().as_nanos());
+    let in_children = sum(call.children().map(|child| child.critical().as_nanos()));
+    let own = call.latency().as_nanos().saturating_sub(in_children);
+    let (running, waiting) = (running.min(own), own.saturating_sub(running));
+    let explains = |spent: Nanos, of_all_calls| {
+        reaches(
+            spent.saturating_sub(usual(of_all_calls, spent, row)),
+            50,
+            lost,
+        )
+    };
+    // These may all be a connection that was left open, or a task that ran on in the span.
+    let may_be_idle = survey.may_idle(row)
+        || call.node().state != CallState::Closed
+        || survey.is_root(row) && waiting > LONGEST_WAIT
+        || reaches(overhang(row), 50, waiting);
+    let (spent, how) = if explains(running, row.figures().self_time) {
+        (running, How::OwnCode)
+    } else if explains(waiting, own_waiting(row)) && !may_be_idle {
+        (waiting, How::OwnWaiting)
+    } else {
+        return None;
+    };
+    Some(Cause { row, spent, how })
+}
+
+/// The mean of a figure over the calls of `row`, apart from the one that had `spent`.
+fn usual(of_all_calls: Nanos, spent: Nanos, row: Row) -> Nanos {
+    of_all_calls.saturating_sub(spent) / Nanos::from(row.calls().saturating_sub(1).max(1))
+}
+
+fn describe(
+    &Cause {
+        row,
+        spent,
+        ref how,
+    }: &Cause,
+    slow: Row,
+    words: Words,
+) -> String {
+    let is_beneath = row.depth() > slow.depth();
+    let path = words.path_from(row.depth().min(slow.depth() + 1), row);
+    let p50 = words.duration(median(row));
+    match *how {
+        How::Slow => format!("in {path}, usually {p50}"),
+        How::Repeated(calls) => format!(
+            "in {} calls of {path}, usually {} of {p50}",
+            count(calls),
+            counted(usual_calls(row, calls), "call", "calls"),
+        ),
+        How::Rare => format!("in {path}, which it does not usually call"),
+        How::OwnWaiting => format!(
+            "waiting in no child span{}, usually {}",
+            if is_beneath {
+                format!(" of {path}")
+            } else {
+                String::new()
+            },
+            words.duration(usual(own_waiting(row), spent, row)),
+        ),
+        How::OwnCode => format!(
+            "in {} own code, usually {}",
+            if is_beneath {
+                format!("{path}'s")
+            } else {
+                "its".to_owned()
+            },
+            words.duration(usual(row.figures().self_time, spent, row)),
+        ),
+    }
+}

@@ -1,0 +1,60 @@
+//! Time outside all spans, in a program that is not mostly idle.
+
+use super::{
+    Finding, FindingKind,
+    survey::{LEAST_COST, Survey, reaches, sum, waits},
+    words::{Words, percent},
+};
+use crate::profile::{Nanos, Profile, Row};
+
+/// The least percentage of the run.
+const LEAST_SHARE: Nanos = 20;
+
+pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
+    let (profile, total) = (survey.profile, survey.profile.run().total);
+    // Spans that overlap count twice, so the time outside is never overstated.
+    let outermost = (profile.rows()).filter(|&row| row.parent().is_none() || outlives_parent(row));
+    let outside = total.saturating_sub(sum(outermost.map(|row| row.figures().elapsed())));
+    if outside < LEAST_COST || !reaches(outside, LEAST_SHARE, total) || is_idle(profile, outside) {
+        return Vec::new();
+    }
+    let is_exact = profile.run().threads.len() == 1;
+    vec![Finding {
+        kind: FindingKind::OutsideSpans,
+        row: None,
+        call: None,
+        cost: outside,
+        sentence: format!(
+            "{}{} of the run ({}) was in no span.",
+            if is_exact { "" } else { "At least " },
+            percent(outside, total),
+            words.duration(outside),
+        ),
+    }]
+}
+
+/// Whether the row may have run while its parent did not.
+fn outlives_parent(row: Row) -> bool {
+    let elapsed = row.figures().elapsed();
+    row.is_detached()
+        && match row.critical() {
+            // Of workers that a parent waits for, one at least has a share.
+            Some(critical) => critical.is_zero() && elapsed > 0,
+            None => true,
+        }
+}
+
+/// Whether the time `outside` may be a server's wait for work.
+fn is_idle(profile: &Profile, outside: Nanos) -> bool {
+    let run = profile.run();
+    // A reset does not take the process's CPU time back to zero.
+    match run.process.cpu.filter(|_| run.resets == 0) {
+        Some(cpu) => {
+            let in_spans = sum(profile
+                .rows()
+                .map(|row| row.figures().self_usage.cpu.into()));
+            !reaches(Nanos::from(cpu).saturating_sub(in_spans), 50, outside)
+        }
+        None => outside > run.total / 2 || profile.top_rows().any(waits),
+    }
+}

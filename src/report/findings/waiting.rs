@@ -1,0 +1,46 @@
+//! Waiting in no child.
+
+use super::{
+    Finding, FindingKind,
+    survey::{CALLS_FOR_USUAL, MILLISECOND, Survey, own_waiting, per_call, reaches},
+    words::{Words, percent},
+};
+use crate::profile::{Nanos, Row};
+
+/// The least percentage of the root's latency.
+const LEAST_SHARE: Nanos = 5;
+/// Less than this in a call is what waking a task can take.
+const LEAST_WAIT: Nanos = MILLISECOND;
+
+pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
+    let found = survey.suspects().filter_map(|row| {
+        let cost = cost(survey, row)?;
+        let sentence = format!(
+            "{} waits {} of its latency in no child span ({} a call): \
+             a lock, a pool or an await without a span.",
+            words.path(row),
+            percent(own_waiting(row), survey.whole(row)),
+            words.duration(per_call(own_waiting(row), row)),
+        );
+        Some(Finding::on(row, FindingKind::OwnWaiting, cost, sentence))
+    });
+    found.collect()
+}
+
+/// What the row's own waiting costs its root, if that is worth a finding.
+pub(super) fn cost(survey: &Survey, row: Row) -> Option<Nanos> {
+    let root = survey.root(row)?;
+    let cost = survey.weight_of(own_waiting(row), row);
+    let is_found = survey.has_notable_waiting(row)
+        && !names_its_wait(row)
+        && !survey.may_idle(row)
+        && per_call(own_waiting(row), row) >= LEAST_WAIT
+        && reaches(cost, LEAST_SHARE, survey.whole(root))
+        && survey.matters(cost);
+    is_found.then_some(cost)
+}
+
+/// A span without children is put around an await to say what it is, unless it is a whole request.
+fn names_its_wait(row: Row) -> bool {
+    row.children().next().is_none() && (row.parent().is_some() || row.calls() < CALLS_FOR_USUAL)
+}
