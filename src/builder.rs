@@ -101,8 +101,9 @@ impl Builder {
 
     /// Adds a file to save along with the report. `TIMETREE_OUT` replaces the files added before it.
     ///
-    /// The extension picks the [`Format`](crate::Format), and `{pid}` stands for the process id. A
-    /// path that can't be written gives a warning as soon as the layer is built.
+    /// The extension picks the [`Format`](crate::Format), and `{pid}` stands for the process id.
+    /// `{time}` stands for the time of the save, and so gives each save a file of its own. A path
+    /// that can't be written gives a warning as soon as the layer is built.
     pub fn with_output_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.files.push(path.into());
         self
@@ -278,7 +279,7 @@ impl Builder {
             self.warnings
                 .iter()
                 .for_each(|warning| output.warn(warning));
-            files = OutputFile::prepare(&self.files, &output);
+            files = OutputFile::prepare(&self.files, recording.keep, &output);
         }
 
         let fields = WantedFields::new(&recording);

@@ -55,16 +55,12 @@ pub(crate) fn at_exit(hook: extern "C" fn()) {
     }
 }
 
-/// As `str::replace`, for a number in a name that need not be Unicode.
-pub(crate) fn fill_in(name: &OsStr, placeholder: &str, number: u32) -> OsString {
+/// As `str::replace`, in a name that need not be Unicode. An empty `value` replaces nothing.
+pub(crate) fn fill_in(name: &OsStr, placeholder: &str, value: &str) -> OsString {
+    let value = if value.is_empty() { placeholder } else { value };
     let mut filled = Vec::new();
     for chunk in name.as_encoded_bytes().utf8_chunks() {
-        filled.extend(
-            chunk
-                .valid()
-                .replace(placeholder, &number.to_string())
-                .bytes(),
-        );
+        filled.extend(chunk.valid().replace(placeholder, value).bytes());
         filled.extend(chunk.invalid());
     }
     // SAFETY: these are the bytes of `name`, with some UTF-8 replaced by other, non-empty UTF-8.

@@ -25,7 +25,7 @@ fn field(field: &str, span: Option<&str>) -> FieldChoice {
 fn every_recording_setting() {
     let settings = parsed(
         "off,field=file,field=Peer@Connection,lines,nest=stack,cpu=on,slow=1.5 ms,\
-         slow_field=decl,blocked_trace,every=1m,clock=os,max_rows=7,\
+         slow_field=decl,blocked_trace,every=1m,keep=3,clock=os,max_rows=7,\
          explain=off,adopt,slowest=0,capture=id,outcome=status@get,slow_latency=1s",
     );
     let expected = Recording {
@@ -38,6 +38,7 @@ fn every_recording_setting() {
         slow_field: Some("decl".to_owned()),
         blocked_trace: true,
         every: Some(Duration::from_secs(60)),
+        keep: 3,
         clock: ClockSource::Os,
         max_rows: 7,
         explain: false,
@@ -104,6 +105,7 @@ fn errors_name_the_item_and_the_choices() {
         ("cpu=yes", "expected on or off"),
         ("rows=0", "expected a whole number above zero or all"),
         ("max_rows=500001", "from 1 to 500,000"),
+        ("keep=0", "above zero or all"),
         ("every=0s", "above zero"),
         ("slow=5", "(ns, us, ms, s, m, h or d)"),
         ("min=x%", "such as 0.5%"),

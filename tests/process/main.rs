@@ -27,6 +27,8 @@ mod unix {
     #[cfg(feature = "json")]
     pub mod periodic;
     pub mod program;
+    #[cfg(feature = "json")]
+    pub mod series;
     #[cfg(all(feature = "export", feature = "signals"))]
     pub mod server;
     #[cfg(feature = "signals")]
@@ -52,6 +54,8 @@ fn main() {
         forks::cases(),
         #[cfg(feature = "json")]
         periodic::cases(),
+        #[cfg(feature = "json")]
+        series::cases(),
         #[cfg(all(feature = "export", feature = "signals"))]
         server::cases(),
         #[cfg(feature = "signals")]

@@ -1,5 +1,7 @@
 //! The files that are saved along with the report.
 
+mod series;
+
 use std::{
     io::{self, ErrorKind},
     panic::{AssertUnwindSafe, catch_unwind},
@@ -8,6 +10,7 @@ use std::{
     time::Duration,
 };
 
+use self::series::{Series, Times};
 use super::{
     Occasion, Output,
     pulse::Pulse,
@@ -22,6 +25,8 @@ const SAVE_LIMIT: Duration = Duration::from_secs(50);
 
 pub(crate) struct OutputFile {
     path: PathBuf,
+    /// Set if each save makes a file of its own.
+    series: Option<Series>,
     /// The number of the newest snapshot that was tried. Held during a save.
     newest: Mutex<u64>,
     /// What was last warned of, until a save succeeds.
@@ -48,11 +53,12 @@ pub(super) enum Saved {
 
 impl OutputFile {
     /// Checks each path now, so that a mistake shows before the long run and not after it.
-    pub(crate) fn prepare(paths: &[PathBuf], output: &Output) -> Vec<Arc<Self>> {
+    pub(crate) fn prepare(paths: &[PathBuf], keep: usize, output: &Output) -> Vec<Arc<Self>> {
         let mut files: Vec<Arc<Self>> = Vec::new();
+        let times = Arc::<Times>::default();
         for path in paths {
-            let pid = os::pid().unwrap_or(0);
-            let mut path = PathBuf::from(os::fill_in(path.as_os_str(), "{pid}", pid));
+            let pid = os::pid().unwrap_or(0).to_string();
+            let mut path = PathBuf::from(os::fill_in(path.as_os_str(), "{pid}", &pid));
             let mut warning = refusal(&path).map(|refusal| cannot_save(&path, refusal));
             if let Some(warning) = &mut warning {
                 if Format::Json.missing_feature().is_some() {
@@ -62,12 +68,14 @@ impl OutputFile {
                 path.as_mut_os_string().push(".json");
                 *warning += &format!("; saving {} instead", path.display());
             }
-            let file = Self::new(&path);
+            let file = Self::new(&path, Series::at(&path, keep, &times));
             if files.iter().any(|known| known.path == file.path) {
                 continue;
             }
             // It stays on the list: the program may yet make the directory.
-            if let Err(error) = export::check_writable(&path) {
+            let writable = (file.series.as_ref())
+                .map_or_else(|| export::check_writable(&path), Series::check_writable);
+            if let Err(error) = writable {
                 *lock(&file.known_failure) = Some(error.kind());
                 warning = Some(match warning {
                     Some(warning) => format!("{warning}, which fails too: {error}"),
@@ -77,13 +85,17 @@ impl OutputFile {
             warning.inspect(|warning| output.warn(warning));
             files.push(Arc::new(file));
         }
+        if keep < usize::MAX && files.iter().all(|file| file.series.is_none()) {
+            output.warn(&"`keep` has no files to remove: put {time} in a path of TIMETREE_OUT");
+        }
         files
     }
 
-    fn new(path: &Path) -> Self {
+    fn new(path: &Path, series: Option<Series>) -> Self {
         Self {
             // The program may change its directory before it ends.
             path: path::absolute(path).unwrap_or_else(|_| path.to_owned()),
+            series,
             newest: Mutex::new(0),
             known_failure: Mutex::new(None),
             pulse: Pulse::new(PATIENCE, || None),
@@ -113,7 +125,7 @@ impl OutputFile {
         let saved = outcome.lock().take();
         saved.inspect(|_| helper.see_off()).unwrap_or_else(|| {
             let cause = "the file system does not answer";
-            self.failed(io::Error::new(ErrorKind::TimedOut, cause))
+            self.failed(self.unsaved(io::Error::new(ErrorKind::TimedOut, cause)))
         })
     }
 
@@ -124,9 +136,15 @@ impl OutputFile {
             return Saved::Yes;
         }
         *newest = snapshot.number;
-        let save = || {
-            catch_unwind(AssertUnwindSafe(|| snapshot.profile.save(&self.path)))
+        let save_at = |path: &Path| {
+            catch_unwind(AssertUnwindSafe(|| snapshot.profile.save(path)))
                 .unwrap_or_else(|_| Err(io::Error::other("the encoder panicked")))
+        };
+        let save = || match &self.series {
+            None => save_at(&self.path).map_err(|error| self.unsaved(error)),
+            Some(series) => (series.add(snapshot.number, save_at))
+                .map_err(|error| self.unsaved(error))
+                .and_then(|()| series.prune()),
         };
         match self.pulse.step(SAVE_LIMIT, save) {
             Ok(()) => {
@@ -137,10 +155,14 @@ impl OutputFile {
         }
     }
 
+    fn unsaved(&self, cause: io::Error) -> io::Error {
+        io::Error::new(cause.kind(), cannot_save(&self.path, cause))
+    }
+
     fn failed(&self, error: io::Error) -> Saved {
         let kind = error.kind();
         Saved::Failed {
-            error: io::Error::new(kind, cannot_save(&self.path, error)),
+            error,
             is_news: lock(&self.known_failure).replace(kind) != Some(kind),
         }
     }
