@@ -121,6 +121,10 @@ impl Profile {
             *tree.figures(copy) = Figures {
                 first_entry: whole.first_entry,
                 detached: whole.detached,
+                // Which thread ran the detached entries is not known.
+                detached_time: (share.time.saturating_mul(whole.detached_time))
+                    .checked_div(whole.time)
+                    .unwrap_or(0),
                 recursive: whole.recursive,
                 calls: share.calls,
                 time: share.time,

@@ -33,7 +33,7 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
         notes.left_out.by_focus = spans.flat.rows().len() - rows.len();
     }
     let selector = report.selector(View::Callers);
-    let items = selector.list(rows, scale.total, &mut notes.left_out);
+    let items = selector.list(rows, &scale, &mut notes.left_out);
     let mut left_out = notes.left_out;
 
     let sides = sides(report, &spans);

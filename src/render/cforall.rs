@@ -41,8 +41,13 @@ pub(super) fn write(report: &Report, out: &mut String) -> fmt::Result {
     writeln!(out, "{rule}")?;
     for (row, name) in profile.rows().zip(&names) {
         let spent = row.figures().time;
-        let parent = row.parent().map(|parent| parent.figures());
-        let of_parent = percent(spent, Basis::Time.of_parent(row.figures(), parent));
+        // This layout is fixed, so one detached entry still decides for the whole row.
+        let basis = match row.is_detached() {
+            true => Basis::Elapsed,
+            false => Basis::Time,
+        };
+        let whole = row.parent().map_or(0, |parent| basis.of(parent.figures()));
+        let of_parent = percent(spent, whole);
         let of_total = percent(spent, total) + " ";
         write_line(out, [name, &time(spent), &of_parent, &of_total])?;
     }

@@ -25,7 +25,7 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
     let cells = report.options.width.unwrap_or(usize::MAX);
     let titles = cut_apart(groups.iter().map(|(target, _)| (target, cells)), "...");
     for (position, ((_, group), title)) in groups.into_iter().zip(titles).enumerate() {
-        let items = selector.list(group.spans, scale.total, &mut notes.left_out);
+        let items = selector.list(group.spans, &scale, &mut notes.left_out);
         let columns = report.columns(View::Groups, &items, &scale);
         let wall = columns.iter().position(|&column| column == Column::Time);
         let mut sheet = Sheet::new(report, notes, columns, scale);

@@ -27,6 +27,7 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
         shows_more: false,
         ..report.selector(View::Histograms)
     };
+    let scale = report.scale(&tree);
     let entries = mark::entries_within(&tree);
     let bold = medium.style(STRONG);
     let mut charted = Vec::new();
@@ -45,14 +46,17 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
         writeln!(out, "{bold}{title}{marks}{bold:#}")?;
         let calls = units::counted(row.calls(), "call", "calls");
         write_distribution(out, calls, &row.latency().all(), report)?;
-        if Subline::PerEntry.applies_to(row.figures()) {
-            notes.add(Subline::PerEntry.note());
-            let heading = format!(
-                "{}, {} entries",
-                Subline::PerEntry.name(),
-                units::count(row.entries())
-            );
-            write_distribution(out, heading, &row.entry_time().all(), report)?;
+        for subline in Subline::of(*row, &scale) {
+            let Some(samples) = subline.samples(row.figures()) else {
+                continue;
+            };
+            notes.add(subline.note());
+            let count = match subline {
+                Subline::PerEntry => units::counted(samples.count(), "entry", "entries"),
+                _ => units::counted(samples.count(), "call", "calls"),
+            };
+            let name = medium.mention([subline.name(medium)]).concat();
+            write_distribution(out, format!("{name}, {count}"), &samples.all(), report)?;
         }
         out.push('\n');
     }

@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     profile::{Profile, RowKey, RowKind, TreeBuilder},
-    report::{Notes, Report, View, select::Item},
+    report::{Notes, Report, Scale, View, select::Item},
     text::{escape, units},
 };
 
@@ -19,9 +19,14 @@ pub(super) fn write_categories(
 ) -> fmt::Result {
     let categories = categories(&report.subtrees_in_focus(notes));
     let selector = report.selector(View::Categories);
-    let (rows, total) = (categories.rows().collect(), categories.run().total);
+    let rows = categories.rows().collect();
+    // This view has only Self.
+    let scale = Scale {
+        has_latency: false,
+        ..report.scale(&categories)
+    };
     writeln!(out, "{}", View::Categories.outline().title)?;
-    for item in selector.list(rows, total, &mut notes.left_out) {
+    for item in selector.list(rows, &scale, &mut notes.left_out) {
         let name = match &item {
             Item::Row(row) => escape(row.display_name()),
             Item::More(more) => more.name().into(),

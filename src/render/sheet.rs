@@ -8,7 +8,7 @@ use super::chart;
 use crate::{
     profile::{Figures, Row},
     report::{
-        Column, HOT_PERCENT, Mark, Note, Notes, Report, Scale, Sort, Subline, Value, WARM_PERCENT,
+        Column, Heat, HeatMap, Mark, Note, Notes, Report, Scale, Sort, Subline, Value, mark,
         select::Item,
     },
     text::{
@@ -28,10 +28,11 @@ pub(super) struct Sheet<'a> {
     columns: Vec<Column>,
     /// If set, each time is followed by its share of the same time here.
     pub(super) whole: Option<&'a Figures>,
+    pub(super) heat: HeatMap,
     /// The columns that have shown more than 100%.
     over_the_whole: Vec<usize>,
     /// The lines under rows, by their position in the table.
-    sublines: BTreeMap<usize, Subline>,
+    sublines: BTreeMap<usize, Subline<'a>>,
     pub(super) table: Table,
 }
 
@@ -68,6 +69,9 @@ impl<'a> Sheet<'a> {
             title: outline.title.to_owned(),
             name_heading: outline.name_heading.to_owned(),
             columns: columns.iter().enumerate().map(describe).collect(),
+            spare: (report.spare_columns(&columns).iter())
+                .filter_map(|spare| columns.iter().position(|column| column == spare))
+                .collect(),
             lines: Vec::new(),
             footer: vec![report.footer()],
         };
@@ -77,6 +81,7 @@ impl<'a> Sheet<'a> {
             scale,
             columns,
             whole: None,
+            heat: HeatMap::by_self(&scale),
             over_the_whole: Vec::new(),
             sublines: BTreeMap::new(),
             table,
@@ -84,19 +89,17 @@ impl<'a> Sheet<'a> {
     }
 
     /// Adds the rows of a tree, `indent` levels in. `entries` is from `mark::entries_within`.
-    pub(super) fn add_tree(&mut self, items: &[Item], entries: &[u64], indent: usize) {
+    pub(super) fn add_tree(&mut self, items: &[Item<'a>], entries: &[u64], indent: usize) {
         for item in items {
             match item {
                 Item::Row(row) => {
                     let depth = indent + row.depth();
                     self.add_row(*row, entries[row.index()]).depth = depth;
-                    for subline in Subline::ALL {
-                        self.add_subline(subline, row.figures(), depth + 1);
-                    }
+                    self.add_sublines(*row, Subline::of(*row, &self.scale), depth + 1, "");
                 }
                 Item::More(more) => {
                     let mut marks = String::new();
-                    if more.figures.detached && more.parent.is_some() {
+                    if mark::is_detached(&more.figures) && more.parent.is_some() {
                         marks.extend([' ', Mark::Detached.symbol()]);
                         self.notes
                             .add(Note::on_mark(Mark::Detached, self.notes.view));
@@ -126,38 +129,66 @@ impl<'a> Sheet<'a> {
 
     fn add_row(&mut self, row: Row, entries_within: u64) -> &mut Line {
         let marks = self.report.marks(row, entries_within, self.notes);
-        let share = row.figures().self_time.saturating_mul(100);
-        let color = match share.checked_div(self.scale.all_self) {
-            Some(HOT_PERCENT..) => Some(AnsiColor::Red.into()),
-            Some(WARM_PERCENT..) => Some(AnsiColor::Yellow.into()),
-            _ => None,
-        };
-        if color.is_some() && self.report.options.medium().color {
-            self.notes.add(Note::on_colors());
-        }
+        let style = self.style_of(self.heat.of_row(row));
         let name = self.report.name(row).into_owned();
         let parent = row.parent().map(|parent| parent.figures());
         let line = self.add_line(name, row.figures(), parent, |_| true);
         line.marks = marks;
-        line.style = Style::new().fg_color(color);
+        line.style = style.unwrap_or_default();
         line
     }
 
-    fn add_subline(&mut self, subline: Subline, row: &Figures, depth: usize) {
-        if !subline.applies_to(row) || !self.columns.iter().any(|&column| subline.tells_in(column))
-        {
-            return;
+    fn style_of(&mut self, heat: Option<Heat>) -> Option<Style> {
+        let color = match heat? {
+            Heat::Hot => AnsiColor::Red,
+            Heat::Warm => AnsiColor::Yellow,
+        };
+        if self.report.options.medium().color {
+            self.notes.add(Note::on_colors(self.heat.is_by_latency()));
         }
-        self.sublines.insert(self.table.lines.len(), subline);
+        Some(color.on_default())
+    }
+
+    pub(super) fn add_sublines(
+        &mut self,
+        row: Row,
+        sublines: Vec<Subline<'a>>,
+        depth: usize,
+        lead: &str,
+    ) {
         let medium = self.report.options.medium();
-        let cell = |&column: &Column| subline.value(column, row).text(medium);
-        self.push(Line {
-            depth,
-            name: subline.name().to_owned(),
-            cells: self.columns.iter().map(cell).collect(),
-            style: FAINT,
-            ..Line::default()
-        });
+        for subline in sublines {
+            if !self.columns.iter().any(|&column| subline.tells_in(column)) {
+                continue;
+            }
+            let style = match subline {
+                Subline::Waiting => self
+                    .style_of(self.heat.of_waiting(row))
+                    .or(Some(Style::new())),
+                _ => None,
+            };
+            if subline.is_outcome() {
+                self.keep_calls();
+            }
+            self.sublines.insert(self.table.lines.len(), subline);
+            let cell = |&column: &Column| subline.value(column, row.figures()).text(medium);
+            self.push(Line {
+                depth,
+                lead: lead.to_owned(),
+                name: subline.name(medium),
+                cells: self.columns.iter().map(cell).collect(),
+                style: style.unwrap_or(FAINT),
+                ..Line::default()
+            });
+        }
+    }
+
+    /// How many calls failed is worth more than a narrow terminal's other figures.
+    fn keep_calls(&mut self) {
+        if let Some(calls) = self.columns.iter().position(|&it| it == Column::Calls) {
+            let importance = &mut self.table.columns[calls].importance;
+            *importance = Column::Time.importance().max(*importance);
+        }
     }
 
     /// Adds a line that is blank in all columns but the `known` ones.
@@ -240,6 +271,9 @@ impl<'a> Sheet<'a> {
             && shown.iter().any(|column| column.is_statistic())
         {
             notes.add(Note::WAITING);
+        }
+        if shown.contains(&Column::OfLatency) && self.scale.measured.split {
+            notes.add(Note::OF_LATENCY);
         }
         if shown.contains(&Column::Sparkline) {
             notes.add(Note::SPARKLINE);

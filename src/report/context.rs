@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use super::{
     column::Column,
-    focus,
-    mark::Mark,
+    focus, latency,
+    mark::{self, Mark},
     note::{Note, Notes, Omission},
     options::{Recursion, ReportOptions},
     select::{Item, Selector},
-    subline::Subline,
+    subline,
     value::{Basis, Scale},
-    view::View,
+    view::{Sort, View},
 };
 use crate::{
     profile::{Labels, Profile, Row},
@@ -62,15 +62,18 @@ impl Report {
         if let Some(chosen) = &self.options.columns {
             return chosen.clone();
         }
+        let latency_tells =
+            |item: &Item| matches!(*item, Item::Row(row) if latency::tells(row, scale));
         let has_values = |column: Column| {
-            // Without system time, User would only repeat CPU.
             let column = match column {
+                Column::OfLatency => return items.iter().any(latency_tells),
+                // Without system time, User would only repeat CPU.
                 Column::User => Column::System,
                 other => other,
             };
             items.iter().map(Item::figures).any(|row| {
                 !column.value(row, None, scale).is_nothing()
-                    || column == Column::Sparkline && Subline::PerEntry.applies_to(row)
+                    || column == Column::Sparkline && subline::has_many_entries(row)
             })
         };
         let mut columns = view.outline().columns.to_vec();
@@ -80,11 +83,40 @@ impl Report {
         {
             // The percentages stay beside the figure that they are taken of.
             columns[time] = Column::Elapsed;
-            let is_share = |column: &&Column| matches!(column, Column::OfParent | Column::OfTotal);
+            let is_share = |column: &&Column| {
+                matches!(
+                    column,
+                    Column::OfParent | Column::OfLatency | Column::OfTotal
+                )
+            };
             let shares = columns[time + 1..].iter().take_while(is_share).count();
             columns.insert(time + 1 + shares, Column::Time);
         }
+        // An order makes no sense without its figure.
+        if let Some(Sort::By(column)) = self.options.sort
+            && !columns.contains(&column)
+            && !View::Tree.outline().columns.contains(&column)
+        {
+            let chart = columns
+                .iter()
+                .position(|&column| column == Column::Sparkline);
+            columns.insert(chart.unwrap_or(columns.len()), column);
+        }
         columns
+    }
+
+    /// Those of the default `columns` that tell least of a program that awaits, in the order in
+    /// which they give way.
+    pub(crate) fn spare_columns(&self, columns: &[Column]) -> Vec<Column> {
+        use Column::{OfLatency, OfParent, OfTotal, Sparkline, Waiting};
+        let spare: &[Column] = match self.options.percent {
+            _ if self.options.columns.is_some() || !columns.contains(&Waiting) => &[],
+            Basis::Elapsed => &[Sparkline, Waiting],
+            Basis::Time if columns.contains(&OfLatency) => &[Sparkline, OfTotal, Waiting, OfParent],
+            Basis::Time => &[Sparkline],
+        };
+        let is_unsorted = |column: &Column| self.options.sort != Some(Sort::By(*column));
+        spare.iter().copied().filter(is_unsorted).collect()
     }
 
     pub(crate) fn name<'a>(&self, row: Row<'a>) -> Cow<'a, str> {
@@ -103,6 +135,13 @@ impl Report {
                     notes.add(Note::on_overhead(cost, self.options.medium()))
                 }
                 _ => notes.add(Note::on_mark(mark, notes.view)),
+            }
+            // A thread's rows have only an estimate of this.
+            if mark == Mark::Detached
+                && notes.view != View::Threads
+                && mark::is_partly_detached(row.figures())
+            {
+                notes.add_partly_detached(self.name(row).into_owned(), row);
             }
         }
         symbols
@@ -147,10 +186,11 @@ impl Report {
 pub(super) fn name_of(row: Row<'_>, medium: Medium) -> Cow<'_, str> {
     let mut name = Cow::Borrowed(row.display_name());
     if medium.ascii {
-        let others = (row.key().labels == Labels::Others).then_some("{…}");
-        let cut = (row.labels().map(|(_, value)| value)).filter(|value| value.ends_with('…'));
-        for ours in cut.chain(others) {
-            name = name.replace(ours, &ours.replace('…', "...")).into();
+        if row.key().labels == Labels::Others {
+            name = name.replace("{…}", "{...}").into();
+        }
+        for (_, value) in row.labels().filter(|(_, value)| !value.is_ascii()) {
+            name = name.replace(value, &medium.label(value)).into();
         }
     }
     name

@@ -1,14 +1,15 @@
 //! What a reader must know about a row before trusting its figures.
 
 use super::view::View;
-use crate::profile::{Nanos, Profile, Row, RowKind, Run};
+use crate::profile::{Figures, Nanos, Profile, Row, RowKind, Run};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Mark {
     Recursive,
+    /// At least a tenth of the row's Time was in detached entries.
     Detached,
     Running,
-    /// Our own cost is over a tenth of the row's Time.
+    /// Our own cost is over a tenth of the row's Elapsed, so never in a row that mostly awaits.
     Overhead,
 }
 
@@ -26,9 +27,9 @@ impl Mark {
         let is_traced = row.kind() == RowKind::Span && !row.target().is_empty();
         Self::ALL.into_iter().filter(move |mark| match mark {
             Self::Recursive => row.is_recursive(),
-            Self::Detached => row.is_detached() && row.parent().is_some(),
+            Self::Detached => is_detached(row.figures()) && row.parent().is_some(),
             Self::Running => row.running() > 0,
-            Self::Overhead => is_traced && cost > row.figures().time / 10,
+            Self::Overhead => is_traced && cost > row.figures().elapsed() / 10,
         })
     }
 
@@ -62,10 +63,22 @@ impl Mark {
     }
 }
 
+/// Whether enough of the row was detached to be worth the mark.
+pub(crate) fn is_detached(row: &Figures) -> bool {
+    row.detached && row.detached_time >= row.time / 10
+}
+
+/// Whether the row has that mark although at least a tenth of it ran within its parent.
+pub(super) fn is_partly_detached(row: &Figures) -> bool {
+    is_detached(row) && row.time.saturating_sub(row.detached_time) > row.time / 10
+}
+
 /// For each row, the entries that took place within its Time: ours is the cost of recording them.
 pub(crate) fn entries_within(tree: &Profile) -> Vec<u64> {
     let mut entries: Vec<u64> = tree.rows().map(|row| row.entries()).collect();
-    for row in tree.rows().rev().filter(|row| !row.is_detached()) {
+    let is_within =
+        |row: &Row| !row.is_detached() || row.figures().detached_time < row.figures().time / 2;
+    for row in tree.rows().rev().filter(is_within) {
         if let Some(parent) = row.parent() {
             entries[parent.index()] = entries[parent.index()].saturating_add(entries[row.index()]);
         }

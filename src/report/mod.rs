@@ -1,14 +1,17 @@
 //! What a report says, whatever shows it: the text views, the page and the command all draw on it.
 //!
 //! Each column, mark, line under a row, footnote, view and order is defined here and nowhere else.
-//! A file uses only those before it in this list: `value`, `column`, `view`, `mark`, `note`,
-//! `caveats`, `subline`, `options`, `focus`, `select`, `spans`, `context`, `findings`.
+//! A file uses only those before it in this list: `value`, `column`, `view`, `mark`, `latency`,
+//! `heat`, `note`, `caveats`, `subline`, `options`, `focus`, `select`, `spans`, `workload`,
+//! `context`, `findings`.
 
 pub(crate) mod caveats;
 pub(crate) mod column;
 mod context;
 mod findings;
 pub(crate) mod focus;
+mod heat;
+pub(crate) mod latency;
 pub(crate) mod mark;
 pub(crate) mod note;
 pub(crate) mod options;
@@ -17,14 +20,16 @@ mod spans;
 mod subline;
 mod value;
 mod view;
+pub(crate) mod workload;
 
 pub(crate) use column::Column;
 pub(crate) use context::Report;
 pub use findings::{Finding, FindingKind};
+pub(crate) use heat::{Heat, HeatMap};
 pub(crate) use mark::Mark;
 pub(crate) use note::{Note, Notes};
 pub use options::ReportOptions;
 pub(crate) use spans::Spans;
 pub(crate) use subline::Subline;
-pub(crate) use value::{Basis, HOT_PERCENT, MILLION, Scale, Value, WARM_PERCENT};
+pub(crate) use value::{Basis, MILLION, Scale, Value};
 pub(crate) use view::{Sort, View};

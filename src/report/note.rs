@@ -1,6 +1,6 @@
 //! The footnotes: their words, and their order.
 
-use std::{borrow::Cow, collections::HashSet};
+use std::{borrow::Cow, collections::HashSet, mem};
 
 use super::{
     column::Column,
@@ -12,7 +12,7 @@ use crate::{
     profile::{Nanos, Row},
     text::{
         Medium,
-        units::{count, counted, duration},
+        units::{count, counted, duration, percent},
     },
 };
 
@@ -21,6 +21,7 @@ use crate::{
 enum Topic {
     Mark(Mark),
     Shares,
+    Latency,
     Subline,
     Waiting,
     Sparkline,
@@ -41,6 +42,11 @@ impl Note {
     pub(crate) const WAITING: Self = Self::fixed(
         Topic::Waiting,
         "Waiting: between a call's entries, as in an await; percentiles and Max include it",
+    );
+    pub(crate) const OF_LATENCY: Self = Self::fixed(
+        Topic::Latency,
+        "% latency: how much of its latency the parent waited for the row; \
+         of calls side by side, the last to end counts",
     );
     pub(crate) const SPARKLINE: Self = Self::fixed(
         Topic::Sparkline,
@@ -101,8 +107,8 @@ impl Note {
         Self::new(Topic::Mark(mark), format!("{} {text}", mark.symbol()))
     }
 
-    pub(super) fn on_subline(name: &str, meaning: &str) -> Self {
-        Self::new(Topic::Subline, format!("{name}: {meaning}"))
+    pub(super) fn on_subline(text: &'static str) -> Self {
+        Self::fixed(Topic::Subline, text)
     }
 
     pub(super) fn on_recording(text: String) -> Self {
@@ -120,9 +126,11 @@ impl Note {
         )
     }
 
-    pub(crate) fn on_colors() -> Self {
-        let text =
-            format!("Red rows have at least {HOT_PERCENT}% of all Self, yellow {WARM_PERCENT}%");
+    pub(crate) fn on_colors(by_latency: bool) -> Self {
+        let or_latency = if by_latency { " or of the latency" } else { "" };
+        let text = format!(
+            "Red rows have at least {HOT_PERCENT}% of all Self{or_latency}, yellow {WARM_PERCENT}%"
+        );
         Self::new(Topic::Colors, text)
     }
 
@@ -199,6 +207,8 @@ pub(crate) struct Notes {
     known: HashSet<Note>,
     /// Worded last, since their names must be cut so that they stay apart.
     running: Vec<Running>,
+    /// As `running`: each name with its share of detached time.
+    partly_detached: Vec<(String, String)>,
 }
 
 #[derive(Debug)]
@@ -216,6 +226,7 @@ impl Notes {
             added: Vec::new(),
             known: HashSet::new(),
             running: Vec::new(),
+            partly_detached: Vec::new(),
         }
     }
 
@@ -235,7 +246,17 @@ impl Notes {
         });
     }
 
+    pub(super) fn add_partly_detached(&mut self, name: String, row: Row) {
+        let share = percent(row.figures().detached_time, row.figures().time);
+        self.partly_detached.push((name, share));
+    }
+
     pub(super) fn in_order(mut self, medium: Medium) -> Vec<String> {
+        let names = medium.mention(self.partly_detached.iter().map(|(name, _)| name));
+        for ((_, share), name) in mem::take(&mut self.partly_detached).iter().zip(names) {
+            let text = format!("{name} was detached for {share} of its Time");
+            self.add(Note::marked(Mark::Detached, &text));
+        }
         let names = medium.mention(self.running.iter().map(|row| &row.name));
         for (row, name) in self.running.iter().zip(names) {
             let longest = medium.plain(duration(row.longest.into()));

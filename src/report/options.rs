@@ -21,7 +21,8 @@ use crate::{profile::Nanos, text::Medium};
 /// let error = "sort=size".parse::<ReportOptions>().unwrap_err();
 /// assert_eq!(
 ///     error.to_string(),
-///     "bad setting `sort=size`: expected first, time, self, calls, p99 or name",
+///     "bad setting `sort=size`: expected first, time, self, calls, p99, max, critical, \
+///      entry_max, entry_p99, errors or name",
 /// );
 /// # Ok::<(), tracing_timetree::Error>(())
 /// ```

@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 
 use super::{
-    focus,
+    column::Column,
+    focus, latency,
     note::LeftOut,
     options::ReportOptions,
+    value::Scale,
     view::{Sort, View},
 };
 use crate::profile::{Figures, Nanos, Profile, Row};
@@ -70,32 +72,48 @@ impl<'o> Selector<'o> {
         self.options.rows.unwrap_or(self.default_rows)
     }
 
-    /// A row ranks by the largest time in its subtree, so a small parent of a large child stays.
+    /// A row ranks by the largest time in its subtree, so a small parent of a large child stays. Time
+    /// and latency take turns, since a service's latencies would dwarf all its Times.
     pub(crate) fn tree<'a>(self, tree: &'a Profile, left_out: &mut LeftOut) -> Vec<Item<'a>> {
         let mut candidates = Candidates {
             rows: tree.rows().collect(),
             fates: self.focus_and_depth(tree),
         };
-        let mut weights: Vec<Nanos> = tree.rows().map(|row| self.time(row)).collect();
-        for row in tree.rows().rev() {
-            if let Some(parent) = row.parent()
-                && candidates.fates[row.index()] != Fate::OutOfFocus
-            {
-                weights[parent.index()] = weights[parent.index()].max(weights[row.index()]);
-            }
+        let scale = Scale::of(tree, self.options.percent);
+        let times = candidates.largest_within(|row| self.time(row));
+        let latencies = candidates.largest_within(|row| latency::weight(row, &scale));
+        let longer = times.iter().zip(&latencies).map(|(a, b)| *a.max(b));
+        candidates.hide_shorter(longer, self.options.least_time(scale.total));
+        let mut rankings = vec![candidates.ranking(&times)];
+        // A row without any of another figure has no claim by it.
+        let claims = |weights: &[Nanos]| {
+            let mut ranking = candidates.ranking(weights);
+            ranking.retain(|&position| weights[position] > 0);
+            ranking
+        };
+        rankings.push(claims(&latencies));
+        // These orders ask for rows that may be small by both measures.
+        if let Sort::By(
+            column @ (Column::Max | Column::EntryMax | Column::EntryP99 | Column::Errors),
+        ) = self.sort()
+        {
+            let amounts = candidates.largest_within(|row| column.amount(row.figures()));
+            rankings.insert(0, claims(&amounts));
         }
-        candidates.hide_shorter(&weights, self.options.least_time(tree.run().total));
-        self.finish(candidates, &weights, left_out)
+        let turns = (0..candidates.rows.len())
+            .flat_map(|turn| rankings.iter().filter_map(move |ranking| ranking.get(turn)));
+        self.finish(candidates, turns.copied(), left_out)
     }
 
     /// `rows` have no children and stand in order of first entry. The top of the sort stays.
     pub(crate) fn list<'a>(
         self,
         rows: Vec<Row<'a>>,
-        total: Nanos,
+        scale: &Scale,
         left_out: &mut LeftOut,
     ) -> Vec<Item<'a>> {
-        let times: Vec<Nanos> = rows.iter().map(|&row| self.time(row)).collect();
+        let longer = |&row: &Row| self.time(row).max(latency::weight(row, scale));
+        let times: Vec<Nanos> = rows.iter().map(longer).collect();
         let weight = |&row: &Row| {
             (self.magnitude(self.sort(), row))
                 .or_else(|| self.magnitude(self.default_sort, row))
@@ -104,8 +122,9 @@ impl<'o> Selector<'o> {
         let weights: Vec<Nanos> = rows.iter().map(weight).collect();
         let fates = vec![Fate::NoRoom; rows.len()];
         let mut candidates = Candidates { rows, fates };
-        candidates.hide_shorter(&times, self.options.least_time(total));
-        self.finish(candidates, &weights, left_out)
+        candidates.hide_shorter(times, self.options.least_time(scale.total));
+        let ranking = candidates.ranking(&weights);
+        self.finish(candidates, ranking, left_out)
     }
 
     fn sort(self) -> Sort {
@@ -120,6 +139,8 @@ impl<'o> Selector<'o> {
         match sort {
             Sort::First | Sort::Name => None,
             Sort::Time => Some(self.time(row)),
+            // The top level is no one's share, and stands by its whole latency.
+            Sort::By(Column::Critical | Column::OfLatency) => Some(latency::awaited_for(row)),
             Sort::By(column) => Some(column.amount(row.figures())),
         }
     }
@@ -151,10 +172,10 @@ impl<'o> Selector<'o> {
     fn finish<'a>(
         self,
         mut candidates: Candidates<'a>,
-        weights: &[Nanos],
+        ranking: impl IntoIterator<Item = usize>,
         left_out: &mut LeftOut,
     ) -> Vec<Item<'a>> {
-        candidates.show_heaviest(weights, self.budget(), self.shows_more.into());
+        candidates.show_best(ranking, self.budget(), self.shows_more.into());
         for fate in &candidates.fates {
             match fate {
                 Fate::Shown => {}
@@ -177,30 +198,54 @@ fn slot(parent: Option<Row>) -> usize {
 }
 
 impl<'a> Candidates<'a> {
-    fn hide_shorter(&mut self, times: &[Nanos], least: Nanos) {
-        for (fate, &time) in self.fates.iter_mut().zip(times) {
+    /// For each row, the largest `weight` among it and its descendants in focus.
+    fn largest_within(&self, weight: impl Fn(Row) -> Nanos) -> Vec<Nanos> {
+        let mut weights: Vec<Nanos> = self.rows.iter().map(|&row| weight(row)).collect();
+        for row in self.rows.iter().rev() {
+            if let Some(parent) = row.parent()
+                && self.fates[row.index()] != Fate::OutOfFocus
+            {
+                weights[parent.index()] = weights[parent.index()].max(weights[row.index()]);
+            }
+        }
+        weights
+    }
+
+    /// The positions of the rows that could be shown, the heaviest first.
+    fn ranking(&self, weights: &[Nanos]) -> Vec<usize> {
+        let mut ranking: Vec<usize> = (0..self.rows.len())
+            .filter(|&position| self.fates[position] == Fate::NoRoom)
+            .collect();
+        // The sort is stable, so a parent comes before its children.
+        ranking.sort_by_key(|&position| Reverse(weights[position]));
+        ranking
+    }
+
+    fn hide_shorter(&mut self, times: impl IntoIterator<Item = Nanos>, least: Nanos) {
+        for (fate, time) in self.fates.iter_mut().zip(times) {
             if fate.is_in_view() && time < least {
                 *fate = Fate::TooShort;
             }
         }
     }
 
-    /// Shows rows, heaviest first, while they and the `(N more)` rows that they need fit `budget`.
-    fn show_heaviest(&mut self, weights: &[Nanos], budget: usize, cost_of_more: usize) {
+    /// Shows rows by `ranking`, while they and the `(N more)` rows that they need fit `budget`.
+    fn show_best(
+        &mut self,
+        ranking: impl IntoIterator<Item = usize>,
+        budget: usize,
+        cost_of_more: usize,
+    ) {
         let mut hidden_children = vec![0usize; self.rows.len() + 1];
         for (row, fate) in self.rows.iter().zip(&self.fates) {
             hidden_children[slot(row.parent())] += usize::from(fate.is_in_view());
         }
-        let mut ranking: Vec<usize> = (0..self.rows.len())
-            .filter(|&position| self.fates[position] == Fate::NoRoom)
-            .collect();
-        // The sort is stable, so a parent comes before its children.
-        ranking.sort_by_key(|&position| Reverse(weights[position]));
-
         let mut room = budget.saturating_sub(cost_of_more);
         for position in ranking {
             let parent = self.rows[position].parent();
-            if parent.is_some_and(|parent| self.fates[parent.index()] != Fate::Shown) {
+            if self.fates[position] == Fate::Shown
+                || parent.is_some_and(|parent| self.fates[parent.index()] != Fate::Shown)
+            {
                 continue;
             }
             let opens_more = hidden_children[position + 1] > 0;
@@ -262,12 +307,17 @@ impl<'a> More<'a> {
 
     fn add(&mut self, row: Row) {
         self.count += 1;
+        let mut split = self.figures.split.plus(row.figures().split);
         self.figures.add_inclusive(row.figures());
         self.figures.add_counts(row.figures());
+        self.figures.failed.add(&row.figures().failed);
         for below in row.descendants().map(|below| below.figures()) {
             self.figures.self_time = self.figures.self_time.saturating_add(below.self_time);
             self.figures.self_usage = self.figures.self_usage.plus(below.self_usage);
+            split.own_latency = split.own_latency.saturating_add(below.split.own_latency);
+            split.own_waiting = split.own_waiting.saturating_add(below.split.own_waiting);
         }
+        self.figures.split = split;
     }
 
     pub(crate) fn name(&self) -> String {

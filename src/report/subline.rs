@@ -1,47 +1,118 @@
 //! The lines that can stand under a row, to say more of it.
 
-use super::{column::Column, note::Note, value::Value};
-use crate::profile::Figures;
+use super::{
+    column::Column,
+    latency,
+    note::Note,
+    value::{Scale, Value},
+};
+use crate::{
+    profile::{Distribution, Figures, Outcome, Row},
+    text::Medium,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Subline {
+pub(crate) enum Subline<'a> {
     /// For a row that was entered so often per call that its entries tell more than its calls.
     PerEntry,
+    /// The calls that failed, so that fast failures don't flatter the row.
+    Failed,
+    /// The calls with one value of a field that the setting `outcome` names.
+    Outcome(&'a Outcome),
+    /// The part of a parent's latency in which it neither ran nor waited for a child.
+    Waiting,
 }
 
-impl Subline {
-    pub(crate) const ALL: [Self; 1] = [Self::PerEntry];
-
-    pub(crate) fn applies_to(self, row: &Figures) -> bool {
-        match self {
-            Self::PerEntry => row.entries() / 10 >= row.calls.max(1),
-        }
+impl<'a> Subline<'a> {
+    /// The lines that stand between a row of a tree and its children.
+    pub(crate) fn of(row: Row<'a>, scale: &Scale) -> Vec<Self> {
+        let per_entry = has_many_entries(row.figures()).then_some(Self::PerEntry);
+        let waiting = latency::waits_beside_children(row, scale).then_some(Self::Waiting);
+        (per_entry
+            .into_iter()
+            .chain(Self::outcomes_of(row))
+            .chain(waiting))
+        .collect()
     }
 
-    pub(crate) fn name(self) -> &'static str {
+    /// Those that tell how the calls ended.
+    pub(crate) fn outcomes_of(row: Row<'a>) -> Vec<Self> {
+        let mut outcomes: Vec<&Outcome> = row.figures().outcomes.keys().collect();
+        outcomes.sort_by_key(|outcome| (&outcome.field, outcome.value.is_none()));
+        let failed = (row.errors() > 0).then_some(Self::Failed);
+        (failed
+            .into_iter()
+            .chain(outcomes.into_iter().map(Self::Outcome)))
+        .collect()
+    }
+
+    pub(crate) fn is_outcome(self) -> bool {
+        matches!(self, Self::Failed | Self::Outcome(_))
+    }
+
+    /// It can hold a user's text, which is not yet escaped.
+    pub(crate) fn name(self, medium: Medium) -> String {
         match self {
-            Self::PerEntry => "per entry",
+            Self::PerEntry => "per entry".to_owned(),
+            Self::Failed => "(failed)".to_owned(),
+            Self::Outcome(Outcome { field, value }) => match value {
+                Some(value) => format!("({field}={})", medium.label(value)),
+                None => format!("(other {field})"),
+            },
+            Self::Waiting => "(waiting)".to_owned(),
         }
     }
 
     pub(crate) fn note(self) -> Note {
-        let meaning = match self {
-            Self::PerEntry => "the single polls or uses of the span above",
-        };
-        Note::on_subline(self.name(), meaning)
+        Note::on_subline(match self {
+            Self::PerEntry => "per entry: the single polls or uses of the span above",
+            Self::Failed => {
+                "(failed): those calls of the span above that had an ERROR event or a panic"
+            }
+            Self::Outcome(_) => {
+                "(field=value): those calls of the span above that ended with this value"
+            }
+            Self::Waiting => {
+                "(waiting): the span above waited in no child: for a lock, a pool, the scheduler \
+                 or an await without a span"
+            }
+        })
     }
 
     /// Whether the line is worth its place in a table that shows `column`.
     pub(crate) fn tells_in(self, column: Column) -> bool {
         match self {
             Self::PerEntry => column.is_statistic(),
+            Self::Failed | Self::Outcome(_) => column.is_statistic() || column == Column::Calls,
+            Self::Waiting => matches!(column, Column::OfLatency | Column::Critical),
+        }
+    }
+
+    /// What the line's count and percentiles are of.
+    pub(crate) fn samples(self, row: &Figures) -> Option<&Distribution> {
+        match self {
+            Self::PerEntry => Some(&row.entry_time),
+            Self::Failed => Some(&row.failed),
+            Self::Outcome(outcome) => row.outcomes.get(outcome),
+            Self::Waiting => None,
         }
     }
 
     pub(crate) fn value(self, column: Column, row: &Figures) -> Value {
-        match (self, column) {
-            (Self::PerEntry, Column::Calls | Column::Entries) => Value::Count(row.entries()),
-            (Self::PerEntry, _) => column.statistic(&row.entry_time.all()),
+        let (part, whole) = (row.split.own_waiting, row.split.awaited);
+        match (self.samples(row), column) {
+            (Some(samples), Column::Calls) => Value::Count(samples.count()),
+            (Some(samples), Column::Entries) if self == Self::PerEntry => {
+                Value::Count(samples.count())
+            }
+            (Some(samples), _) => column.statistic(&samples.all()),
+            (None, Column::OfLatency) => Value::Share { part, whole },
+            (None, Column::Critical | Column::Waiting) => Value::Time(part),
+            (None, _) => Value::Blank,
         }
     }
+}
+
+pub(super) fn has_many_entries(row: &Figures) -> bool {
+    row.entries() / 10 >= row.calls.max(1)
 }

@@ -3,16 +3,16 @@
 use std::fmt;
 
 use crate::{
-    profile::{Figures, Histogram, Measured, Nanos, Profile},
+    profile::{Figures, Histogram, Measured, Nanos, Profile, Row},
     text::units,
 };
 
 /// The whole, in the unit of a percentile's rank and of a threshold's share.
 pub(crate) const MILLION: u32 = 1_000_000;
 
-/// The shares of all Self from which a row is red, and yellow.
-pub(crate) const HOT_PERCENT: Nanos = 20;
-pub(crate) const WARM_PERCENT: Nanos = 5;
+/// The shares of all Self, or of all latency, from which a row is red, and yellow.
+pub(super) const HOT_PERCENT: Nanos = 20;
+pub(super) const WARM_PERCENT: Nanos = 5;
 
 /// What the percentages are taken of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,10 +32,30 @@ impl Basis {
         }
     }
 
-    /// What the % parent of `row` is taken against. A detached row also runs while its parent waits.
-    pub(crate) fn of_parent(self, row: &Figures, parent: Option<&Figures>) -> Nanos {
-        let basis = if row.detached { Self::Elapsed } else { self };
-        parent.map_or(0, |parent| basis.of(parent))
+    /// The % parent of `row`. Detached entries also run while the parent waits, so their part is
+    /// taken against its Elapsed, and the rest against its Time.
+    pub(super) fn share_of_parent(self, row: &Figures, parent: Option<&Figures>) -> Value {
+        let (time, whole) = parent.map_or((0, 0), |parent| (parent.time, parent.elapsed()));
+        let attached = row.time.saturating_sub(row.detached_time);
+        let (part, whole) = match self {
+            Self::Elapsed => (row.elapsed(), whole),
+            Self::Time if !row.detached => (row.time, time),
+            Self::Time if attached == 0 || time == 0 => (row.time, whole),
+            Self::Time => {
+                let detached = scaled(row.detached_time, time, whole);
+                (attached.saturating_add(detached), time)
+            }
+        };
+        Value::Share { part, whole }
+    }
+}
+
+/// `value` times `part` over `whole`, or zero without a whole. The product may not fit an integer.
+pub(super) fn scaled(value: Nanos, part: Nanos, whole: Nanos) -> Nanos {
+    match value.checked_mul(part) {
+        _ if whole == 0 => 0,
+        Some(product) => product / whole,
+        None => (value as f64 * (part as f64 / whole as f64)) as Nanos,
     }
 }
 
@@ -47,13 +67,18 @@ pub(crate) struct Scale {
     pub(crate) all_self: Nanos,
     pub(crate) basis: Basis,
     pub(crate) measured: Measured,
+    /// Whether latency was split and can tell more than Time: a call waited, or ran detached.
+    pub(crate) has_latency: bool,
 }
 
 impl Scale {
     /// `shown` is the profile whose rows share all Self between them.
     pub(crate) fn of(shown: &Profile, basis: Basis) -> Self {
         let selves = shown.rows().map(|row| row.figures().self_time);
+        let is_concurrent =
+            |row: Row| row.figures().waiting > 0 || row.is_detached() && row.parent().is_some();
         Self {
+            has_latency: shown.run().measured.split && shown.rows().any(is_concurrent),
             total: shown.run().total,
             all_self: selves.fold(0, Nanos::saturating_add),
             basis,
@@ -78,10 +103,11 @@ pub(crate) enum Value {
 }
 
 impl Value {
-    /// A time or a count as a number, and zero for anything else.
+    /// A time, a count, a size or the part in a share as a number, and zero for anything else.
     pub(crate) fn amount(&self) -> u128 {
         match *self {
-            Self::Time(nanos) => nanos,
+            Self::Time(nanos) | Self::Share { part: nanos, .. } => nanos,
+            Self::Size(bytes) => bytes.try_into().unwrap_or(0),
             Self::Count(count) => count.into(),
             _ => 0,
         }

@@ -32,6 +32,7 @@ const TREE: Outline = Outline {
     columns: &[
         Time,
         OfParent,
+        OfLatency,
         OfTotal,
         SelfTime,
         Waiting,
@@ -140,6 +141,11 @@ impl Sort {
         ("self", Self::By(SelfTime)),
         ("calls", Self::By(Calls)),
         ("p99", Self::By(P99)),
+        ("max", Self::By(Max)),
+        ("critical", Self::By(Critical)),
+        ("entry_max", Self::By(EntryMax)),
+        ("entry_p99", Self::By(EntryP99)),
+        ("errors", Self::By(Errors)),
         ("name", Self::Name),
     ];
 }

@@ -5,6 +5,7 @@ use std::os::fd::AsFd as Handle;
 #[cfg(windows)]
 use std::os::windows::io::AsHandle as Handle;
 use std::{
+    borrow::Cow,
     fmt::{self, Write},
     io,
 };
@@ -55,6 +56,19 @@ impl Medium {
 
     pub(crate) fn ellipsis(self) -> &'static str {
         if self.ascii { "..." } else { "…" }
+    }
+
+    /// A field's value, with the ellipsis in ASCII if need be, where we cut it.
+    pub(crate) fn label(self, value: &str) -> Cow<'_, str> {
+        let is_digest = |end: &str| {
+            (end.strip_prefix('#')).is_some_and(|it| it.bytes().all(|b| b.is_ascii_alphanumeric()))
+        };
+        match value.rsplit_once('…') {
+            Some((start, end)) if self.ascii && (end.is_empty() || is_digest(end)) => {
+                format!("{start}...{end}").into()
+            }
+            _ => value.into(),
+        }
     }
 
     /// A user's `names`, escaped and cut so that a footnote can wrap around each.

@@ -17,6 +17,8 @@ use super::{
 /// Names are cut to this many cells, or more on a wide terminal, before a column is dropped.
 const COMFORTABLE_NAME_WIDTH: usize = 24;
 const NARROWEST_NAME_WIDTH: usize = 12;
+/// A file or a pipe has no width, but is mostly read in a window of about this many cells.
+const CUSTOMARY_WIDTH: usize = 120;
 const INDENT: usize = 4;
 /// A lead is left out if it would leave its name less than this.
 const LEAST_BESIDE_LEAD: usize = 4;
@@ -51,6 +53,9 @@ pub(crate) struct Table {
     pub(crate) title: String,
     pub(crate) name_heading: String,
     pub(crate) columns: Vec<Column>,
+    /// The columns that go first, in this order. They also go where there is no width to fit, if the
+    /// table would be uncommonly wide.
+    pub(crate) spare: Vec<usize>,
     pub(crate) lines: Vec<Line>,
     pub(crate) footer: Vec<String>,
 }
@@ -77,21 +82,34 @@ impl Layout {
 
 impl Table {
     pub(crate) fn layout(&self, medium: Medium) -> Layout {
+        let mut layout = self.full_layout(medium);
+        match medium.width {
+            Some(available) => self.fit(&mut layout, available),
+            None => self.drop_spare_columns(&mut layout, CUSTOMARY_WIDTH),
+        }
+        layout
+    }
+
+    fn full_layout(&self, medium: Medium) -> Layout {
         let column_width = |(index, column): (usize, &Column)| {
             let cells = self.lines.iter().filter_map(|line| line.cells.get(index));
             let widest = cells.chain([&column.heading]).map(|cell| width(cell)).max();
             (index, widest.unwrap_or(0))
         };
-        let mut layout = Layout {
+        Layout {
             medium,
             name_width: self.name_width(INDENT),
             indent: INDENT,
             shown: self.columns.iter().enumerate().map(column_width).collect(),
-        };
-        if let Some(available) = medium.width {
-            self.fit(&mut layout, available);
         }
-        layout
+    }
+
+    fn drop_spare_columns(&self, layout: &mut Layout, available: usize) {
+        for &spare in &self.spare {
+            if layout.name_width + layout.figures_width() > available {
+                layout.shown.retain(|&(index, _)| index != spare);
+            }
+        }
     }
 
     fn name_width(&self, indent: usize) -> usize {
@@ -106,7 +124,8 @@ impl Table {
     }
 
     fn fit(&self, layout: &mut Layout, available: usize) {
-        // Indentation is the first thing to give way.
+        self.drop_spare_columns(layout, available);
+        // Indentation is the next thing to give way.
         let compact = self.name_width(INDENT / 2);
         let wanted = compact.min(COMFORTABLE_NAME_WIDTH.max(available / 5 * 2));
         while layout.shown.len() > 1 && wanted + layout.figures_width() > available {
@@ -128,7 +147,7 @@ impl Table {
             .map(|(_, column)| column.heading.as_str())
             .collect();
         (!dropped.is_empty()).then(|| {
-            let needed = self.layout(Medium::default());
+            let needed = self.full_layout(layout.medium);
             (dropped, needed.name_width + needed.figures_width())
         })
     }

@@ -71,14 +71,17 @@ fn every_value_that_the_help_offers_is_accepted() {
             tried += 1;
         }
     }
-    assert_eq!(tried, 21);
+    assert_eq!(tried, 26);
 }
 
 #[test]
 fn a_bad_value_is_refused_before_any_file_is_read() {
     let message = Workspace::new().run("show none.json --sort size").refusal();
     assert_has(&message, "size");
-    assert_has(&message, "first, time, self, calls, p99 or name");
+    assert_has(
+        &message,
+        "first, time, self, calls, p99, max, critical, entry_max, entry_p99, errors or name",
+    );
 }
 
 #[test]

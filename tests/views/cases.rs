@@ -197,7 +197,7 @@ fn a_moved_guard_is_not_running_and_gets_a_remedy() {
         footnotes(&profile, "columns=time"),
         [
             "1 entry got no exit on the same thread, usually from a guard held across an await: \
-          use .instrument() instead"
+          use .instrument() instead. Reloading the layer can lose an exit too"
         ]
     );
 }

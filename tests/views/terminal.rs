@@ -124,7 +124,7 @@ fn ascii_covers_our_own_ellipses_but_not_the_users_text() {
         assert!(report.is_ascii(), "{view}");
     }
     let report = show(&profile, "ascii,rows=all");
-    assert!(report.contains("x...}") && report.contains("get{...} "));
+    assert!(report.contains("x...#") && report.contains("get{...} "));
 
     let profile = profile_of("", |stage| stage.spend(&info_span!("µ…"), 1));
     assert_eq!(body(&profile, "ascii,columns=calls"), ["µ…|1"]);

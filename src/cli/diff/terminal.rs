@@ -62,6 +62,7 @@ impl Terminal<'_> {
         };
         let columns = [("Old", 1), ("New", 2), ("Difference", 0), ("Change", 3)];
         Table {
+            spare: Vec::new(),
             title: title.to_owned(),
             name_heading: View::Tree.outline().name_heading.to_owned(),
             columns: columns.map(column).into(),

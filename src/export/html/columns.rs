@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     profile::Profile,
-    report::{Basis, Column, Column::*, Scale, Value, View, column::Source},
+    report::{Basis, Column, Column::*, Scale, Value, View, column::Source, latency},
     text::width,
 };
 
@@ -141,6 +141,9 @@ pub(super) fn of(shown: &Profile, view: View, texts: &mut Texts) -> Vec<Cells> {
         *column != Sparkline && !(view == View::Tree && BESIDE_THE_TREE.contains(column))
     });
     let scale = Scale::of(shown, Basis::Time);
+    table.retain(|&column| {
+        column != OfLatency || shown.rows().any(|row| latency::tells(row, &scale))
+    });
     let others = DETAILS.iter().filter(|column| !table.contains(column));
     (table.iter().chain(others))
         .filter(|column| column.missing(scale.measured).is_none())
@@ -207,7 +210,7 @@ fn magnitude(value: &Value) -> f64 {
 fn group(column: Column) -> Group {
     match column.definition().source {
         Source::Clock if column.is_statistic() => Group::Latency,
-        Source::Clock => Group::Summary,
+        Source::Clock | Source::Split | Source::Failures => Group::Summary,
         Source::Cpu | Source::SplitCpu => Group::Processor,
         Source::Memory => Group::Memory,
     }

@@ -21,6 +21,7 @@ fn with_self(self_time: u64, figures: Figures) -> Figures {
 fn overhead_marks_the_rows_that_it_inflates_and_is_not_subtracted() {
     let detached = Figures {
         detached: true,
+        detached_time: 49_500,
         ..calls(&[500; 99])
     };
     let rows = [

@@ -1,78 +1,14 @@
-//! The catalogue of columns: each one's name, heading, meaning, importance and value.
+//! Each column's heading, meaning, importance and value.
 
-use super::value::{MILLION, Scale, Value};
+use super::{Column, P50, P99};
 use crate::{
-    profile::{Figures, Histogram, Measured, Nanos},
-    text::units,
+    profile::{Distribution, Figures, Histogram, Split},
+    report::value::{Scale, Value},
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Column {
-    Time,
-    OfParent,
-    OfTotal,
-    SelfTime,
-    /// Only the flat view has it.
-    OfAllSelf,
-    Calls,
-    Entries,
-    Running,
-    Waiting,
-    Elapsed,
-    Mean,
-    Min,
-    Max,
-    StandardDeviation,
-    /// In millionths.
-    Percentile(u32),
-    Sparkline,
-    Cpu,
-    SelfCpu,
-    User,
-    System,
-    Allocations,
-    SelfAllocations,
-    Bytes,
-    SelfBytes,
-    NetBytes,
-    PeakBytes,
-}
-
-pub(crate) const P50: Column = Column::Percentile(500_000);
-pub(crate) const P90: Column = Column::Percentile(900_000);
-pub(crate) const P99: Column = Column::Percentile(990_000);
 
 const LATENCY: &str = "Latency of a call: first entry to last exit";
 
 impl Column {
-    /// The columns that a setting can name, beside the percentiles.
-    pub(crate) const NAMED: &[(&str, Self)] = &[
-        ("time", Self::Time),
-        ("parent", Self::OfParent),
-        ("total", Self::OfTotal),
-        ("self", Self::SelfTime),
-        ("calls", Self::Calls),
-        ("entries", Self::Entries),
-        ("running", Self::Running),
-        ("waiting", Self::Waiting),
-        ("elapsed", Self::Elapsed),
-        ("mean", Self::Mean),
-        ("min", Self::Min),
-        ("max", Self::Max),
-        ("stddev", Self::StandardDeviation),
-        ("latency", Self::Sparkline),
-        ("cpu", Self::Cpu),
-        ("self_cpu", Self::SelfCpu),
-        ("user", Self::User),
-        ("system", Self::System),
-        ("allocs", Self::Allocations),
-        ("self_allocs", Self::SelfAllocations),
-        ("bytes", Self::Bytes),
-        ("self_bytes", Self::SelfBytes),
-        ("net", Self::NetBytes),
-        ("peak", Self::PeakBytes),
-    ];
-
     pub(crate) fn definition(self) -> Definition {
         let figure = |heading, importance, meaning, read| {
             Definition::new(heading, importance, meaning, Reading::Figure(read))
@@ -88,10 +24,23 @@ impl Column {
                 "% parent",
                 7,
                 "Of the parent's Time; if detached, Time + Waiting",
-                |at| at.share_of(at.scale.basis.of_parent(at.row, at.parent)),
+                |at| at.scale.basis.share_of_parent(at.row, at.parent),
             ),
-            Self::OfTotal => figure("% total", 12, "Time over Total", |at| {
-                at.share_of(at.scale.total)
+            Self::OfLatency => figure(
+                "% latency",
+                14,
+                "The share of the parent's latency that it waited for this row",
+                |at| {
+                    at.split(|split| Value::Share {
+                        part: split.critical,
+                        whole: at.parent.map_or(0, |parent| parent.split.awaited),
+                    })
+                },
+            )
+            .needs(Source::Split),
+            Self::OfTotal => figure("% total", 12, "Time over Total", |at| Value::Share {
+                part: at.scale.basis.of(at.row),
+                whole: at.scale.total,
             }),
             Self::SelfTime => figure("Self", 11, "Time as the innermost span", |at| {
                 Value::Time(at.row.self_time)
@@ -112,11 +61,7 @@ impl Column {
                 "Entries",
                 6,
                 "Intervals from enter to exit, such as polls",
-                |at| match at.row.entries() {
-                    // A sum of rows keeps no distributions, and entries are counted there.
-                    0 if at.row.calls > 0 => Value::Blank,
-                    entries => Value::Count(entries),
-                },
+                |at| at.count(&at.row.entry_time),
             ),
             Self::Running => figure("Running", 6, "Calls that had not been left yet", |at| {
                 Value::Count(at.row.running)
@@ -131,6 +76,45 @@ impl Column {
             .optional(),
             Self::Elapsed => figure("Elapsed", 13, "Time + Waiting", |at| {
                 Value::Time(at.row.elapsed())
+            }),
+            Self::Critical => figure(
+                "Critical",
+                9,
+                "The time that the parent waited for this row, on its critical path",
+                |at| {
+                    at.split(|split| match (split.critical, at.parent) {
+                        // A flat row has no parent here, but its calls had.
+                        (0, None) => Value::NotMeasured,
+                        (critical, _) => Value::Time(critical),
+                    })
+                },
+            )
+            .needs(Source::Split),
+            Self::OwnLatency => figure(
+                "Own latency",
+                6,
+                "The latency that is no child's share",
+                |at| at.split(|split| Value::Time(split.own_latency)),
+            )
+            .needs(Source::Split)
+            .own(),
+            Self::OwnWaiting => figure(
+                "Own waiting",
+                6,
+                "Own latency beyond Self: a lock, a pool, or an await without a span",
+                |at| at.split(|split| Value::Time(split.own_waiting)),
+            )
+            .needs(Source::Split)
+            .own(),
+            Self::Errors => figure("Errors", 9, "Calls that failed", |at| {
+                at.count(&at.row.failed)
+            })
+            .needs(Source::Failures),
+            Self::EntryMax => figure("Entry max", 6, "The longest entry, such as a poll", |at| {
+                Self::Max.statistic(&at.row.entry_time.all())
+            }),
+            Self::EntryP99 => figure("Entry p99", 6, "The p99 of entries, such as polls", |at| {
+                P99.statistic(&at.row.entry_time.all())
             }),
             Self::Mean => statistic("Mean", 6, |samples| Value::Time(samples.mean())),
             Self::Min => statistic("Min", 3, |samples| Value::Time(samples.min().into())),
@@ -203,90 +187,21 @@ impl Column {
             .needs(Source::Memory),
         }
     }
-
-    pub(crate) fn heading(self) -> String {
-        let heading = self.definition().heading.to_owned();
-        match self {
-            Self::Percentile(rank) => heading + &units::decimal(rank.into(), 4),
-            _ => heading,
-        }
-    }
-
-    /// A narrow terminal loses the lowest first.
-    pub(crate) fn importance(self) -> u8 {
-        self.definition().importance
-    }
-
-    /// Whether the figure comes from a distribution.
-    pub(crate) fn is_statistic(self) -> bool {
-        !matches!(self.definition().reading, Reading::Figure(_))
-    }
-
-    /// Whether the figure leaves out descendants, so that it adds up over nested rows.
-    pub(crate) fn is_own(self) -> bool {
-        self.definition().is_own
-    }
-
-    /// Whether a view leaves the column out by default if no row has anything in it.
-    pub(crate) fn is_optional(self) -> bool {
-        self.definition().is_optional
-    }
-
-    /// Why the figure was not measured, if it was not.
-    pub(crate) fn missing(self, measured: Measured) -> Option<&'static str> {
-        match self.definition().source {
-            Source::Cpu | Source::SplitCpu if !measured.cpu => {
-                Some("CPU time was not measured: record with the setting cpu")
-            }
-            Source::SplitCpu if !measured.user_and_system => {
-                Some("This system does not split a thread's CPU time into User and System")
-            }
-            Source::Memory if !measured.memory => {
-                Some("Memory was not measured: make CountingAllocator the global allocator")
-            }
-            _ => None,
-        }
-    }
-
-    pub(crate) fn value(self, row: &Figures, parent: Option<&Figures>, scale: &Scale) -> Value {
-        match self.definition().reading {
-            _ if self.missing(scale.measured).is_some() => Value::NotMeasured,
-            Reading::Figure(read) => read(Place { row, parent, scale }),
-            _ => self.statistic(&row.latency.all()),
-        }
-    }
-
-    /// The time or count of a figure that needs nothing but the row's clock readings.
-    pub(crate) fn amount(self, row: &Figures) -> u128 {
-        self.value(row, None, &Scale::default()).amount()
-    }
-
-    pub(crate) fn statistic(self, samples: &Histogram) -> Value {
-        match self.definition().reading {
-            _ if samples.count() == 0 => Value::Blank,
-            Reading::Figure(_) => Value::Blank,
-            Reading::Statistic(read) => read(samples),
-            Reading::Percentile(rank) => {
-                let quantile = f64::from(rank) / f64::from(MILLION);
-                Value::Time(samples.quantile(quantile).into())
-            }
-        }
-    }
 }
 
 /// All that is particular to one column.
 pub(crate) struct Definition {
-    heading: &'static str,
-    importance: u8,
+    pub(super) heading: &'static str,
+    pub(super) importance: u8,
     #[cfg_attr(
         not(feature = "export"),
         expect(dead_code, reason = "only the page has tooltips")
     )]
     pub(crate) meaning: &'static str,
     pub(crate) source: Source,
-    reading: Reading,
-    is_own: bool,
-    is_optional: bool,
+    pub(super) reading: Reading,
+    pub(super) is_own: bool,
+    pub(super) is_optional: bool,
 }
 
 impl Definition {
@@ -328,6 +243,9 @@ impl Definition {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Source {
     Clock,
+    /// The critical path.
+    Split,
+    Failures,
     Cpu,
     /// CPU time in user mode and in the kernel.
     SplitCpu,
@@ -335,24 +253,33 @@ pub(crate) enum Source {
 }
 
 #[derive(Clone, Copy)]
-enum Reading {
+pub(super) enum Reading {
     Figure(fn(Place) -> Value),
     Statistic(fn(&Histogram) -> Value),
     Percentile(u32),
 }
 
 /// A row where it stands in a table.
-struct Place<'a> {
-    row: &'a Figures,
-    parent: Option<&'a Figures>,
-    scale: &'a Scale,
+pub(super) struct Place<'a> {
+    pub(super) row: &'a Figures,
+    pub(super) parent: Option<&'a Figures>,
+    pub(super) scale: &'a Scale,
 }
 
 impl Place<'_> {
-    fn share_of(&self, whole: Nanos) -> Value {
-        Value::Share {
-            part: self.scale.basis.of(self.row),
-            whole,
+    /// Blank for a row that has time but no calls to split, such as `(blocked)`.
+    fn split(&self, read: impl Fn(&Split) -> Value) -> Value {
+        if self.row.time > 0 && self.row.split == Split::default() {
+            return Value::Blank;
+        }
+        read(&self.row.split)
+    }
+
+    /// Blank for a sum of rows, which keeps no distributions.
+    fn count(&self, samples: &Distribution) -> Value {
+        match samples.count() {
+            0 if self.row.calls > 0 && self.row.entries() == 0 => Value::Blank,
+            count => Value::Count(count),
         }
     }
 }

@@ -1,0 +1,64 @@
+//! When a row's part in the latency says something that its Time does not.
+
+use super::{
+    column::Column,
+    value::{Scale, Value},
+};
+use crate::profile::{Nanos, Row, RowKind};
+
+/// The share of a parent's latency from which its own waiting gets a line.
+const WAITING_PERCENT: Nanos = 5;
+/// Two shares that lie no further apart than this read as the same.
+const ROUNDING: f64 = 0.005;
+
+/// Whether `row` earns its table the column % latency.
+pub(crate) fn tells(row: Row, scale: &Scale) -> bool {
+    let parent = row.parent().map(|parent| parent.figures());
+    let share = |column: Column| match column.value(row.figures(), parent, scale) {
+        Value::Share { part, whole } if whole > 0 => Some(part as f64 / whole as f64),
+        _ => None,
+    };
+    let differs = || {
+        let of_parent = share(Column::OfParent).unwrap_or(0.0);
+        share(Column::OfLatency).is_some_and(|of_latency| (of_latency - of_parent).abs() > ROUNDING)
+    };
+    scale.has_latency && takes_share(row) && differs() || waits_beside_children(row, scale)
+}
+
+/// Whether `row` is a parent that spends a notable part of its latency waiting in no child.
+pub(super) fn waits_beside_children(row: Row, scale: &Scale) -> bool {
+    let split = row.figures().split;
+    // These were taken out of Self, so they count as waiting, but they have their lines.
+    let is_shown = |child: &Row| matches!(child.kind(), RowKind::Blocked | RowKind::Excluded);
+    let unexplained = || {
+        let shown = row.children().filter(is_shown).map(|it| it.figures().time);
+        shown.fold(split.own_waiting, Nanos::saturating_sub)
+    };
+    scale.has_latency
+        && split.own_waiting > 0
+        && row.children().any(takes_share)
+        && unexplained().saturating_mul(100 / WAITING_PERCENT) >= split.awaited
+}
+
+/// For how long anything waited for the row: its parent, or whoever made the calls that have none.
+pub(super) fn awaited_for(row: Row) -> Nanos {
+    let split = row.figures().split;
+    match row.parent() {
+        Some(parent) if parent.figures().split.awaited > 0 => split.critical,
+        _ => split.awaited.max(split.critical),
+    }
+}
+
+/// What the row weighs by latency, for `min` and `rows`.
+pub(super) fn weight(row: Row, scale: &Scale) -> Nanos {
+    if scale.has_latency {
+        awaited_for(row)
+    } else {
+        0
+    }
+}
+
+/// The crate's own rows and those of `Handle::record` have no target.
+pub(super) fn takes_share(row: Row) -> bool {
+    row.kind() == RowKind::Span && !row.target().is_empty()
+}
