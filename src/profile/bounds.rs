@@ -13,6 +13,8 @@ pub(crate) const MAX_DEPTH: usize = limit::DEPTH + 2;
 /// Over all histograms of a profile.
 pub(crate) const MAX_BUCKETS: usize = 100_000_000;
 pub(crate) const MAX_THREADS: usize = 1_000_000;
+/// Over all kept trees. It is many times what their budget has room for.
+pub(crate) const MAX_KEPT_CALLS: usize = 2_000_000;
 
 /// Sums over all rows stay below these, so no transform or export can overflow.
 const MAX_COUNT: u128 = i64::MAX as u128;
@@ -25,6 +27,7 @@ pub(crate) enum Excess {
     Depth,
     Buckets,
     Threads,
+    KeptCalls,
     Sums,
 }
 
@@ -36,6 +39,7 @@ impl fmt::Display for Excess {
             Self::Depth => (MAX_DEPTH, "levels of rows"),
             Self::Buckets => (MAX_BUCKETS, "histogram buckets"),
             Self::Threads => (MAX_THREADS, "threads"),
+            Self::KeptCalls => (MAX_KEPT_CALLS, "kept calls"),
             Self::Sums => return f.write_str("sums that overflow"),
         };
         write!(f, "more than {} {things}", count(bound as u64))
@@ -47,20 +51,24 @@ impl Profile {
         let sum =
             |figure: &dyn Fn(&Figures) -> u128| total(self.rows(), |row| figure(row.figures()));
         let threads = &self.run().threads;
-        let counts: [fn(&Figures) -> u64; 7] = [
+        let counts: [fn(&Figures) -> u64; 8] = [
             |row| row.calls.max(row.running).max(row.latency.count()),
             Figures::entries,
+            |row| (row.outcomes.values()).fold(0, |sum, some| some.count().saturating_add(sum)),
             |row| row.usage.cpu.max(row.self_usage.cpu),
             |row| row.usage.system.max(row.self_usage.system),
             |row| row.usage.allocations.max(row.self_usage.allocations),
             |row| (row.usage.allocated_bytes).max(row.self_usage.allocated_bytes),
             |row| (row.usage.net_bytes.unsigned_abs()).max(row.self_usage.net_bytes.unsigned_abs()),
         ];
-        let times: [fn(&Figures) -> Nanos; 4] = [
+        let times: [fn(&Figures) -> Nanos; 7] = [
             Figures::elapsed,
             |row| row.latency.sum().as_nanos(),
             |row| row.entry_time.sum().as_nanos(),
             |row| total(&row.shares, |share| share.time),
+            |row| row.split.awaited.max(row.split.critical),
+            |row| row.failed.sum().as_nanos(),
+            |row| total(row.outcomes.values(), |some| some.sum().as_nanos()),
         ];
         if self.rows().len() > MAX_ROWS {
             Err(Excess::Rows)
@@ -70,6 +78,8 @@ impl Profile {
             Err(Excess::Buckets)
         } else if threads.len() > MAX_THREADS {
             Err(Excess::Threads)
+        } else if self.kept().trees().map(|t| t.calls.len()).sum::<usize>() > MAX_KEPT_CALLS {
+            Err(Excess::KeptCalls)
         } else if self.run().total >= MAX_NANOS
             || total(threads, |thread| thread.busy) >= MAX_NANOS
             || total(threads, |thread| thread.count.into()) >= MAX_COUNT
@@ -91,8 +101,7 @@ fn total<T>(items: impl IntoIterator<Item = T>, figure: impl Fn(T) -> u128) -> u
 }
 
 fn buckets(row: Row) -> usize {
-    [row.latency(), row.entry_time()]
+    (row.figures().distributions())
         .map(|samples| samples.finished.buckets().len() + samples.provisional.buckets().len())
-        .iter()
         .sum()
 }

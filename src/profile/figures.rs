@@ -1,8 +1,6 @@
 //! Everything that is known about one row, and how rows add up.
 
-use std::collections::BTreeMap;
-
-use super::{Distribution, Location, Nanos, Outcome, Share, Split, Usage};
+use super::{Distribution, Location, Nanos, Outcomes, Share, Split, Usage, outcome};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Figures {
@@ -24,14 +22,15 @@ pub(crate) struct Figures {
     pub(crate) running_self_time: Nanos,
     /// The part of `time` in detached entries.
     pub(crate) detached_time: Nanos,
+    /// The row comes from a file that has only the mark, so all of `time` stands for that part.
+    pub(crate) detached_time_is_unknown: bool,
     pub(crate) waiting: Nanos,
     pub(crate) split: Split,
     pub(crate) latency: Distribution,
     pub(crate) entry_time: Distribution,
     /// The latencies of the calls that failed. They are in `latency` too.
     pub(crate) failed: Distribution,
-    /// The latencies of the calls with each outcome.
-    pub(crate) outcomes: BTreeMap<Outcome, Distribution>,
+    pub(crate) outcomes: Outcomes,
 
     pub(crate) usage: Usage,
     pub(crate) self_usage: Usage,
@@ -52,7 +51,15 @@ impl Figures {
 
     /// Whether nothing happened in the row itself.
     pub(crate) fn is_idle(&self) -> bool {
-        self.calls == 0 && self.running == 0 && self.elapsed() == 0 && self.entries() == 0
+        let counts = [self.calls, self.running, self.entries()];
+        counts == [0; 3] && self.elapsed() == 0 && self.split == Split::default()
+    }
+
+    /// The latencies of all calls, the entry times, and the latencies by how calls ended.
+    pub(crate) fn distributions(&self) -> impl Iterator<Item = &Distribution> {
+        [&self.latency, &self.entry_time, &self.failed]
+            .into_iter()
+            .chain(self.outcomes.values())
     }
 
     /// Adds a row whose time lies apart from ours.
@@ -70,6 +77,10 @@ impl Figures {
         self.add_counts(other);
         self.latency.add(&other.latency);
         self.entry_time.add(&other.entry_time);
+        self.failed.add(&other.failed);
+        for (outcome, latency) in &other.outcomes {
+            (self.outcomes.entry(outcome.clone()).or_default()).add(latency);
+        }
         for theirs in &other.shares {
             let ours = self.share_mut(theirs.thread);
             ours.calls = ours.calls.saturating_add(theirs.calls);
@@ -83,6 +94,7 @@ impl Figures {
         self.running = self.running.saturating_add(other.running);
         self.self_time = self.self_time.saturating_add(other.self_time);
         self.running_self_time = (self.running_self_time).saturating_add(other.running_self_time);
+        self.split = self.split.plus(other.split.own());
         self.self_usage = self.self_usage.plus(other.self_usage);
         self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
     }
@@ -90,6 +102,8 @@ impl Figures {
     /// Adds just the figures that include descendants.
     pub(crate) fn add_inclusive(&mut self, other: &Self) {
         self.detached |= other.detached;
+        self.detached_time_is_unknown |= other.detached_time_is_unknown;
+        self.split = self.split.plus(other.split.inclusive());
         self.waiting = self.waiting.saturating_add(other.waiting);
         self.usage = self.usage.plus(other.usage);
         self.time = self.time.saturating_add(other.time);
@@ -102,6 +116,7 @@ impl Figures {
 
     /// Takes away just the figures that include descendants.
     pub(crate) fn subtract_inclusive(&mut self, other: &Self) {
+        self.split = self.split.minus(other.split.inclusive());
         self.waiting = self.waiting.saturating_sub(other.waiting);
         self.usage = self.usage.minus(other.usage);
         self.time = self.time.saturating_sub(other.time);
@@ -139,6 +154,15 @@ impl Figures {
         for share in &mut self.shares {
             share.time = share.time.max(share.self_time);
         }
+    }
+
+    /// Restores what holds in every profile, however it was put together.
+    pub(super) fn settle(&mut self) {
+        if self.detached_time_is_unknown || self.detached_time > self.time {
+            self.detached_time = self.time;
+        }
+        self.split = self.split.in_order();
+        outcome::apply_limit(&mut self.outcomes);
     }
 
     pub(crate) fn share_of(&self, thread: usize) -> Option<&Share> {

@@ -25,6 +25,9 @@ impl Profile {
     ///
     /// Time is that of the outermost calls plus any detached inner ones, so recursion counts once.
     /// Spans of one name from two callsites share a row, which is not recursive if one calls the other.
+    ///
+    /// Own latency, own waiting, errors and the slowest calls are those of all paths. There is no
+    /// Critical, since no row has a parent.
     pub fn flat(&self) -> Profile {
         let mut tree = TreeBuilder::default();
         let spans: Vec<Option<usize>> = (self.rows())
@@ -71,8 +74,11 @@ impl Profile {
             let figures = tree.figures(span);
             figures.first_entry = Some(rank);
             (figures.detached, figures.detached_time) = (false, 0);
+            figures.detached_time_is_unknown = false;
+            figures.split = figures.split.own();
             figures.raise_time_to_self();
         }
+        tree.kept = self.kept().moved(|row| spans[row]);
         tree.finish(self.run().clone())
     }
 

@@ -63,9 +63,70 @@ impl CallTree {
     pub(crate) fn root(&self) -> &CallNode {
         &self.calls[0]
     }
+
+    /// What it counts against the budget: the memory that it takes, and no less than in a file.
+    pub(crate) fn bytes(&self) -> usize {
+        let saved = |byte| match byte {
+            0..0x20 => r"\u0000".len(),
+            b'"' | b'\\' => 2,
+            _ => 1,
+        };
+        let fields = (self.calls.iter().flat_map(|call| &call.fields)).chain(&self.inherited);
+        let field_bytes = fields.map(|(name, value)| {
+            size_of::<FieldValue>() + name.bytes().chain(value.bytes()).map(saved).sum::<usize>()
+        });
+        size_of::<Self>() + size_of_val(&self.calls[..]) + field_bytes.sum::<usize>()
+    }
+
+    /// A copy in which each call has the row that `row_of` gives, if it gives one for each.
+    pub(super) fn moved(&self, row_of: impl Fn(usize) -> Option<usize>) -> Option<Self> {
+        let mut copy = self.clone();
+        for call in &mut copy.calls {
+            call.row = row_of(call.row)?;
+        }
+        Some(copy)
+    }
 }
 
 impl KeptCalls {
+    pub(crate) fn trees(&self) -> impl Iterator<Item = &CallTree> {
+        self.slowest.iter().chain(&self.open)
+    }
+
+    /// A copy for a tree whose rows `row_of` gives, without the calls that need any other row.
+    pub(crate) fn moved(&self, row_of: impl Fn(usize) -> Option<usize>) -> Self {
+        let moved = |trees: &[CallTree]| trees.iter().filter_map(|t| t.moved(&row_of)).collect();
+        Self {
+            slowest: moved(&self.slowest),
+            open: moved(&self.open),
+            per_row: self.per_row,
+        }
+    }
+
+    /// Lets trees go until the rest take `budget` bytes at most. The row whose slowest call is the
+    /// fastest gives way first, from its fastest call up, and the open calls last.
+    pub(crate) fn shrink_to(&mut self, budget: usize) {
+        let mut bytes: usize = self.trees().map(CallTree::bytes).sum();
+        if bytes <= budget {
+            return;
+        }
+        let worst = |tree: &CallTree| self.of_row(tree.root().row)[0].root().latency;
+        let mut ranking: Vec<usize> = (0..self.slowest.len()).rev().collect();
+        ranking.sort_by_cached_key(|&index| worst(&self.slowest[index]));
+        let mut stays = vec![true; ranking.len()];
+        for index in ranking {
+            if bytes > budget {
+                bytes -= self.slowest[index].bytes();
+                stays[index] = false;
+            }
+        }
+        let mut stays = stays.into_iter();
+        self.slowest.retain(|_| stays.next() == Some(true));
+        while let Some(youngest) = self.open.pop_if(|_| bytes > budget) {
+            bytes -= youngest.bytes();
+        }
+    }
+
     pub(crate) fn trees_mut(&mut self) -> impl Iterator<Item = &mut CallTree> {
         self.slowest.iter_mut().chain(&mut self.open)
     }

@@ -1,29 +1,93 @@
 //! Adds up the profiles of several processes or runs.
 
-use super::{Limits, Measured, Process, Profile, Run, TreeBuilder, figures::least};
+use std::{borrow::Borrow, cmp::Reverse, collections::HashMap};
+
+use super::{
+    CallTree, KeptCalls, Limits, Measured, Process, Profile, Run, Split, TreeBuilder,
+    figures::least, limit,
+};
 use crate::error::{Cause, Error};
 
 impl Profile {
     /// Unites two profiles by path, histograms included. Order makes no difference.
     ///
-    /// Totals add up, so percentages stay meaningful. The recording limits do not apply, and
-    /// per-thread figures are dropped.
+    /// Totals add up, so percentages stay meaningful. Each row keeps the slowest calls of both. The
+    /// limits on rows do not apply, and per-thread figures are dropped. So is the split of latency,
+    /// unless both have it.
     ///
     /// # Errors
     ///
     /// If a sum would overflow, or the result would be too large to read back from a file.
     pub fn merge(&self, other: &Profile) -> Result<Profile, Error> {
-        let mut tree = TreeBuilder::default();
-        for part in [self, other] {
-            // Locations compare only within one build, since lines move.
-            let repeats = part.repeats();
-            tree.add_rows(part, |row, figures| {
-                figures.repeats = figures.repeats.max(Some(repeats[row.index()]));
-                figures.add(row.figures());
-                figures.shares = Vec::new();
-            });
+        Self::merge_all([self, other])
+    }
+
+    /// [Merges](Profile::merge) any number of profiles, faster than two at a time. It holds only one
+    /// of them at once. With none, the result is empty.
+    ///
+    /// ```
+    /// use tracing_timetree::Profile;
+    ///
+    /// let runs = (0..3).map(|_| {
+    ///     let subscriber = tracing_timetree::builder().subscriber();
+    ///     let handle = subscriber.handle();
+    ///     tracing::subscriber::with_default(subscriber, || {
+    ///         tracing::info_span!("run").in_scope(|| { /* work */ });
+    ///     });
+    ///     handle.snapshot()
+    /// });
+    /// assert_eq!(Profile::merge_all(runs)?.get(&["run"]).unwrap().calls(), 3);
+    /// # Ok::<(), tracing_timetree::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Profile::merge`].
+    pub fn merge_all(
+        profiles: impl IntoIterator<Item = impl Borrow<Profile>>,
+    ) -> Result<Profile, Error> {
+        let mut merger = Merger::default();
+        for profile in profiles {
+            merger.add(profile.borrow());
         }
-        let merged = tree.finish(merge_runs(self.run(), other.run()));
+        merger.finish()
+    }
+}
+
+/// A merge under way.
+#[derive(Default)]
+pub(crate) struct Merger {
+    tree: TreeBuilder,
+    run: Option<Run>,
+}
+
+impl Merger {
+    pub(crate) fn add(&mut self, part: &Profile) {
+        // Locations compare only within one build, since lines move.
+        let repeats = part.repeats();
+        let placed = self.tree.add_rows(part, |row, figures| {
+            figures.repeats = figures.repeats.max(Some(repeats[row.index()]));
+            figures.add(row.figures());
+            figures.shares = Vec::new();
+        });
+        let theirs = part.kept().moved(|row| Some(placed[row]));
+        add_kept(&mut self.tree.kept, theirs);
+        self.run = Some(match &self.run {
+            Some(run) => merge_runs(run, part.run()),
+            None => Run {
+                threads: Vec::new(),
+                ..part.run().clone()
+            },
+        });
+    }
+
+    pub(crate) fn finish(mut self) -> Result<Profile, Error> {
+        let run = self.run.unwrap_or_default();
+        if !run.measured.split {
+            (0..self.tree.len()).for_each(|row| self.tree.figures(row).split = Split::default());
+        }
+        // Ties are settled once the rows have their final order, which no part's place affects.
+        let merged = self.tree.finish_with(run, apply_limits);
         merged.check_bounds().map_err(|excess| {
             let excess = excess.to_string();
             Error(Cause::MergeTooLarge { excess })
@@ -32,7 +96,47 @@ impl Profile {
     }
 }
 
+/// Keeps only the calls that can still be among the slowest or the oldest.
+fn add_kept(ours: &mut KeptCalls, theirs: KeptCalls) {
+    // Of more than any one part kept, nobody knows whether they are the slowest.
+    let settings = [ours.per_row, theirs.per_row].into_iter();
+    ours.per_row = settings.filter(|&calls| calls > 0).min().unwrap_or(0);
+    ours.slowest.extend(theirs.slowest);
+    ours.open.extend(theirs.open);
+    keep_longest(&mut ours.slowest, ours.per_row, |tree| tree.root().row);
+    keep_longest(&mut ours.open, limit::OLDEST_OPEN_CALLS, |_| 0);
+}
+
+/// Keeps the `most` longest trees of each group, and any that tie with the last of these.
+fn keep_longest(trees: &mut Vec<CallTree>, most: usize, group: impl Fn(&CallTree) -> usize) {
+    trees.sort_by_key(|tree| (group(tree), Reverse(tree.root().latency)));
+    let floors: HashMap<usize, u64> = (trees.chunk_by(|a, b| group(a) == group(b)))
+        .filter_map(|trees| trees.iter().take(most).next_back())
+        .map(|last| (group(last), last.root().latency))
+        .collect();
+    trees.retain(|tree| {
+        (floors.get(&group(tree))).is_some_and(|&floor| tree.root().latency >= floor)
+    });
+}
+
+fn apply_limits(kept: &mut KeptCalls) {
+    let (mut row, mut rank) = (None, 0);
+    kept.slowest.retain(|tree| {
+        let is_same_row = row.replace(tree.root().row) == Some(tree.root().row);
+        rank = if is_same_row { rank + 1 } else { 0 };
+        rank < kept.per_row
+    });
+    let age = |tree: &CallTree| Reverse(tree.root().latency);
+    (kept.open).sort_by(|a, b| age(a).cmp(&age(b)).then_with(|| a.cmp(b)));
+    kept.open.truncate(limit::OLDEST_OPEN_CALLS);
+    kept.shrink_to(limit::KEPT_BYTES);
+}
+
 fn merge_runs(a: &Run, b: &Run) -> Run {
+    let mut capturable = a.capturable.clone();
+    for (span, fields) in &b.capturable {
+        (capturable.entry(span.clone()).or_default()).extend(fields.iter().cloned());
+    }
     Run {
         total: a.total.saturating_add(b.total),
         from: None,
@@ -43,15 +147,15 @@ fn merge_runs(a: &Run, b: &Run) -> Run {
             cpu: a.measured.cpu && b.measured.cpu,
             user_and_system: a.measured.user_and_system && b.measured.user_and_system,
             memory: a.measured.memory && b.measured.memory,
-            split: false,
-            failures: false,
+            split: a.measured.split && b.measured.split,
+            failures: a.measured.failures && b.measured.failures,
         },
         threads: Vec::new(),
         limits_hit: merge_limits(&a.limits_hit, &b.limits_hit),
         stray_entries: a.stray_entries.saturating_add(b.stray_entries),
         overhead: a.overhead.max(b.overhead),
         resets: 0,
-        capturable: Default::default(),
+        capturable,
     }
     .starting_at(least(a.start(), b.start()))
 }

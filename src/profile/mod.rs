@@ -32,7 +32,7 @@ pub(crate) use key::Labels;
 pub use key::{Location, RowKey, RowKind};
 #[cfg(feature = "export")]
 pub(crate) use names::{number_lookalikes, tell_apart};
-pub(crate) use outcome::Outcome;
+pub(crate) use outcome::{Outcome, Outcomes};
 pub use row::Row;
 pub(crate) use run::{Limits, Measured, Process, Run, limit};
 pub(crate) use split::Split;
@@ -82,6 +82,7 @@ struct Node {
     depth: usize,
     /// The index after this row's last descendant.
     subtree_end: usize,
+    children_critical: Nanos,
     figures: Figures,
 }
 

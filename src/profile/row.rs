@@ -138,6 +138,8 @@ impl<'a> Row<'a> {
 
     /// The calls that failed: an ERROR event had the call as its nearest timed span, as under
     /// `#[instrument(err)]`, or a panic left it.
+    ///
+    /// Version 0.1 did not count them, so the calls in a profile that it saved add none.
     pub fn errors(&self) -> u64 {
         self.figures().failed.count()
     }
@@ -221,7 +223,7 @@ impl<'a> Row<'a> {
         (self.profile.run().measured.split).then(|| duration(figure(&self.figures().split)))
     }
 
-    fn node(&self) -> &'a Node {
+    pub(super) fn node(&self) -> &'a Node {
         &self.profile.0.nodes[self.index]
     }
 }

@@ -2,15 +2,21 @@
 
 use std::collections::HashMap;
 
-use super::{Distribution, Figures, Profile, Run, Thread, ThreadName, TreeBuilder};
+use super::{
+    CallState, CallTree, Distribution, Figures, Profile, Run, Split, Thread, ThreadName,
+    TreeBuilder,
+};
 
 impl Profile {
     /// What happened between the snapshot `earlier` and this one. Nothing is reset.
     ///
-    /// Total, Time, Self, Waiting, CPU time and allocations are those of the interval, and include
-    /// the part of a running call that fell within it. Calls, Entries and the distributions count
-    /// what *ended* in the interval, each with its whole length, so that consecutive intervals add
-    /// up and no sample counts twice.
+    /// Total, Time, Self, Waiting, the split of latency, CPU time and allocations are those of the
+    /// interval, and include the part of a running call that fell within it. Calls, Entries, errors
+    /// and the distributions count what *ended* in the interval, each with its whole length, so that
+    /// consecutive intervals add up and no sample counts twice.
+    ///
+    /// The slowest calls are among those that ended in the interval, as far as they were kept. A
+    /// snapshot keeps the slowest since the snapshot before it, and the slowest of all.
     ///
     /// In an export that states a start, the interval starts at `earlier`.
     ///
@@ -19,6 +25,8 @@ impl Profile {
     /// - A minimum or maximum is within 1%, unless it is a new extreme or the only sample.
     /// - Peak bytes, peak RSS, the detached mark and the limits hit cover the whole recording.
     /// - A thread's Calls are those that began in the interval.
+    /// - An open call is split as if it ended at the snapshot. A share that it then takes back from a
+    ///   child stays in the earlier interval.
     ///
     /// If the recording was reset after `earlier`, or `earlier` is of another recording or is an
     /// interval with another start, all of this profile came since, and it is returned with its
@@ -45,20 +53,52 @@ impl Profile {
 
         let threads = match_threads(&earlier.run().threads, &self.run().threads);
         let mut tree = TreeBuilder::default();
-        tree.add_rows(earlier, |row, figures| {
+        let earlier_rows = tree.add_rows(earlier, |row, figures| {
             *figures = renumbered(row.figures(), &threads)
         });
         let mut before: Vec<Figures> = (0..tree.len())
             .map(|row| std::mem::take(tree.figures(row)))
             .collect();
-        tree.add_rows(self, |row, figures| figures.clone_from(row.figures()));
+        let rows = tree.add_rows(self, |row, figures| figures.clone_from(row.figures()));
         before.resize_with(tree.len(), Figures::default);
         for (row, before) in before.iter().enumerate() {
             subtract(tree.figures(row), before);
+            // Provisional shares can fall, and would seem to have risen.
+            if self.run().total <= earlier.run().total {
+                tree.figures(row).split = Split::default();
+            }
         }
+        add_calls_since(&mut tree, (self, &rows), (earlier, &earlier_rows));
         tree.drop_idle_rows();
         tree.finish(run_since(self.run(), earlier.run(), &threads))
     }
+}
+
+/// A snapshot, and where in the interval's tree its rows went.
+type Placed<'a> = (&'a Profile, &'a [usize]);
+
+/// Keeps the calls that `later` has as closed and `earlier` has not. Their ends don't tell, since a
+/// call can close long after its last exit.
+fn add_calls_since(tree: &mut TreeBuilder, (later, rows): Placed, (earlier, earlier_rows): Placed) {
+    fn closed(profile: &Profile) -> impl Iterator<Item = &CallTree> {
+        (profile.kept().slowest.iter()).filter(|tree| tree.root().state == CallState::Closed)
+    }
+    let identity = |call: &CallTree, rows: &[usize]| {
+        let root = call.root();
+        (rows[root.row], root.start, root.end, root.thread)
+    };
+    let mut seen: HashMap<_, usize> = HashMap::new();
+    for call in closed(earlier) {
+        *seen.entry(identity(call, earlier_rows)).or_default() += 1;
+    }
+    for call in closed(later) {
+        match seen.get_mut(&identity(call, rows)) {
+            Some(times @ 1..) => *times -= 1,
+            _ if tree.figures(rows[call.root().row]).calls == 0 => {}
+            _ => tree.kept.slowest.extend(call.moved(|row| Some(rows[row]))),
+        }
+    }
+    tree.kept.per_row = later.kept().per_row;
 }
 
 /// For each earlier thread, the later one that continues it: itself, or the group that it joined.
@@ -96,7 +136,22 @@ fn subtract(figures: &mut Figures, before: &Figures) {
     figures.latency = finished_since(&figures.latency, &before.latency);
     figures.entry_time = finished_since(&figures.entry_time, &before.entry_time);
     figures.calls = figures.latency.count();
+    // Only profiles of different recordings can have more of some calls than of all.
+    let of_some_calls = |later: &Distribution, earlier: Option<&Distribution>| {
+        Some(finished_since(
+            later,
+            earlier.unwrap_or(&Distribution::default()),
+        ))
+        .filter(|some| (1..=figures.latency.count()).contains(&some.count()))
+    };
+    figures.failed = of_some_calls(&figures.failed, Some(&before.failed)).unwrap_or_default();
+    figures.outcomes = (std::mem::take(&mut figures.outcomes).into_iter())
+        .filter_map(|(outcome, later)| {
+            of_some_calls(&later, before.outcomes.get(&outcome)).map(|latency| (outcome, latency))
+        })
+        .collect();
     figures.subtract_inclusive(before);
+    figures.split = figures.split.minus(before.split.own());
     figures.self_time = figures.self_time.saturating_sub(before.self_time);
     figures.running_self_time = figures.running_self_time.min(figures.self_time);
     figures.self_usage = figures.self_usage.minus(before.self_usage);

@@ -1,6 +1,6 @@
 //! How a row's latency divides between the children that it waited for and itself.
 
-use super::Nanos;
+use super::{Nanos, Row};
 
 /// Each figure is a sum over a row's calls, with the open ones as if they ended at the snapshot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,11 +18,72 @@ pub(crate) struct Split {
 
 impl Split {
     pub(crate) fn plus(self, other: Self) -> Self {
+        self.combine(other, Nanos::saturating_add)
+    }
+
+    pub(super) fn minus(self, other: Self) -> Self {
+        self.combine(other, Nanos::saturating_sub)
+    }
+
+    /// Without the figures that include descendants.
+    pub(super) fn own(self) -> Self {
         Self {
-            critical: self.critical.saturating_add(other.critical),
-            awaited: self.awaited.saturating_add(other.awaited),
-            own_latency: self.own_latency.saturating_add(other.own_latency),
-            own_waiting: self.own_waiting.saturating_add(other.own_waiting),
+            critical: 0,
+            awaited: 0,
+            ..self
         }
+    }
+
+    /// Just the figures that include descendants.
+    pub(super) fn inclusive(self) -> Self {
+        self.minus(self.own())
+    }
+
+    /// Restores own waiting ≤ own latency ≤ awaited, which provisional figures can break.
+    pub(super) fn in_order(self) -> Self {
+        Self {
+            awaited: self.awaited.max(self.own_latency),
+            own_waiting: self.own_waiting.min(self.own_latency),
+            ..self
+        }
+    }
+
+    /// As much of `time` as the calls were on their parents' critical path.
+    pub(super) fn critical_part_of(self, time: Nanos) -> Nanos {
+        fraction_of(time, self.critical, self.awaited)
+    }
+
+    fn combine(self, other: Self, both: fn(Nanos, Nanos) -> Nanos) -> Self {
+        Self {
+            critical: both(self.critical, other.critical),
+            awaited: both(self.awaited, other.awaited),
+            own_latency: both(self.own_latency, other.own_latency),
+            own_waiting: both(self.own_waiting, other.own_waiting),
+        }
+    }
+}
+
+/// `time` × `part` / `whole`, rounded down, and no more than `time`.
+pub(super) fn fraction_of(time: Nanos, part: Nanos, whole: Nanos) -> Nanos {
+    match time.checked_mul(part) {
+        Some(0) => 0,
+        _ if part >= whole => time,
+        Some(product) => product / whole,
+        None => time.min((time as f64 * (part as f64 / whole as f64)) as Nanos),
+    }
+}
+
+impl Row<'_> {
+    /// What its children's `% latency` is a share of: its own latency and their Critical.
+    pub(crate) fn latency_whole(&self) -> Option<Nanos> {
+        let whole = self.node().children_critical;
+        (self.own_latency()).map(|_| whole.saturating_add(self.figures().split.own_latency))
+    }
+
+    /// `% latency`, from 0 to 1. `None` at the top level, without a split, and if the parent took
+    /// no time.
+    pub(crate) fn latency_share(&self) -> Option<f64> {
+        let whole = self.parent()?.latency_whole().filter(|&whole| whole > 0)?;
+        Some(self.figures().split.critical as f64 / whole as f64)
     }
 }

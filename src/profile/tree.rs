@@ -2,7 +2,10 @@
 
 use std::{collections::HashMap, mem, sync::Arc};
 
-use super::{Contents, Figures, KeptCalls, Node, Profile, Row, RowKey, Run, figures::least, names};
+use super::{
+    Contents, Figures, KeptCalls, Nanos, Node, Profile, Row, RowKey, Run, Split, figures::least,
+    names,
+};
 
 /// Rows are known by their index here, in which a parent comes before its children.
 #[derive(Default)]
@@ -59,8 +62,13 @@ impl TreeBuilder {
         self.drafts[row].parent
     }
 
-    /// Lets `add` combine each row of `profile` with the figures at the same path.
-    pub(super) fn add_rows(&mut self, profile: &Profile, mut add: impl FnMut(Row, &mut Figures)) {
+    /// Lets `add` combine each row of `profile` with the figures at the same path. Returns
+    /// where each went.
+    pub(super) fn add_rows(
+        &mut self,
+        profile: &Profile,
+        mut add: impl FnMut(Row, &mut Figures),
+    ) -> Vec<usize> {
         let mut placed = Vec::with_capacity(profile.rows().len());
         for row in profile.rows() {
             let parent = row.parent().map(|parent| placed[parent.index()]);
@@ -68,6 +76,7 @@ impl TreeBuilder {
             add(row, self.figures(draft));
             placed.push(draft);
         }
+        placed
     }
 
     /// Calls `add` with each row's figures and its parent's, children first.
@@ -81,17 +90,30 @@ impl TreeBuilder {
     }
 
     /// Sets each `(overflow)` row's Time to its children's Self. Their Times can't be added up,
-    /// since spans that were nested stand side by side there.
+    /// since spans that were nested stand side by side there. Likewise its awaited part is their own
+    /// latency, and its Critical is what its siblings leave of their parent's awaited part.
     pub(crate) fn total_overflow_rows(&mut self) {
         let is_overflow: Vec<bool> = (self.drafts.iter().map(|d| d.key.is_overflow())).collect();
         for row in (0..self.len()).filter(|&row| is_overflow[row]) {
             self.figures(row).drop_descendants();
+            self.figures(row).split = Split::default();
         }
+        let mut shared: Vec<Nanos> = vec![0; self.len()];
         self.add_upwards(|parent, child, figures| {
+            shared[parent] = shared[parent].saturating_add(child.split.critical);
             if is_overflow[parent] {
                 figures.add_self_of(child);
+                let awaited = &mut figures.split.awaited;
+                *awaited = awaited.saturating_add(child.split.own_latency);
             }
         });
+        for row in (0..self.len()).filter(|&row| is_overflow[row]) {
+            if let Some(parent) = self.parent(row) {
+                let above = self.figures(parent).split;
+                let taken = above.own_latency.saturating_add(shared[parent]);
+                self.figures(row).split.critical = above.awaited.saturating_sub(taken);
+            }
+        }
     }
 
     /// Leaves out the rows in which nothing happened, unless a descendant or a kept call needs them.
@@ -127,7 +149,12 @@ impl TreeBuilder {
         }
     }
 
-    pub(crate) fn finish(mut self, run: Run) -> Profile {
+    pub(crate) fn finish(self, run: Run) -> Profile {
+        self.finish_with(run, |_| {})
+    }
+
+    /// `choose` gets the kept calls in order, and with their final rows.
+    pub(crate) fn finish_with(mut self, run: Run, choose: impl FnOnce(&mut KeptCalls)) -> Profile {
         let top = self.len();
         let mut children = vec![Vec::new(); top + 1];
         for (row, draft) in self.drafts.iter().enumerate().filter(|(_, d)| d.kept) {
@@ -140,22 +167,31 @@ impl TreeBuilder {
         while let Some((row, parent, display_name)) = pending.pop() {
             self.queue(&mut children[row], Some(nodes.len()), &mut pending);
             indices[row] = nodes.len();
+            self.figures(row).settle();
             nodes.push(Node {
                 key: Arc::clone(self.key(row)),
                 display_name,
                 parent,
                 depth: parent.map_or(0, |parent| nodes[parent].depth + 1),
                 subtree_end: nodes.len() + 1,
+                children_critical: 0,
                 figures: mem::take(self.figures(row)),
             });
         }
         for index in (0..nodes.len()).rev() {
             if let Some(parent) = nodes[index].parent {
-                nodes[parent].subtree_end = nodes[parent].subtree_end.max(nodes[index].subtree_end);
+                let (end, critical) = (
+                    nodes[index].subtree_end,
+                    nodes[index].figures.split.critical,
+                );
+                let parent = &mut nodes[parent];
+                parent.subtree_end = parent.subtree_end.max(end);
+                parent.children_critical = parent.children_critical.saturating_add(critical);
             }
         }
         let mut kept = self.kept;
         kept.renumber(|row| indices[row]);
+        choose(&mut kept);
         Profile(Arc::new(Contents { run, nodes, kept }))
     }
 

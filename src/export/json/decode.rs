@@ -4,18 +4,20 @@
 use std::{mem, sync::Arc};
 
 use super::{
-    integer::Int,
+    integer::{Int, optional},
+    kept,
     refusal::{Flaw, Refusal},
     schema,
 };
 use crate::profile::{
-    Distribution, Figures, Histogram, Labels, Limits, Location, Measured, Process, Profile, RowKey,
-    RowKind, Run, Share, Thread, ThreadName, TreeBuilder, Usage,
+    Distribution, Figures, Histogram, Labels, Limits, Location, Measured, Outcome, Outcomes,
+    Process, Profile, RowKey, RowKind, Run, Share, Split, Thread, ThreadName, TreeBuilder, Usage,
 };
 
 pub(super) fn profile(mut document: schema::Document) -> Result<Profile, Refusal> {
     let rows = mem::take(&mut document.rows);
     let row_count = rows.len();
+    let kept = mem::take(&mut document.kept);
     let run = run(document);
     let mut tree = TreeBuilder::with_capacity(row_count);
     for (index, mut row) in rows.into_iter().enumerate() {
@@ -34,6 +36,8 @@ pub(super) fn profile(mut document: schema::Document) -> Result<Profile, Refusal
         // Here a row still has the index that the file gave it.
         super::validate::check_row(tree.figures(index), &run).map_err(refuse)?;
     }
+    tree.kept = kept::decode(kept);
+    kept::check(&tree.kept, row_count)?;
     Ok(tree.finish(run))
 }
 
@@ -54,7 +58,8 @@ fn run(document: schema::Document) -> Run {
             cpu: document.measured.cpu,
             user_and_system: document.measured.user_and_system,
             memory: document.measured.memory,
-            ..Measured::default()
+            split: document.measured.split,
+            failures: document.measured.failures,
         },
         threads: document.threads.into_iter().map(thread).collect(),
         limits_hit: Limits {
@@ -67,7 +72,7 @@ fn run(document: schema::Document) -> Run {
         stray_entries: document.stray_entries.0,
         overhead: optional(document.overhead_ns),
         resets: document.resets.0,
-        ..Run::default()
+        capturable: document.capturable,
     }
 }
 
@@ -129,9 +134,32 @@ fn figures(row: schema::Row) -> Result<Figures, Flaw> {
         self_usage: usage(row.self_usage),
         peak_bytes: row.peak_bytes.0,
         shares,
-        detached_time: if row.detached { row.time_ns.0 } else { 0 },
-        ..Figures::default()
+        detached_time: optional(row.detached_ns).unwrap_or(0),
+        detached_time_is_unknown: row.detached && row.detached_ns.is_none(),
+        split: Split {
+            critical: row.split.critical_ns.0,
+            awaited: row.split.awaited_ns.0,
+            own_latency: row.split.own_ns.0,
+            own_waiting: row.split.own_waiting_ns.0,
+        },
+        failed: distribution(row.failed)?,
+        outcomes: outcomes(row.outcomes)?,
     })
+}
+
+fn outcomes(saved: Vec<schema::Outcome>) -> Result<Outcomes, Flaw> {
+    let mut outcomes = Outcomes::new();
+    for schema::Outcome {
+        field,
+        value,
+        latency,
+    } in saved
+    {
+        if (outcomes.insert(Outcome { field, value }, distribution(latency)?)).is_some() {
+            return Err(Flaw::RepeatedOutcome);
+        }
+    }
+    Ok(outcomes)
 }
 
 fn distribution(samples: schema::Distribution) -> Result<Distribution, Flaw> {
@@ -174,8 +202,4 @@ fn share(share: schema::Share) -> Share {
         time: share.time_ns.0,
         self_time: share.self_ns.0,
     }
-}
-
-fn optional<T>(value: Option<Int<T>>) -> Option<T> {
-    value.map(|Int(value)| value)
 }

@@ -1,8 +1,9 @@
 //! From the model to the file's types.
 
-use super::{FORMAT, VERSION, integer::Int, schema};
+use super::{FORMAT, VERSION, integer::Int, kept, schema};
 use crate::profile::{
-    Distribution, Histogram, Labels, Profile, Row, RowKind, Share, Thread, ThreadName, Usage,
+    Distribution, Histogram, Labels, Outcome, Profile, Row, RowKind, Share, Thread, ThreadName,
+    Usage,
 };
 
 pub(super) fn document(profile: &Profile) -> schema::Document {
@@ -24,6 +25,8 @@ pub(super) fn document(profile: &Profile) -> schema::Document {
             cpu: run.measured.cpu,
             user_and_system: run.measured.user_and_system,
             memory: run.measured.memory,
+            split: run.measured.split,
+            failures: run.measured.failures,
         },
         limits_hit: schema::Limits {
             rows: run.limits_hit.rows.map(Int),
@@ -39,6 +42,8 @@ pub(super) fn document(profile: &Profile) -> schema::Document {
         rows: (profile.rows().zip(profile.repeats_by_location()))
             .map(row)
             .collect(),
+        kept: kept::encode(profile.kept()),
+        capturable: run.capturable.clone(),
     }
 }
 
@@ -85,6 +90,8 @@ fn row((row, repeats_by_location): (Row, usize)) -> schema::Row {
         .map(Int),
         first_entry_ns: figures.first_entry.map(Int),
         detached: figures.detached,
+        detached_ns: (figures.detached && !figures.detached_time_is_unknown)
+            .then_some(Int(figures.detached_time)),
         recursive: figures.recursive,
         calls: Int(figures.calls),
         running: Int(figures.running),
@@ -92,12 +99,28 @@ fn row((row, repeats_by_location): (Row, usize)) -> schema::Row {
         self_ns: Int(figures.self_time),
         running_self_ns: Int(figures.running_self_time),
         waiting_ns: Int(figures.waiting),
+        split: schema::Split {
+            critical_ns: Int(figures.split.critical),
+            awaited_ns: Int(figures.split.awaited),
+            own_ns: Int(figures.split.own_latency),
+            own_waiting_ns: Int(figures.split.own_waiting),
+        },
         latency: distribution(row.latency()),
         entry_time: (row.entry_time() != row.latency()).then(|| distribution(row.entry_time())),
+        failed: distribution(&figures.failed),
+        outcomes: figures.outcomes.iter().map(outcome).collect(),
         usage: usage(figures.usage),
         self_usage: usage(figures.self_usage),
         peak_bytes: Int(figures.peak_bytes),
         threads: figures.shares.iter().map(share).collect(),
+    }
+}
+
+fn outcome((outcome, latency): (&Outcome, &Distribution)) -> schema::Outcome {
+    schema::Outcome {
+        field: outcome.field.clone(),
+        value: outcome.value.clone(),
+        latency: distribution(latency),
     }
 }
 

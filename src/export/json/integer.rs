@@ -59,3 +59,7 @@ impl<T: TryFrom<u64> + TryFrom<i64> + FromStr> Visitor<'_> for IntVisitor<T> {
         (digits.parse()).map_err(|_| E::invalid_value(Unexpected::Str(digits), &self))
     }
 }
+
+pub(super) fn optional<T>(value: Option<Int<T>>) -> Option<T> {
+    value.map(|Int(value)| value)
+}

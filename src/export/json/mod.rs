@@ -4,6 +4,7 @@ mod decode;
 mod encode;
 mod input;
 mod integer;
+mod kept;
 mod refusal;
 mod schema;
 mod survey;
@@ -27,6 +28,7 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         validate::check_row(row.figures(), profile.run())
             .map_err(|flaw| flaw.in_row(row.index(), row.name()))?;
     }
+    kept::check(profile.kept(), profile.rows().len())?;
     let mut json = serde_json::to_vec(&encode::document(profile))?;
     json.push(b'\n');
     if json.len() > MAX_BYTES {

@@ -33,6 +33,12 @@ pub(super) enum Refusal {
         name: String,
         flaw: Flaw,
     },
+    KeptCall {
+        list: &'static str,
+        tree: usize,
+        call: usize,
+        flaw: CallFlaw,
+    },
 }
 
 impl Refusal {
@@ -53,11 +59,29 @@ pub(super) enum Flaw {
     LabelsAndOthers,
     SelfOverTime,
     RunningOverSelf,
+    DetachedOverTime,
+    DetachedWithoutMark,
+    OwnOverAwaited,
+    OwnWaitingOverOwn,
+    FailedOverCalls,
+    RepeatedOutcome,
+    OutcomeCount,
     NoSuchThread(usize),
     RepeatedThread(usize),
     HistogramCount,
     HistogramExtremes,
     HistogramSum,
+}
+
+/// What is wrong with a call in a kept tree.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum CallFlaw {
+    Missing,
+    SecondRoot,
+    TooManyDescendants,
+    NoSuchRow(usize),
+    EndBeforeStart,
+    FailuresOverCount,
 }
 
 impl Flaw {
@@ -116,6 +140,17 @@ impl fmt::Display for Refusal {
             Self::Row { index, name, flaw } => {
                 write!(f, "{INVALID}: row {index} (`{name}`) {flaw}")
             }
+            Self::KeptCall {
+                list,
+                tree,
+                call,
+                flaw,
+            } => {
+                write!(
+                    f,
+                    "{INVALID}: call {call} of kept tree {tree} in \"{list}\" {flaw}"
+                )
+            }
         }
     }
 }
@@ -134,6 +169,15 @@ impl fmt::Display for Flaw {
             Self::LabelsAndOthers => f.write_str(r#"has both "labels" and "other_labels""#),
             Self::SelfOverTime => f.write_str("has more Self than Time"),
             Self::RunningOverSelf => f.write_str("has more running Self than Self"),
+            Self::DetachedOverTime => f.write_str("has more detached time than Time"),
+            Self::DetachedWithoutMark => f.write_str(r#"has detached time, but is not "detached""#),
+            Self::OwnOverAwaited => f.write_str("has more own latency than its awaited part"),
+            Self::OwnWaitingOverOwn => f.write_str("has more own waiting than own latency"),
+            Self::FailedOverCalls => f.write_str("has more failed calls than calls"),
+            Self::RepeatedOutcome => f.write_str("has the same outcome twice"),
+            Self::OutcomeCount => {
+                f.write_str("has an outcome with no calls, or with more than the row")
+            }
             Self::NoSuchThread(thread) => write!(f, "names thread {thread}, which is out of range"),
             Self::RepeatedThread(thread) => write!(f, "names thread {thread} twice"),
             Self::HistogramCount => write!(f, "{HISTOGRAM}: its count is not that of its buckets"),
@@ -141,6 +185,22 @@ impl fmt::Display for Flaw {
                 write!(f, "{HISTOGRAM}: its min or max does not fit its buckets")
             }
             Self::HistogramSum => write!(f, "{HISTOGRAM}: its sum does not fit its buckets"),
+        }
+    }
+}
+
+/// Completes "call 3 …".
+impl fmt::Display for CallFlaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing => f.write_str("is missing: the tree is empty"),
+            Self::SecondRoot => f.write_str("is not among the descendants of call 0"),
+            Self::TooManyDescendants => {
+                f.write_str("has descendants past the end of its parent or of the tree")
+            }
+            Self::NoSuchRow(row) => write!(f, "names row {row}, which is out of range"),
+            Self::EndBeforeStart => f.write_str("ends before it starts"),
+            Self::FailuresOverCount => f.write_str("has more failures than its count"),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Version 1 of the file, key for key. These types are apart from the model so that the model can
 //! change. A new key must be optional; any other change needs a new version.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,10 @@ pub(super) struct Document {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) threads: Vec<Thread>,
     pub(super) rows: Vec<Row>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) kept: Kept,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) capturable: BTreeMap<String, BTreeSet<String>>,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -55,6 +59,10 @@ pub(super) struct Measured {
     pub(super) user_and_system: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) memory: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) split: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) failures: bool,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -118,6 +126,9 @@ pub(super) struct Row {
     pub(super) first_entry_ns: Option<Int<u64>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) detached: bool,
+    /// Unknown, if absent in a detached row.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) detached_ns: Option<Int<u128>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) recursive: bool,
     pub(super) calls: Int<u64>,
@@ -130,10 +141,16 @@ pub(super) struct Row {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) waiting_ns: Int<u128>,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) split: Split,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(super) latency: Distribution,
     /// The same as `latency`, if absent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) entry_time: Option<Distribution>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) failed: Distribution,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) outcomes: Vec<Outcome>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) usage: Usage,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -197,6 +214,84 @@ pub(super) struct Share {
     pub(super) calls: Int<u64>,
     pub(super) time_ns: Int<u128>,
     pub(super) self_ns: Int<u128>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Split {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) critical_ns: Int<u128>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) awaited_ns: Int<u128>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) own_ns: Int<u128>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) own_waiting_ns: Int<u128>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Outcome {
+    pub(super) field: Box<str>,
+    /// All values past the limit, if absent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) value: Option<Box<str>>,
+    pub(super) latency: Distribution,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Kept {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) per_row: Int<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) slowest: Vec<Tree>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) open: Vec<Tree>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Tree {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) inherited: Vec<(String, String)>,
+    pub(super) calls: Vec<Call>,
+}
+
+/// A list, since keys would double its size: row, descendants, start, latency, Self, Critical,
+/// thread, and what is unusual about it.
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(expecting = "a kept call: a list of 7 or 8 items")]
+pub(super) struct Call(
+    pub(super) Int<usize>,
+    pub(super) Int<usize>,
+    pub(super) Int<u64>,
+    pub(super) Int<u64>,
+    pub(super) Int<u64>,
+    pub(super) Int<u64>,
+    pub(super) Option<Int<u64>>,
+    #[serde(default, skip_serializing_if = "is_default")] pub(super) Unusual,
+);
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Unusual {
+    /// One, if absent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) count: Option<Int<u64>>,
+    /// The start plus the latency, if absent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) end_ns: Option<Int<u64>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) failures: Int<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) state: CallState,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) fields: Vec<(String, String)>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum CallState {
+    #[default]
+    Closed,
+    Waiting,
+    Running,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

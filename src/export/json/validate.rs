@@ -26,6 +26,24 @@ pub(super) fn check_row(row: &Figures, run: &Run) -> Result<(), Flaw> {
         row.running_self_time <= row.self_time,
         Flaw::RunningOverSelf,
     )?;
+    require(row.detached_time <= row.time, Flaw::DetachedOverTime)?;
+    require(
+        row.detached || row.detached_time == 0,
+        Flaw::DetachedWithoutMark,
+    )?;
+    let split = row.split;
+    require(split.own_latency <= split.awaited, Flaw::OwnOverAwaited)?;
+    require(
+        split.own_waiting <= split.own_latency,
+        Flaw::OwnWaitingOverOwn,
+    )?;
+    require(row.failed.count() <= row.calls, Flaw::FailedOverCalls)?;
+    for latency in row.outcomes.values() {
+        require(
+            (1..=row.calls).contains(&latency.count()),
+            Flaw::OutcomeCount,
+        )?;
+    }
     let mut previous = None;
     for share in &row.shares {
         let thread = share.thread;
@@ -34,8 +52,7 @@ pub(super) fn check_row(row: &Figures, run: &Run) -> Result<(), Flaw> {
         require(share.self_time <= share.time, Flaw::SelfOverTime)?;
         previous = Some(thread);
     }
-    [&row.latency, &row.entry_time]
-        .into_iter()
+    (row.distributions())
         .flat_map(|samples| [&samples.finished, &samples.provisional])
         .try_for_each(check_histogram)
 }
@@ -54,6 +71,6 @@ fn check_histogram(samples: &Histogram) -> Result<(), Flaw> {
     require(sum_fits, Flaw::HistogramSum)
 }
 
-fn require(holds: bool, otherwise: Flaw) -> Result<(), Flaw> {
+pub(super) fn require<E>(holds: bool, otherwise: E) -> Result<(), E> {
     holds.then_some(()).ok_or(otherwise)
 }

@@ -1,6 +1,7 @@
 //! Folds recursive calls into the outermost one.
 
 mod callsites;
+mod split;
 
 use super::{Figures, Profile, Row, TreeBuilder};
 
@@ -10,6 +11,7 @@ impl Profile {
     /// A row whose key and callsite are already on its path joins that ancestor, and its children
     /// move with it. The ancestor's Time counts the outermost calls only, and the rows in between
     /// give up the time that recursed back. Calls, Self and the distributions keep every call.
+    /// So do own latency and own waiting, while Critical moves as Time does.
     ///
     /// Folding does not cross a detached row. But a chain of tasks, in which each spawns the next,
     /// folds into its first, and their Times add up.
@@ -43,7 +45,9 @@ impl Profile {
             });
         }
         tree.total_overflow_rows();
-        rebuild_times_beside_overflow(&mut tree);
+        let rebuilt = rebuild_times_beside_overflow(&mut tree);
+        split::rebuild(&mut tree, self, &placed, rebuilt);
+        tree.kept = self.kept().moved(|row| Some(placed[row]));
         for row in 0..tree.len() {
             tree.figures(row).raise_time_to_self();
         }
@@ -88,7 +92,9 @@ impl Profile {
 /// Whether none of the row's time is its parent's, so that it can be added to an ancestor's whole.
 fn is_next_in_chain(row: Row) -> bool {
     let figures = row.figures();
-    figures.detached_time > 0 && figures.detached_time == figures.time
+    !figures.detached_time_is_unknown
+        && figures.detached_time > 0
+        && figures.detached_time == figures.time
 }
 
 fn join_chain(first: &mut Figures, next: &Figures) {
@@ -127,7 +133,8 @@ fn join(tree: &mut TreeBuilder, inner: &Figures, parent: usize, ancestor: usize)
 
 /// Where recursion ran past a limit, the rows that led there still hold the time that is now under
 /// `(overflow)`, and nothing says how much each holds. Self is exact, so Time is built up from it.
-fn rebuild_times_beside_overflow(tree: &mut TreeBuilder) {
+/// Returns which rows these are.
+fn rebuild_times_beside_overflow(tree: &mut TreeBuilder) -> Vec<bool> {
     let mut holds_overflow = vec![false; tree.len()];
     for row in (0..tree.len()).filter(|&row| tree.key(row).is_overflow()) {
         if let Some(parent) = tree.parent(row) {
@@ -149,4 +156,5 @@ fn rebuild_times_beside_overflow(tree: &mut TreeBuilder) {
             figures.waiting = waiting;
         }
     });
+    rebuilt
 }

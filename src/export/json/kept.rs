@@ -1,0 +1,129 @@
+//! Kept calls to the file's types and back.
+
+use super::{
+    integer::{Int, optional},
+    refusal::{CallFlaw, Refusal},
+    schema,
+    validate::require,
+};
+use crate::profile::{CallNode, CallState, CallTree, FieldValue, KeptCalls};
+
+pub(super) fn encode(kept: &KeptCalls) -> schema::Kept {
+    let tree = |tree: &CallTree| schema::Tree {
+        inherited: encode_fields(&tree.inherited),
+        calls: tree.calls.iter().map(encode_call).collect(),
+    };
+    schema::Kept {
+        per_row: Int(kept.per_row),
+        slowest: kept.slowest.iter().map(tree).collect(),
+        open: kept.open.iter().map(tree).collect(),
+    }
+}
+
+fn encode_call(call: &CallNode) -> schema::Call {
+    let unusual = schema::Unusual {
+        count: (call.count != 1).then_some(Int(call.count)),
+        end_ns: (call.end != call.start.saturating_add(call.latency)).then_some(Int(call.end)),
+        failures: Int(call.failures),
+        state: match call.state {
+            CallState::Closed => schema::CallState::Closed,
+            CallState::Waiting => schema::CallState::Waiting,
+            CallState::Running => schema::CallState::Running,
+        },
+        fields: encode_fields(&call.fields),
+    };
+    schema::Call(
+        Int(call.row),
+        Int(call.descendants),
+        Int(call.start),
+        Int(call.latency),
+        Int(call.self_time),
+        Int(call.critical),
+        call.thread.map(Int),
+        unusual,
+    )
+}
+
+fn encode_fields(fields: &[FieldValue]) -> Vec<(String, String)> {
+    (fields.iter())
+        .map(|(name, value)| (name.to_string(), value.to_string()))
+        .collect()
+}
+
+/// The result is of no use until it has passed [`check`].
+pub(super) fn decode(kept: schema::Kept) -> KeptCalls {
+    let tree = |tree: schema::Tree| CallTree {
+        inherited: decode_fields(tree.inherited),
+        calls: tree.calls.into_iter().map(decode_call).collect(),
+    };
+    KeptCalls {
+        per_row: kept.per_row.0,
+        slowest: kept.slowest.into_iter().map(tree).collect(),
+        open: kept.open.into_iter().map(tree).collect(),
+    }
+}
+
+fn decode_call(call: schema::Call) -> CallNode {
+    let schema::Call(row, descendants, start, latency, self_time, critical, thread, unusual) = call;
+    CallNode {
+        start: start.0,
+        end: optional(unusual.end_ns).unwrap_or(start.0.saturating_add(latency.0)),
+        latency: latency.0,
+        self_time: self_time.0,
+        critical: critical.0,
+        count: optional(unusual.count).unwrap_or(1),
+        failures: unusual.failures.0,
+        row: row.0,
+        descendants: descendants.0,
+        thread: optional(thread),
+        state: match unusual.state {
+            schema::CallState::Closed => CallState::Closed,
+            schema::CallState::Waiting => CallState::Waiting,
+            schema::CallState::Running => CallState::Running,
+        },
+        fields: decode_fields(unusual.fields),
+    }
+}
+
+fn decode_fields(fields: Vec<(String, String)>) -> Vec<FieldValue> {
+    (fields.into_iter())
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect()
+}
+
+/// What views, transforms and exports take for granted, in a profile with so many `rows`.
+pub(super) fn check(kept: &KeptCalls, rows: usize) -> Result<(), Refusal> {
+    for (list, trees) in [("slowest", &kept.slowest), ("open", &kept.open)] {
+        for (tree, CallTree { calls, .. }) in trees.iter().enumerate() {
+            check_tree(calls, rows).map_err(|(call, flaw)| Refusal::KeptCall {
+                list,
+                tree,
+                call,
+                flaw,
+            })?;
+        }
+    }
+    Ok(())
+}
+
+fn check_tree(calls: &[CallNode], rows: usize) -> Result<(), (usize, CallFlaw)> {
+    require(!calls.is_empty(), (0, CallFlaw::Missing))?;
+    // For each call on the path, the index of its last descendant.
+    let mut path: Vec<usize> = Vec::new();
+    for (index, call) in calls.iter().enumerate() {
+        while path.pop_if(|last| *last < index).is_some() {}
+        let room = path.last().unwrap_or(&(calls.len() - 1)) - index;
+        let rules = [
+            (index == 0 || !path.is_empty(), CallFlaw::SecondRoot),
+            (call.descendants <= room, CallFlaw::TooManyDescendants),
+            (call.row < rows, CallFlaw::NoSuchRow(call.row)),
+            (call.start <= call.end, CallFlaw::EndBeforeStart),
+            (call.failures <= call.count, CallFlaw::FailuresOverCount),
+        ];
+        for (holds, flaw) in rules {
+            require(holds, (index, flaw))?;
+        }
+        path.push(index + call.descendants);
+    }
+    Ok(())
+}
