@@ -294,6 +294,16 @@ impl Builder {
             cpu: recording.cpu && !off,
             slow: recording.slow.map(nanos),
             blocked_trace: recording.blocked_trace,
+            slow_latency: recording.slow_latency.map(nanos),
+            explains: recording.explain,
+            adopts: recording.adopt,
+            slowest: if recording.explain {
+                recording.slowest as usize
+            } else {
+                0
+            },
+            has_captures: !recording.captures.is_empty(),
+            has_outcomes: !recording.outcomes.is_empty(),
         };
         let clock = match self.clock {
             Some(custom) => Clock::custom(custom),

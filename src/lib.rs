@@ -70,7 +70,7 @@ pub use builder::Builder;
 pub use deliver::Signals;
 pub use error::Error;
 pub use export::Format;
-pub use front::{TimingLayer, TimingSubscriber};
+pub use front::{TimingFilter, TimingLayer, TimingSubscriber};
 pub use handle::Handle;
 pub use profile::{
     Call, Cpu, Distribution, Location, Memory, Profile, Row, RowKey, RowKind, ThreadShare,
@@ -88,6 +88,25 @@ pub use settings::{ClockSource, Nest};
 #[must_use = "a layer records nothing until it is part of an installed subscriber"]
 pub fn layer() -> TimingLayer {
     builder().with_env().layer()
+}
+
+/// The filter to give the [`layer`] beside a logger. It passes the spans up to `level`, and the ERROR
+/// events that mark calls as [failed](Row::errors).
+///
+/// Without a filter, the layer switches on every span and event of the program. Other per-layer
+/// filters, such as `filter_fn`, can lose the span that follows an `enabled!` or a `log_enabled!`.
+///
+/// ```
+/// use tracing_subscriber::{filter::LevelFilter, fmt, prelude::*};
+///
+/// tracing_subscriber::registry()
+///     .with(fmt::layer().with_filter(LevelFilter::INFO))
+///     .with(tracing_timetree::layer().with_filter(tracing_timetree::filter(LevelFilter::INFO)))
+///     .init();
+/// ```
+#[must_use = "a filter does nothing until it is given to a layer"]
+pub fn filter(level: tracing_core::LevelFilter) -> TimingFilter {
+    TimingFilter { level }
 }
 
 /// Times the whole program, with the settings of the environment and without logging.

@@ -46,6 +46,7 @@ impl Output {
                 subject,
                 self_time,
             } => render::slow_line(name, subject.as_deref(), self_time),
+            Notice::SlowLatency(call) => render::slow_latency_line(&call),
             Notice::Blocked { nanos } => {
                 let line = render::slow_line("blocked", None, nanos);
                 format!(

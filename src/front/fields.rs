@@ -32,10 +32,24 @@ struct Wanted {
     purpose: Purpose,
 }
 
-#[derive(Clone, Copy)]
+impl Wanted {
+    #[inline(always)]
+    fn is_field(&self, name: &str) -> bool {
+        self.field == name || (self.purpose == Purpose::Capture && self.field == "all")
+    }
+
+    #[inline(always)]
+    fn is_in(&self, span_name: &str) -> bool {
+        self.span.as_ref().is_none_or(|span| span == span_name)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
     Label(usize),
     Subject,
+    Capture,
+    Outcome,
 }
 
 impl WantedFields {
@@ -60,6 +74,17 @@ impl WantedFields {
                 span: None,
                 purpose: Purpose::Subject,
             });
+        }
+        let lists = [
+            (&settings.captures, Purpose::Capture),
+            (&settings.outcomes, Purpose::Outcome),
+        ];
+        for (choices, purpose) in lists {
+            wanted.extend(choices.iter().map(|choice| Wanted {
+                field: choice.field.clone(),
+                span: choice.span.clone(),
+                purpose,
+            }));
         }
         Self {
             wanted,
@@ -114,10 +139,12 @@ impl Formatter<'_> {
     fn text_of(&mut self, field: &Field) -> Option<ShortText<'_>> {
         let (name, mut uses) = (field.name(), FieldUses::default());
         for wanted in self.wanted {
-            if wanted.field == name && wanted.span.as_ref().is_none_or(|s| s == self.span_name) {
+            if wanted.is_field(name) && wanted.is_in(self.span_name) {
                 match wanted.purpose {
                     Purpose::Label(index) => uses.label = Some(index),
                     Purpose::Subject => uses.subject = true,
+                    Purpose::Capture => uses.capture = true,
+                    Purpose::Outcome => uses.outcome = true,
                 }
             }
         }

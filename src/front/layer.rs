@@ -5,7 +5,7 @@ use std::{
 };
 
 use tracing_core::{
-    Interest, LevelFilter, Metadata, Subscriber,
+    Event, Interest, LevelFilter, Metadata, Subscriber,
     span::{Attributes, Id, Record},
 };
 use tracing_subscriber::{
@@ -14,7 +14,7 @@ use tracing_subscriber::{
     registry::{self, LookupSpan},
 };
 
-use super::{Parts, callsites::Callsites, foreign_ids::ForeignIds};
+use super::{Parts, callsites::Callsites, filter::tells_of_failure, foreign_ids::ForeignIds};
 use crate::{
     Handle,
     record::{Parent, Span, SpanId, ThisThread, outside_spans},
@@ -24,17 +24,8 @@ use crate::{
 /// [`Builder::layer`](crate::Builder::layer).
 ///
 /// It prints its report once: on [`Handle::finish`], when it is dropped, or when the process exits.
-/// It never changes what other layers see. Beside a logger, give it a filter, or it enables every
-/// span and event of the program:
-///
-/// ```
-/// use tracing_subscriber::{filter::{LevelFilter, filter_fn}, fmt, prelude::*};
-///
-/// tracing_subscriber::registry()
-///     .with(fmt::layer().with_filter(LevelFilter::INFO))
-///     .with(tracing_timetree::layer().with_filter(filter_fn(|meta| meta.is_span())))
-///     .init();
-/// ```
+/// Beside a logger, give it a [`filter`](crate::filter), or it enables every span and event of the
+/// program.
 pub struct TimingLayer {
     parts: Parts,
     foreign_ids: ForeignIds,
@@ -227,6 +218,15 @@ where
             && let Some(id) = self.id::<S>(id)
         {
             self.parts.record(id, values);
+        }
+    }
+
+    fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
+        if !self.parts.off && tells_of_failure(event.metadata()) {
+            let mut scope = context.event_scope(event).into_iter().flatten();
+            if let Some(span) = scope.find_map(|span| self.span::<S>(&span.id())) {
+                self.parts.fail(span);
+            }
         }
     }
 

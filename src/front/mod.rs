@@ -2,6 +2,7 @@
 
 mod callsites;
 mod fields;
+mod filter;
 mod foreign_ids;
 mod layer;
 mod short_text;
@@ -10,6 +11,7 @@ mod subscriber;
 use std::{cell::Cell, sync::Arc};
 
 pub(crate) use fields::WantedFields;
+pub use filter::TimingFilter;
 pub use layer::TimingLayer;
 pub use subscriber::TimingSubscriber;
 use tracing_core::{
@@ -106,6 +108,13 @@ impl Parts {
                 Some(())
             },
         );
+    }
+
+    fn fail(&self, span: Span) {
+        ThisThread::with(&self.recorder, move |this| {
+            this.fail(span);
+            Some(())
+        });
     }
 
     #[cold]

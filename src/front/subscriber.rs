@@ -6,7 +6,7 @@ use tracing_core::{
 };
 use tracing_subscriber::{Registry, layer::Filter};
 
-use super::Parts;
+use super::{Parts, filter::tells_of_failure};
 use crate::{
     Handle,
     record::{Parent, SpanId, ThisThread},
@@ -19,7 +19,8 @@ const UNRECORDED: NonZeroU64 = NonZeroU64::MAX;
 /// [`Builder::subscriber`](crate::Builder::subscriber). [`init`](crate::init) installs one.
 ///
 /// It gives the same figures as [`TimingLayer`](crate::TimingLayer) at a fraction of the cost, as it
-/// needs no `Registry`. Events, and spans that the filter rejects, are disabled at their callsites.
+/// needs no `Registry`. Spans that the filter rejects, and all but ERROR events, are disabled at
+/// their callsites.
 /// A disabled span does not exist, so a span that names it as its explicit parent is top-level.
 ///
 /// ```
@@ -53,7 +54,8 @@ impl Subscriber for TimingSubscriber {
     }
 
     fn enabled(&self, site: &Metadata<'_>) -> bool {
-        site.is_span() && !self.parts.off && self.parts.passes_filter(site)
+        !self.parts.off
+            && (tells_of_failure(site) || site.is_span() && self.parts.passes_filter(site))
     }
 
     fn max_level_hint(&self) -> Option<LevelFilter> {
@@ -83,7 +85,16 @@ impl Subscriber for TimingSubscriber {
 
     fn record_follows_from(&self, _: &Id, _: &Id) {}
 
-    fn event(&self, _: &Event<'_>) {}
+    fn event(&self, event: &Event<'_>) {
+        if !tells_of_failure(event.metadata()) {
+            return;
+        }
+        let current = || self.current_span().id().cloned();
+        let id = (event.parent().cloned()).or_else(|| event.is_contextual().then(current)?);
+        if let Some(span) = id.and_then(|id| self.parts.recorder.span(ours(&id))) {
+            self.parts.fail(span);
+        }
+    }
 
     fn enter(&self, id: &Id) {
         if let Some(span) = self.parts.recorder.slot(ours(id)) {

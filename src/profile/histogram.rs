@@ -64,6 +64,22 @@ impl Histogram {
         }
     }
 
+    pub(crate) fn record(&mut self, sample: u64) {
+        let lowest = *Self::bucket_of(sample).start();
+        match (self.buckets).binary_search_by_key(&lowest, |&(value, _)| value) {
+            Ok(index) => self.buckets[index].1 += 1,
+            Err(index) => self.buckets.insert(index, (lowest, 1)),
+        }
+        self.min = if self.count == 0 {
+            sample
+        } else {
+            self.min.min(sample)
+        };
+        self.max = self.max.max(sample);
+        self.count += 1;
+        self.sum += Nanos::from(sample);
+    }
+
     /// The values that share a bucket with `value`.
     pub(crate) fn bucket_of(value: u64) -> RangeInclusive<u64> {
         let dropped_bits = (u64::BITS - value.leading_zeros()).saturating_sub(SIGNIFICANT_BITS);

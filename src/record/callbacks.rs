@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{
-    observe::{self, Notice},
+    ending::{Closed, end_call},
     recorder::Recorder,
     row::Site,
     span::{Call, Fields, Ids, Span, SpanId},
@@ -11,19 +11,13 @@ use super::{
     this_thread::ThisThread,
     thread::Thread,
 };
+use crate::allocator::Uncounted;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Parent {
     /// The span that this thread is inside.
     Current,
     Given(Option<SpanId>),
-}
-
-/// What a close leaves to do once the thread is outside the recorder.
-pub(super) struct Closed {
-    /// A parent on which the span had the last hold.
-    parent: Option<SpanId>,
-    notice: Option<Box<Notice>>,
 }
 
 impl ThisThread<'_> {
@@ -36,7 +30,7 @@ impl ThisThread<'_> {
         parent: Parent,
         fields: Option<&mut Fields>,
     ) -> Option<SpanId> {
-        let spans = &self.recorder.tables.spans;
+        let (recorder, spans) = (self.recorder, &self.recorder.tables.spans);
         let id = id.or_else(|| spans.issue_id(&mut self.seat.free_ids))?;
         let span = spans.get_or_grow(id);
         if let Some(missed) = span.occupant() {
@@ -49,13 +43,19 @@ impl ThisThread<'_> {
                 .for_each(|parent| self.reach(parent));
         }
 
-        let thread = &mut *self.lock(Some(span));
+        let mut thread = self.lock(Some(span));
         let mut call = match parent {
             Parent::Current => Call::new(site, thread.stack.current()),
             Parent::Given(parent) => Call::new(site, parent),
         };
-        if self.recorder.config.ids == Ids::Ours {
-            hold_parent(self.recorder, thread, &mut call);
+        if recorder.config.ids == Ids::Ours {
+            hold_parent(recorder, &mut thread, &mut call);
+        }
+        if recorder.config.adopts && call.parent.is_none() {
+            drop(thread);
+            call.parent = (recorder.threads).builders_span(&recorder.tables, self.seat.number);
+            call.set_loose_parent(true);
+            thread = self.lock(None);
         }
         if let Some(fields) = fields.filter(|fields| !fields.is_empty()) {
             thread.spare_details.of(&mut call).fields.update(fields);
@@ -87,6 +87,9 @@ impl ThisThread<'_> {
                 frame.reentries -= 1;
             } else {
                 if was_inside {
+                    if std::thread::panicking() && !frame.began_unwinding {
+                        fail(&mut thread, span);
+                    }
                     thread.end(tables, Some(span), position);
                 }
                 thread.stack.remove(position);
@@ -116,13 +119,11 @@ impl ThisThread<'_> {
             thread = self.lock(None);
             call = span.call(&mut thread.owner)?;
         }
-        let call = call.close();
-        let parent = call.parent.filter(|_| call.holds_parent());
-        let notice = end_call(recorder, &mut thread, id, call);
-        let parent = parent.filter(|&parent| !release_unless_last(recorder, &mut thread, parent));
+        let (last_thread, call) = (call.signature(), call.close());
+        let closed = end_call(recorder, &mut thread, id, call, last_thread);
         drop(thread);
         (recorder.tables.spans).recycle_id(id, &mut self.seat.free_ids);
-        Some(Closed { parent, notice })
+        Some(closed)
     }
 
     /// Adds a hold on a span, unless it has closed.
@@ -141,8 +142,12 @@ impl ThisThread<'_> {
     pub(crate) fn set_fields(&mut self, span: Span, fields: &mut Fields) -> Option<()> {
         let thread = &mut *self.lock(Some(span));
         let mut call = span.call(&mut thread.owner)?;
-        thread.spare_details.of(&mut call).fields.update(fields);
+        thread.spare_details.of(&mut call).update_fields(fields);
         Some(())
+    }
+
+    pub(crate) fn fail(&mut self, span: Span) {
+        fail(&mut self.lock(Some(span)), span);
     }
 
     /// The span that this thread is inside, as `Span::current` tells it.
@@ -182,7 +187,7 @@ impl Recorder {
         let Some(closed) = self.release_one(id) else {
             return false;
         };
-        if closed.parent.is_some() || closed.notice.is_some() {
+        if closed.parent.is_some() || closed.notices.is_some() {
             self.follow_up(closed);
         }
         true
@@ -201,37 +206,19 @@ impl Recorder {
     #[inline(never)]
     fn follow_up(&self, closed: Closed) {
         let mut next = Some(closed);
-        while let Some(Closed { parent, notice }) = next {
-            notice.into_iter().for_each(|notice| self.notify(notice));
+        while let Some(Closed { parent, notices }) = next {
+            let _ours = Uncounted::begin();
+            (notices.into_iter().flat_map(|all| *all)).for_each(|notice| self.notify(notice));
             next = parent.and_then(|parent| self.release_one(parent));
         }
     }
 }
 
-/// The one place where a call is known to have ended.
-#[inline(always)]
-fn end_call(
-    recorder: &Recorder,
-    thread: &mut Thread,
-    id: SpanId,
-    mut call: Call,
-) -> Option<Box<Notice>> {
-    let tables = &recorder.tables;
-    let mut notice = None;
-    if let Some(row) = call.row.filter(|_| call.has_begun()) {
-        let node = thread.nodes.id(row);
-        (thread.nodes).add_latency(node, call.latency(), &tables.histograms);
-        if call.was_read() && tables.histograms.is_frozen() {
-            (thread.extras.closed_after_reading).push((id, call.first_entry));
-        }
-        if let Some(threshold) = recorder.config.slow {
-            notice = observe::slow::notice(&call, threshold, &tables.rows);
-        }
+#[cold]
+fn fail(thread: &mut Thread, span: Span) {
+    if let Some(mut call) = span.call(&mut thread.owner) {
+        call.set_failed(true);
     }
-    if let Some(details) = call.details.take() {
-        thread.spare_details.recycle(details);
-    }
-    notice
 }
 
 /// A child keeps its parent open, as on the `Registry`.
@@ -248,15 +235,4 @@ fn hold_parent(recorder: &Recorder, thread: &mut Thread, child: &mut Call) {
         }
         None => child.parent = None,
     }
-}
-
-/// Returns false if the hold is the last, which only a close may drop.
-#[inline(always)]
-fn release_unless_last(recorder: &Recorder, thread: &mut Thread, id: SpanId) -> bool {
-    let Some(mut call) = recorder.tables.spans.call(id, &mut thread.owner) else {
-        return true;
-    };
-    let has_others = *call.holds() > 1;
-    *call.holds() -= u32::from(has_others);
-    has_others
 }

@@ -59,6 +59,7 @@ impl Recorder {
                 thread.stack.advance(now.time);
             }
             replace_rows(&self.tables, threads);
+            self.slowest.clear();
             if now.is_paused {
                 return Vec::new();
             }
@@ -164,5 +165,6 @@ fn replace_rows(tables: &Tables, threads: &mut [Guard<Thread>]) {
         }
     }
     tables.histograms.clear();
+    rows.field_names = old.field_names;
     *tables.rows.lock() = rows;
 }

@@ -60,7 +60,7 @@ impl ThisThread<'_> {
     }
 
     /// Leaves the wait, which the caller must then release.
-    pub(crate) fn end_blocked(&mut self, wait: SpanId) -> Option<Box<Notice>> {
+    pub(crate) fn end_blocked(&mut self, wait: SpanId) -> Option<Notice> {
         let recorder = self.recorder;
         let wait = recorder.span(wait)?;
         self.exit(wait);
@@ -69,7 +69,7 @@ impl ThisThread<'_> {
             .call(&mut thread.owner)
             .filter(|call| call.has_begun())?
             .latency();
-        Some(Box::new(Notice::Blocked { nanos }))
+        Some(Notice::Blocked { nanos })
     }
 }
 

@@ -4,7 +4,8 @@
 //!
 //! A thread takes its own lock once per callback. That also guards the calls that it opened, until
 //! another thread needs one and has it shared. Locks are taken in this order: the archive, the list
-//! of threads, threads by number, one shared call, the tree of rows, a row's histograms.
+//! of threads, threads by number, one shared call, the slowest calls, the tree of rows, a row's
+//! histograms.
 //!
 //! [`Profile`]: crate::Profile
 
@@ -12,11 +13,17 @@ mod overhead;
 
 mod snapshot;
 
+mod oldest;
+
+mod open_calls;
+
 mod control;
 
 mod manual;
 
 mod callbacks;
+
+mod ending;
 
 mod strays;
 
@@ -38,7 +45,7 @@ pub(crate) use self::{
     callbacks::Parent,
     clock::Clock,
     control::Moment,
-    observe::Notice,
+    observe::{Notice, SlowLatency},
     recorder::{Config, Recorder},
     row::{RowRules, Site},
     span::{FieldUses, Fields, Ids, Span, SpanId},

@@ -21,6 +21,7 @@ impl Recorder {
         };
         let config = Config {
             slow: self.config.slow.map(|_| u64::MAX),
+            slow_latency: self.config.slow_latency.map(|_| u64::MAX),
             ..self.config.clone()
         };
         let scratch = Recorder::new(config, clock, Box::new(drop));

@@ -7,7 +7,7 @@ use std::sync::{
 
 use super::{
     clock::{Clock, WallTime},
-    observe::Notice,
+    observe::{Notice, Slowest},
     row::{RowRules, SharedTree},
     span::{Ids, SpanTable},
     thread::{Archive, Tables, Threads},
@@ -23,7 +23,27 @@ pub(crate) struct Config {
     pub(crate) cpu: bool,
     /// In nanoseconds of a call's own Self.
     pub(crate) slow: Option<u64>,
+    pub(crate) slow_latency: Option<u64>,
     pub(crate) blocked_trace: bool,
+    pub(crate) explains: bool,
+    pub(crate) adopts: bool,
+    /// How many calls each row keeps.
+    pub(crate) slowest: usize,
+    pub(crate) has_captures: bool,
+    pub(crate) has_outcomes: bool,
+}
+
+impl Config {
+    #[inline(always)]
+    pub(super) fn announces(&self) -> bool {
+        self.slow.is_some() | self.slow_latency.is_some()
+    }
+
+    /// Whether anything needs a call's descendants.
+    #[inline(always)]
+    pub(super) fn has_trees(&self) -> bool {
+        (self.slowest > 0) | self.slow_latency.is_some()
+    }
 }
 
 type Listener = Box<dyn Fn(Notice) + Send + Sync>;
@@ -35,6 +55,7 @@ pub(crate) struct Recorder {
     pub(super) clock: Clock,
     pub(super) tables: Tables,
     pub(super) threads: Threads,
+    pub(super) slowest: Slowest,
     /// Held for the whole of a snapshot, so no callback ever waits for it.
     archive: Mutex<Archive>,
     /// How often the layer may have been taken out of its subscriber and put back.
@@ -55,7 +76,8 @@ impl Recorder {
             cpu,
             user_and_system: cpu && os::thread_system_cpu().is_some(),
             memory: allocator::is_installed(),
-            ..Measured::default()
+            split: config.explains,
+            failures: true,
         };
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
@@ -66,8 +88,10 @@ impl Recorder {
                 rows: SharedTree::new(config.rows.clone()),
                 histograms: Default::default(),
                 nests_by_stack: config.nests_by_stack,
+                explains: config.explains,
             },
             threads: Threads::new(measured),
+            slowest: Slowest::new(config.slowest),
             archive: Mutex::default(),
             reloads: AtomicU32::new(0),
             overhead: OnceLock::new(),
@@ -86,6 +110,11 @@ impl Recorder {
         self.clock.is_paused()
     }
 
+    /// Whether any thread has come with a span.
+    pub(crate) fn has_met_a_span(&self) -> bool {
+        self.threads.has_any()
+    }
+
     /// After a fork, a lock may be held for good by a thread that the child does not have. So the
     /// child leaves an inherited recorder alone.
     #[inline(always)]
@@ -100,13 +129,8 @@ impl Recorder {
 
     /// The listener is the user's code, so the calling thread must not be inside the recorder.
     #[cold]
-    #[allow(
-        clippy::boxed_local,
-        reason = "the box is ours, and must be freed uncounted"
-    )]
-    pub(crate) fn notify(&self, notice: Box<Notice>) {
-        let _ours = allocator::Uncounted::begin();
-        (self.listener)(*{ notice });
+    pub(crate) fn notify(&self, notice: Notice) {
+        (self.listener)(notice);
     }
 
     /// In nanoseconds since the Unix epoch. The user's clock counts on from the recording's start.

@@ -3,50 +3,32 @@
 //! The open calls are read first, and then each thread in turn hands over what it has counted. A
 //! call that closes in between is among its thread's samples, and is dropped from the open ones.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use super::{
     control::Moment,
+    observe::Slowest,
+    oldest,
+    open_calls::{self, OpenCall, Reader, RunningEntry},
     recorder::Recorder,
     row::{RowId, RowInfo},
-    span::{Call, SpanId},
     thread::{Archive, Counters, Thread},
 };
 use crate::{
     allocator::Uncounted,
     os,
     profile::{
-        self, Figures, Histogram, Nanos, Process, Profile, RowKind, Run, ThreadName, TreeBuilder,
+        self, Figures, Histogram, KeptCalls, Nanos, Process, Profile, RowKind, Run, ThreadName,
+        TreeBuilder,
     },
 };
-
-/// A call that has begun and not closed.
-struct OpenCall {
-    id: SpanId,
-    row: RowId,
-    first_entry: u64,
-    last_exit: u64,
-}
-
-impl OpenCall {
-    fn read(id: SpanId, call: &mut Call) -> Option<Self> {
-        let row = call.row.filter(|_| call.has_begun())?;
-        call.set_read(true);
-        Some(Self {
-            id,
-            row,
-            first_entry: call.first_entry,
-            last_exit: call.last_exit,
-        })
-    }
-}
 
 /// All that is not final: the open calls, and the running entries as if they ended now.
 #[derive(Default)]
 struct Provisional {
-    idle: Vec<OpenCall>,
-    running: FxHashMap<SpanId, OpenCall>,
-    closed: FxHashSet<(SpanId, u64)>,
+    calls: Reader,
     counters: Vec<(ThreadName, RowId, Counters)>,
     entry_times: Vec<(RowId, u64)>,
     now: u64,
@@ -54,34 +36,20 @@ struct Provisional {
 
 impl Provisional {
     fn add_running_entries(&mut self, recorder: &Recorder, thread: &mut Thread, name: &ThreadName) {
-        let now = thread.stack.last;
         let (nodes, entry_times) = thread.running();
         (self.counters).extend(nodes.map(|node| (name.clone(), node.row, node.counters)));
         self.entry_times.extend(entry_times);
-        for frame in thread
-            .stack
-            .entries()
-            .filter(|frame| frame.counts_in.is_some())
-        {
-            let call = recorder.tables.spans.call(frame.span, &mut thread.owner);
-            if let Some(mut call) = call.and_then(|mut call| OpenCall::read(frame.span, &mut call))
-            {
-                call.last_exit = call.last_exit.max(now);
-                self.running.insert(call.id, call);
+        for frame in (thread.stack.entries()).filter(|frame| frame.counts_in.is_some()) {
+            let entry = RunningEntry {
+                now: thread.stack.last,
+                self_time: frame.self_time,
+                is_detached: frame.is_detached,
+                thread: thread.owner.signature,
+            };
+            if let Some(mut call) = recorder.tables.spans.call(frame.span, &mut thread.owner) {
+                self.calls.read(frame.span, &mut call, Some(entry));
             }
         }
-    }
-
-    /// Each with whether it is running.
-    fn open_calls(&self) -> impl Iterator<Item = (&OpenCall, bool)> {
-        let is_running = |call: &OpenCall| {
-            (self.running.get(&call.id))
-                .is_some_and(|running| running.first_entry <= call.last_exit)
-        };
-        let idle = self.idle.iter().filter(move |call| !is_running(call));
-        (idle.map(|call| (call, false)))
-            .chain(self.running.values().map(|call| (call, true)))
-            .filter(|(call, _)| !self.closed.contains(&(call.id, call.first_entry)))
     }
 }
 
@@ -94,6 +62,8 @@ impl Recorder {
         let _ours = Uncounted::begin();
         let histograms = &self.tables.histograms;
         let read = self.with_archive(moment, |archive| {
+            // Before the harvest, with which each thread forgets the bars of the last interval.
+            let slowest = self.slowest.end_interval();
             histograms.set_frozen(true);
             let provisional = self.harvest(archive, moment);
             let (rows, mut run) = self.read_rows(archive, moment, provisional.now);
@@ -102,13 +72,35 @@ impl Recorder {
                 (figures.latency.finished, figures.entry_time.finished) = histograms.read(index);
             }
             histograms.set_frozen(false);
-            (rows, figures, run, provisional)
+            (rows, figures, run, provisional, slowest, archive.epoch)
         });
-        let Some((rows, mut figures, run, provisional)) = read else {
+        let Some((rows, mut figures, run, provisional, slowest, epoch)) = read else {
             return Profile::empty();
         };
-        add_provisional_samples(&mut figures, &provisional);
-        assemble(rows, figures, run)
+        let mut open = provisional.calls.finish();
+        add_provisional_samples(&mut figures, &open, &provisional.entry_times);
+        let mut kept = KeptCalls {
+            per_row: slowest.per_row,
+            ..KeptCalls::default()
+        };
+        if self.config.explains {
+            kept.open = oldest::trees(&mut open, provisional.now, epoch);
+            self.add_provisional_splits(&mut figures, open, &slowest);
+            kept.slowest = (slowest.into_calls().map(|call| call.to_tree(&rows, epoch))).collect();
+        }
+        assemble(rows, figures, kept, run)
+    }
+
+    fn add_provisional_splits(
+        &self,
+        figures: &mut [Figures],
+        open: Vec<OpenCall>,
+        slowest: &Slowest,
+    ) {
+        for node in open_calls::end_all(open, slowest, self.config.has_captures).into_iter() {
+            let split = &mut figures[node.row.index()].split;
+            *split = split.plus(node.counters.split);
+        }
     }
 
     /// Moves every thread's counters to the archive.
@@ -119,7 +111,7 @@ impl Recorder {
             ..Provisional::default()
         };
         (self.threads).visit_calls(self.tables.spans.open_spans(), |span, call| {
-            provisional.idle.extend(OpenCall::read(span.id, call));
+            provisional.calls.read(span.id, call, None);
         });
 
         let reading = moment.readings(self);
@@ -134,9 +126,7 @@ impl Recorder {
                 let harvest = thread.harvest();
                 provisional.add_running_entries(self, &mut thread, &name);
                 drop(thread);
-                provisional
-                    .closed
-                    .extend(&harvest.extras.closed_after_reading);
+                provisional.calls.note_changes(&harvest.extras);
                 archive.add(&name, harvest, &self.tables.histograms);
             });
         provisional
@@ -153,6 +143,10 @@ impl Recorder {
             peak_rss_bytes: self.measured.cpu.then(os::peak_rss_bytes).flatten(),
         };
         let tree = self.tables.rows.lock();
+        let could_capture = self.config.slowest > 0 && !self.config.has_captures;
+        let owned = |names: &BTreeSet<&str>| names.iter().map(|&name| name.to_owned()).collect();
+        let capturable = (tree.field_names.iter().filter(|_| could_capture))
+            .map(|(&span, fields)| (span.to_owned(), owned(fields)));
         let run = Run {
             total: now.saturating_sub(archive.epoch).into(),
             process,
@@ -164,7 +158,7 @@ impl Recorder {
             stray_entries: archive.stray_entries,
             overhead: self.overhead.get().copied(),
             resets: archive.resets,
-            capturable: Default::default(),
+            capturable: capturable.collect(),
         };
         (tree.all().to_vec(), run)
     }
@@ -225,15 +219,17 @@ fn add_up(
     figures
 }
 
-fn add_provisional_samples(figures: &mut [Figures], provisional: &Provisional) {
+fn add_provisional_samples(
+    figures: &mut [Figures],
+    open: &[OpenCall],
+    entry_times: &[(RowId, u64)],
+) {
     let mut samples = vec![(Vec::new(), Vec::new()); figures.len()];
-    for (call, is_running) in provisional.open_calls() {
-        samples[call.row.index()]
-            .0
-            .push(call.last_exit - call.first_entry);
-        figures[call.row.index()].running += u64::from(is_running);
+    for open in open.iter().filter(|open| open.call.has_begun()) {
+        samples[open.row.index()].0.push(open.call.latency());
+        figures[open.row.index()].running += u64::from(open.is_running);
     }
-    for &(row, time) in &provisional.entry_times {
+    for &(row, time) in entry_times {
         samples[row.index()].1.push(time);
     }
     for (figures, (latencies, mut entry_times)) in figures.iter_mut().zip(samples) {
@@ -246,8 +242,9 @@ fn add_provisional_samples(figures: &mut [Figures], provisional: &Provisional) {
     }
 }
 
-fn assemble(rows: Vec<RowInfo>, figures: Vec<Figures>, run: Run) -> Profile {
+fn assemble(rows: Vec<RowInfo>, figures: Vec<Figures>, kept: KeptCalls, run: Run) -> Profile {
     let mut tree = TreeBuilder::with_capacity(rows.len());
+    tree.kept = kept;
     for (row, figures) in rows.into_iter().zip(figures) {
         // The paths are distinct and come in order, so both trees number them alike.
         let index = tree.row(row.parent.map(RowId::index), &row.key);

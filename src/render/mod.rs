@@ -11,6 +11,7 @@ mod flat;
 mod groups;
 mod histograms;
 mod lean;
+mod live;
 mod sheet;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,7 @@ mod tree;
 use std::fmt;
 
 pub(crate) use lean::slow_line;
+pub(crate) use live::slow_latency_line;
 
 use crate::{
     profile::Profile,

@@ -17,15 +17,18 @@ use super::{atomic::AtomicU32, back_off};
 /// The state's low bits say who may use the slot, and the other 14 hold its tag.
 const USER_BITS: u32 = 18;
 const USER: u32 = (1 << USER_BITS) - 1;
-const SHARED: u32 = 0;
-const SHARED_AND_LOCKED: u32 = 1;
-const FIRST_OWNER: u32 = 2;
+/// With this bit, those below it are the owner's number.
+const OWNED: u32 = 1 << 17;
+/// In a shared slot. The bits below it are a signature.
+const LOCKED: u32 = 1 << 16;
 
 /// The right to use the slots that belong to one number, and the shared ones, one at a time.
 #[derive(Debug)]
 pub(crate) struct Owner {
     /// Beyond `USER` for an owner that can have no slots.
     user: u32,
+    /// What it leaves in the slots that it [signs](Access::sign).
+    pub(crate) signature: u16,
 }
 
 impl Owner {
@@ -33,13 +36,14 @@ impl Owner {
     ///
     /// No other owner with this number may be used on the same slots.
     pub(crate) unsafe fn new(number: u32) -> Self {
-        let user = number.saturating_add(FIRST_OWNER);
-        Self { user }
+        let user = number.saturating_add(OWNED);
+        Self { user, signature: 0 }
     }
 
     /// An owner of nothing, which reaches the shared slots.
     pub(crate) fn guest() -> Self {
-        Self { user: u32::MAX }
+        let user = u32::MAX;
+        Self { user, signature: 0 }
     }
 }
 
@@ -65,7 +69,7 @@ impl<T> Slot<T> {
     /// The number of the slot's owner, unless it is shared.
     #[inline(always)]
     pub(crate) fn owner(&self) -> Option<u32> {
-        (self.state.load(Acquire) & USER).checked_sub(FIRST_OWNER)
+        (self.state.load(Acquire) & USER).checked_sub(OWNED)
     }
 
     /// `None` if the slot belongs to another owner.
@@ -78,7 +82,7 @@ impl<T> Slot<T> {
         Some(Access {
             slot: self,
             state,
-            user: owner.user,
+            owner,
             borrows: PhantomData,
         })
     }
@@ -87,10 +91,10 @@ impl<T> Slot<T> {
     fn lock_if_shared(&self) -> Option<u32> {
         let mut attempts = 0;
         loop {
-            let free = self.state.load(Relaxed) & !USER;
-            match (self.state).compare_exchange(free, free | SHARED_AND_LOCKED, Acquire, Relaxed) {
+            let free = self.state.load(Relaxed) & !(OWNED | LOCKED);
+            match (self.state).compare_exchange(free, free | LOCKED, Acquire, Relaxed) {
                 Ok(_) => return Some(free),
-                Err(state) if state & USER >= FIRST_OWNER => return None,
+                Err(state) if state & OWNED != 0 => return None,
                 Err(_) => back_off(&mut attempts),
             }
         }
@@ -101,8 +105,8 @@ impl<T> Slot<T> {
 pub(crate) struct Access<'a, T> {
     slot: &'a Slot<T>,
     state: u32,
-    user: u32,
-    borrows: PhantomData<(&'a mut Owner, &'a mut T)>,
+    owner: &'a mut Owner,
+    borrows: PhantomData<&'a mut T>,
 }
 
 impl<T> Access<'_, T> {
@@ -118,19 +122,36 @@ impl<T> Access<'_, T> {
 
     #[inline(always)]
     pub(crate) fn is_shared(&self) -> bool {
-        self.state & USER == SHARED
+        self.state & OWNED == 0
+    }
+
+    /// Also signs the slot.
+    #[inline(always)]
+    pub(crate) fn share(&mut self) {
+        self.state = self.state & !USER | u32::from(self.owner.signature);
+    }
+
+    /// A slot that is not shared bears its owner's signature anyway.
+    #[inline(always)]
+    pub(crate) fn sign(&mut self) {
+        if self.is_shared() {
+            self.share();
+        }
     }
 
     #[inline(always)]
-    pub(crate) fn share(&mut self) {
-        self.state &= !USER;
+    pub(crate) fn signature(&self) -> u16 {
+        match self.is_shared() {
+            true => self.state as u16,
+            false => self.owner.signature,
+        }
     }
 
     /// Makes the slot belong to the owner that is using it, if that can have any.
     #[inline(always)]
     pub(crate) fn take_over(&mut self) {
-        if self.user <= USER {
-            self.state = self.state & !USER | self.user;
+        if self.owner.user <= USER {
+            self.state = self.state & !USER | self.owner.user;
         }
     }
 

@@ -44,7 +44,8 @@ fn events_and_filtered_spans_are_disabled() {
         builder().with_targets("info,h2=trace".parse().unwrap()),
     );
     stage.run(|| {
-        assert!(!tracing::event_enabled!(Level::ERROR));
+        assert!(!tracing::event_enabled!(Level::WARN));
+        assert!(tracing::event_enabled!(Level::ERROR));
         let _outer = info_span!("outer").entered();
         let hidden = debug_span!("hidden").entered();
         assert!(hidden.is_disabled());

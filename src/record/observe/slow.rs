@@ -1,10 +1,12 @@
-//! The setting `slow`: a line for each call that took long.
+//! The settings `slow` and `slow_latency`: a line for each call that took long.
+
+use std::collections::BTreeMap;
 
 use crate::{
-    profile::RowKind,
+    profile::{FieldValue, RowKey, RowKind},
     record::{
-        row::{SharedTree, site},
-        span::Call,
+        row::{RowId, SharedTree, Site, site},
+        span::{Calls, Details, SharedFields},
     },
 };
 
@@ -15,36 +17,75 @@ pub(crate) enum Notice {
         subject: Option<String>,
         self_time: u64,
     },
+    SlowLatency(SlowLatency),
     Blocked {
         nanos: u64,
     },
 }
 
-#[inline(always)]
-pub(crate) fn notice(call: &Call, threshold: u64, rows: &SharedTree) -> Option<Box<Notice>> {
-    (call.self_time >= threshold).then(|| describe(call, rows))?
+pub(crate) struct SlowLatency {
+    /// With its labels.
+    pub(crate) name: String,
+    /// Its ancestors' too.
+    pub(crate) fields: Vec<FieldValue>,
+    pub(crate) latency: u64,
+    pub(crate) has_failed: bool,
+    /// The name of the child row with the largest share, and that share.
+    pub(crate) costliest: Option<(String, u64)>,
+    /// The sum of all children's shares.
+    pub(crate) in_children: u64,
 }
 
 #[cold]
-fn describe(call: &Call, rows: &SharedTree) -> Option<Box<Notice>> {
-    let row = call
-        .row
-        .filter(|_| site::kind(call.site) == RowKind::Span)?;
-    let subject = (call.details.as_ref()).and_then(|details| details.fields.subject());
+pub(crate) fn of_self_time(
+    site: Site,
+    call: Calls,
+    details: Option<&Details>,
+    rows: &SharedTree,
+) -> Option<Notice> {
+    let subject = details.and_then(|details| details.fields.subject());
     let subject = subject.map(str::to_owned).or_else(|| {
         let rows = rows.lock();
-        let values: Vec<&str> = rows
-            .get(row)
-            .key
-            .labels
-            .values()
-            .map(|(_, value)| value)
-            .collect();
+        let labels = rows.get(call.row).key.labels.values();
+        let values: Vec<&str> = labels.map(|(_, value)| value).collect();
         (!values.is_empty()).then(|| values.join(", "))
     });
-    Some(Box::new(Notice::SlowCall {
-        name: call.site.name(),
+    (site::kind(site) == RowKind::Span).then(|| Notice::SlowCall {
+        name: site.name(),
         subject,
         self_time: call.self_time,
-    }))
+    })
+}
+
+#[cold]
+pub(crate) fn of_latency(
+    site: Site,
+    call: Calls,
+    details: Option<&Details>,
+    lineage: &[SharedFields],
+    rows: &SharedTree,
+) -> Option<Notice> {
+    let mut fields: Vec<_> = lineage.iter().flat_map(SharedFields::values).collect();
+    fields.extend(details.into_iter().flat_map(|d| d.fields.copy_captured()));
+
+    let mut shares = BTreeMap::<RowId, u64>::new();
+    for below in details.into_iter().flat_map(|d| d.descendants.iter()) {
+        *shares.entry(below.row).or_default() += below.critical;
+    }
+    let rows = rows.lock();
+    let is_child = |row: RowId| row.is_overflowed() || rows.get(row).parent == Some(call.row);
+    let costliest = (shares.into_iter().rev())
+        .filter(|&(row, share)| share > 0 && is_child(row))
+        .max_by_key(|&(_, share)| share);
+    let name = |key: &RowKey| format!("{}{}", key.name, key.labels);
+    (site::kind(site) == RowKind::Span).then(|| {
+        Notice::SlowLatency(SlowLatency {
+            name: name(&rows.get(call.row).key),
+            fields,
+            latency: call.latency,
+            has_failed: call.failures > 0,
+            in_children: details.map_or(0, |details| details.children.settled),
+            costliest: costliest.map(|(row, share)| (name(&rows.get(row).key), share)),
+        })
+    })
 }

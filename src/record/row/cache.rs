@@ -88,7 +88,12 @@ impl RowCache {
             line: site.line().filter(|_| rules.lines),
             ..site::bare_key(site)
         };
-        let row = tree.lock().place(parent, key, site::location(site));
+        let mut tree = tree.lock();
+        let row = tree.place(parent, key, site::location(site));
+        for field in site.fields() {
+            (tree.field_names.entry(site.name()).or_default()).insert(field.name());
+        }
+        drop(tree);
         // Under `(overflow)` there is no end to the paths that lead to the same few rows.
         if self.rows.len() > 2 * rules.max_rows as usize + 10_000 {
             self.rows.clear();

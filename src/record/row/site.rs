@@ -39,6 +39,12 @@ pub(crate) fn kind(site: Site) -> RowKind {
     }
 }
 
+/// A `(blocked)` wait is its parent's own waiting.
+#[inline(always)]
+pub(crate) fn takes_share(site: Site) -> bool {
+    !ptr::eq(site, &BLOCKED)
+}
+
 pub(crate) fn bare_key(site: Site) -> RowKey {
     RowKey::new(kind(site), site.name(), site.target())
 }

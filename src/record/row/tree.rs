@@ -1,7 +1,7 @@
 //! The tree of rows that all threads share, and its limits.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     hash::BuildHasher,
     sync::Arc,
 };
@@ -14,7 +14,7 @@ use super::{
     labels::{LabelBook, LabelValues},
 };
 use crate::{
-    profile::{Labels, Limits, Location, RowKey, RowKind, limit},
+    profile::{Labels, Limits, Location, Outcome, RowKey, RowKind, limit},
     sync,
 };
 
@@ -59,6 +59,9 @@ pub(crate) struct RowTree {
     children: HashMap<(Option<RowId>, Arc<RowKey>), RowId>,
     pub(super) labels: LabelBook,
     pub(crate) limits_hit: Limits,
+    /// By span name.
+    pub(crate) field_names: BTreeMap<&'static str, BTreeSet<&'static str>>,
+    outcomes: HashMap<RowId, Vec<Outcome>>,
     max_rows: u32,
     ordinary_rows: u32,
     recursive_rows: u32,
@@ -73,6 +76,8 @@ impl RowTree {
             children: HashMap::new(),
             labels: LabelBook::default(),
             limits_hit: Limits::default(),
+            field_names: BTreeMap::new(),
+            outcomes: HashMap::new(),
             max_rows,
             ordinary_rows: 0,
             recursive_rows: 0,
@@ -115,6 +120,19 @@ impl RowTree {
         let row = self.child(parent, key, location);
         self.rows[row.index()].cycle_start = cycle_start;
         row
+    }
+
+    /// Adds an outcome if the row has room for it, and returns all that the row has.
+    pub(crate) fn admit_outcome(&mut self, row: RowId, field: &str, value: &str) -> &[Outcome] {
+        let (field, value) = (field.into(), Some(value.into()));
+        let (all, outcome) = (
+            self.outcomes.entry(row).or_default(),
+            Outcome { field, value },
+        );
+        if all.len() < limit::OUTCOMES_PER_ROW && !all.contains(&outcome) {
+            all.push(outcome);
+        }
+        all
     }
 
     /// Makes the row at the same path as `row` of `old`, with the labels that it needs.

@@ -1,8 +1,14 @@
 //! One call: where its span stands, and when it ran.
 
-use super::{Details, SpanId};
-use crate::record::row::{RowId, Site, site};
+use std::ops::Range;
 
+use super::{Calls, Details, SpanId, SpareDetails, details::AttachedEntries};
+use crate::{
+    profile::CallState,
+    record::row::{RowId, Site, site},
+};
+
+#[derive(Clone)]
 pub(crate) struct Call {
     pub(crate) site: Site,
     pub(crate) parent: Option<SpanId>,
@@ -44,6 +50,13 @@ impl Call {
         /// Whether a snapshot has counted it as open.
         2: was_read, set_read;
         3: is_being_shared, set_being_shared;
+        /// Whether an entry began while the parent was entered on that thread.
+        4: has_attached_entry, set_attached_entry;
+        /// Whether a detached entry came after or beside an attached one.
+        5: has_mixed_entries, set_mixed_entries;
+        6: has_failed, set_failed;
+        /// Whether nothing keeps its parent open for it, so that the parent's id may be used again.
+        7: has_loose_parent, set_loose_parent;
     }
 
     #[inline(always)]
@@ -83,35 +96,131 @@ impl Call {
         self.threads_inside = self.threads_inside.wrapping_sub(1);
     }
 
+    /// From the first entry to the last exit of an attached entry, or of any if there is none.
+    #[inline(always)]
+    pub(crate) fn awaited(&self) -> Range<u64> {
+        self.awaited_with(self.details.as_deref())
+    }
+
+    /// As [`Call::awaited`], once the details have been taken out.
+    #[inline(always)]
+    pub(crate) fn awaited_with(&self, details: Option<&Details>) -> Range<u64> {
+        let mixed = details.filter(|_| self.has_mixed_entries());
+        self.first_entry..mixed.map_or(self.last_exit, |details| details.attached.last_exit)
+    }
+
+    /// The sum of its children's final shares.
+    pub(crate) fn settled(&self) -> u64 {
+        (self.details.as_ref()).map_or(0, |details| details.children.settled)
+    }
+
+    /// False for a span that only has the id of a parent that has closed.
+    #[inline(always)]
+    pub(crate) fn may_be_child_of(&self, parent: &Self) -> bool {
+        !self.has_loose_parent() || !self.has_begun() || parent.first_entry <= self.first_entry
+    }
+
+    /// Whether an entry is running whose exit will be in the awaited part.
+    #[inline(always)]
+    pub(crate) fn is_being_awaited(&self) -> bool {
+        let mixed = self.details.as_ref().filter(|_| self.has_mixed_entries());
+        mixed.map_or(self.is_entered(), |details| details.attached.running > 0)
+    }
+
     /// Returns how long the call has waited since its last exit, or `None` at its first entry.
     #[inline(always)]
-    pub(crate) fn begin_entry(&mut self, now: u64) -> Option<u64> {
+    pub(crate) fn begin_entry(
+        &mut self,
+        now: u64,
+        is_detached: bool,
+        spare: &mut SpareDetails,
+    ) -> Option<u64> {
+        let is_attached = !is_detached && self.parent.is_some();
+        if !self.has_begun() {
+            self.add_thread();
+            self.set_begun(true);
+            self.set_attached_entry(is_attached);
+            (self.first_entry, self.last_exit) = (now, now);
+            return None;
+        }
+        if is_attached != self.has_attached_entry() || self.has_mixed_entries() {
+            self.mix_entries(is_attached, spare);
+        }
         let was_running = self.is_entered();
         self.add_thread();
-        if !self.has_begun() {
-            self.set_begun(true);
-            (self.first_entry, self.last_exit) = (now, now);
-            None
-        } else if was_running {
+        if was_running {
             // Of two threads that race for the first entry, the earlier one may come second.
             self.first_entry = self.first_entry.min(now);
-            Some(0)
-        } else {
-            Some(now.saturating_sub(self.last_exit))
+            return Some(0);
         }
+        Some(now.saturating_sub(self.last_exit))
     }
 
     #[inline(always)]
-    pub(crate) fn end_entry(&mut self, now: u64, self_time: u64) {
+    pub(crate) fn end_entry(&mut self, now: u64, self_time: u64, is_detached: bool) {
         self.remove_thread();
         self.last_exit = self.last_exit.max(now);
         self.self_time = self.self_time.wrapping_add(self_time);
+        if self.has_mixed_entries()
+            && let (false, Some(details)) = (is_detached, &mut self.details)
+        {
+            let attached = &mut details.attached;
+            attached.last_exit = attached.last_exit.max(now);
+            attached.running = attached.running.saturating_sub(1);
+        }
+    }
+
+    /// The call as a kept tree has it, with no share yet.
+    #[inline(always)]
+    pub(crate) fn summary(&self, row: RowId, thread: u16) -> Calls {
+        let has_begun = self.has_begun();
+        Calls {
+            start: if has_begun {
+                self.first_entry
+            } else {
+                u64::MAX
+            },
+            end: self.last_exit,
+            latency: self.latency(),
+            self_time: self.self_time,
+            critical: 0,
+            count: has_begun.into(),
+            failures: (has_begun && self.has_failed()).into(),
+            row,
+            thread,
+            state: CallState::Closed,
+            descendants: 0,
+            fields: 0,
+        }
     }
 
     /// Lets the call begin anew at its next entry.
     pub(crate) fn forget(&mut self) {
         self.set_begun(false);
-        self.self_time = 0;
+        self.set_mixed_entries(false);
+        self.set_failed(false);
+        (self.first_entry, self.last_exit, self.self_time) = (0, 0, 0);
+        if let Some(details) = &mut self.details {
+            details.forget_children();
+        }
+    }
+
+    /// Comes before an entry is added that is not of the one kind that all others are.
+    #[inline(never)]
+    fn mix_entries(&mut self, is_attached: bool, spare: &mut SpareDetails) {
+        let had_attached = self.has_attached_entry();
+        if !self.has_mixed_entries() && (had_attached || self.is_entered()) {
+            self.set_mixed_entries(true);
+            spare.of(self).attached = AttachedEntries {
+                last_exit: self.last_exit,
+                running: if had_attached { self.threads_inside } else { 0 },
+            };
+        }
+        if self.has_mixed_entries() {
+            let running = &mut spare.of(self).attached.running;
+            *running = running.saturating_add(is_attached.into());
+        }
+        self.set_attached_entry(true);
     }
 }
 

@@ -1,25 +1,52 @@
 //! What only some calls need. It comes from a pool, so that a span allocates nothing.
 
-use super::{Call, Fields};
+use std::sync::Arc;
+
+use super::{Call, Children, Descendants, Fields, SharedFields, allowance::Allowance};
 use crate::sync::Pool;
 
 /// After a burst of open spans, all but this many are given back to the system.
 const MOST_SPARE: usize = 1_024;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Details {
     pub(crate) fields: Fields,
+    /// Once a kept descendant needs them.
+    shared_fields: Option<SharedFields>,
+    pub(crate) children: Children,
+    pub(crate) descendants: Descendants,
+    /// Only in a call that [has mixed entries](Call::has_mixed_entries).
+    pub(super) attached: AttachedEntries,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct AttachedEntries {
+    pub(super) last_exit: u64,
+    pub(super) running: u16,
 }
 
 impl Details {
-    #[inline]
-    fn is_empty(&self) -> bool {
-        self.fields.is_empty()
+    pub(crate) fn update_fields(&mut self, newer: &mut Fields) {
+        self.fields.update(newer);
+        if let Some(shared) = &self.shared_fields {
+            shared.set(&self.fields);
+        }
     }
 
-    #[inline]
-    fn clear(&mut self) {
-        self.fields.clear();
+    pub(crate) fn share_fields(&mut self) -> SharedFields {
+        let share = || SharedFields::of(&self.fields);
+        self.shared_fields.get_or_insert_with(share).clone()
+    }
+
+    /// Whether any call has closed beneath this one.
+    pub(crate) fn has_calls(&self) -> bool {
+        self.descendants.len() > 0
+    }
+
+    #[inline(always)]
+    pub(super) fn forget_children(&mut self) {
+        self.children.clear();
+        self.descendants.clear();
     }
 }
 
@@ -27,37 +54,57 @@ impl Details {
 pub(crate) struct SpareDetails {
     #[allow(clippy::vec_box, reason = "calls take the boxes")]
     at_hand: Vec<Box<Details>>,
-    pool: std::sync::Arc<Pool<Box<Details>>>,
+    pool: Arc<Pool<Box<Details>>>,
+    allowance: Allowance,
 }
 
 impl SpareDetails {
     pub(crate) fn new() -> Self {
-        let (at_hand, pool) = (Vec::new(), Pool::new(MOST_SPARE).into());
-        Self { at_hand, pool }
+        Self {
+            at_hand: Vec::new(),
+            pool: Pool::new(MOST_SPARE).into(),
+            allowance: Allowance::new(),
+        }
     }
 
     /// Another thread's end of the same pool.
     pub(crate) fn sibling(&self) -> Self {
-        let (at_hand, pool) = (Vec::new(), self.pool.clone());
-        Self { at_hand, pool }
+        Self {
+            at_hand: Vec::new(),
+            pool: Arc::clone(&self.pool),
+            allowance: self.allowance.sibling(),
+        }
     }
 
     /// The details of `call`, which gets empty ones if it has none.
     #[inline(always)]
     pub(crate) fn of<'a>(&mut self, call: &'a mut Call) -> &'a mut Details {
-        (call.details).get_or_insert_with(|| self.pool.take(&mut self.at_hand).unwrap_or_default())
+        let take = || (self.pool.take(&mut self.at_hand)).unwrap_or_else(|| self.make());
+        call.details.get_or_insert_with(take)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn recycle(&mut self, mut details: Box<Details>) {
-        details.clear();
+        details.fields.clear();
+        details.shared_fields = None;
+        details.forget_children();
         self.pool.give(&mut self.at_hand, details);
     }
 
+    /// For a call that is just getting its row, and so has no children yet.
     #[inline]
-    pub(crate) fn recycle_if_empty(&mut self, call: &mut Call) {
-        if let Some(details) = call.details.take_if(|details| details.is_empty()) {
+    pub(crate) fn recycle_unless_fields(&mut self, call: &mut Call) {
+        if let Some(details) = call.details.take_if(|details| details.fields.is_empty()) {
             self.pool.give(&mut self.at_hand, details);
         }
+    }
+
+    #[cold]
+    fn make(&self) -> Box<Details> {
+        Box::new(Details {
+            children: Children::new(self.allowance.sibling()),
+            descendants: Descendants::new(self.allowance.sibling()),
+            ..Details::default()
+        })
     }
 }

@@ -1,6 +1,10 @@
 //! The values of those fields of a span that a setting names.
 
-use std::mem;
+use std::{mem, sync::Arc};
+
+use parking_lot::Mutex;
+
+use crate::{profile::FieldValue, sync::lock};
 
 /// Why a field's value is wanted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -9,16 +13,18 @@ pub(crate) struct FieldUses {
     pub(crate) label: Option<usize>,
     /// As the subject of a slow call's line.
     pub(crate) subject: bool,
+    pub(crate) capture: bool,
+    pub(crate) outcome: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Value {
     name: &'static str,
     uses: FieldUses,
     text: String,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Fields {
     /// Those from `count` on are only kept for their buffers.
     values: Vec<Value>,
@@ -71,6 +77,25 @@ impl Fields {
         self.find(|uses| uses.subject)
     }
 
+    /// Each name with its value.
+    #[inline]
+    pub(crate) fn captured(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.named(|uses| uses.capture)
+    }
+
+    /// Each name with its value.
+    #[inline]
+    pub(crate) fn outcomes(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.named(|uses| uses.outcome)
+    }
+
+    pub(crate) fn copy_captured(&self) -> Vec<FieldValue> {
+        (self
+            .captured()
+            .map(|(name, value)| (name.into(), value.into())))
+        .collect()
+    }
+
     /// Once the span has its row, values that are only labels are of no more use.
     #[inline]
     pub(crate) fn drop_if_only_labels(&mut self) {
@@ -93,7 +118,38 @@ impl Fields {
     }
 
     #[inline]
+    fn named(&self, wanted: fn(FieldUses) -> bool) -> impl Iterator<Item = (&'static str, &str)> {
+        (self.set_values().filter(move |value| wanted(value.uses))).map(|v| (v.name, &*v.text))
+    }
+
+    #[inline]
     fn set_values(&self) -> impl Iterator<Item = &Value> {
         self.values[..self.count].iter()
+    }
+}
+
+/// The captured values of a call, for its kept descendants. They can still change after those closed.
+#[derive(Clone)]
+pub(crate) struct SharedFields(Arc<Mutex<Vec<FieldValue>>>);
+
+impl SharedFields {
+    pub(super) fn of(fields: &Fields) -> Self {
+        Self(Arc::new(Mutex::new(fields.copy_captured())))
+    }
+
+    pub(super) fn set(&self, fields: &Fields) {
+        let values = fields.copy_captured();
+        *lock(&self.0) = values;
+    }
+
+    pub(crate) fn values(&self) -> Vec<FieldValue> {
+        lock(&self.0).clone()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        /// With the counts of the `Arc`s.
+        const EACH: usize = 2 * size_of::<FieldValue>();
+        let bytes = |(name, value): &FieldValue| EACH + name.len() + value.len();
+        EACH + lock(&self.0).iter().map(bytes).sum::<usize>()
     }
 }

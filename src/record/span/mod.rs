@@ -1,15 +1,23 @@
 //! The open spans: the table that holds them, and what each knows of its call.
 
+mod allowance;
 mod call;
+mod children;
+mod descendants;
 mod details;
 mod fields;
 mod id;
 mod table;
+mod walk;
 
 pub(super) use self::{
     call::Call,
+    children::Children,
+    descendants::{Calls, Captured, Descendants},
     details::{Details, SpareDetails},
+    fields::SharedFields,
     table::{FreeIds, SpanTable},
+    walk::Child,
 };
 pub(crate) use self::{
     fields::{FieldUses, Fields},

@@ -5,7 +5,7 @@ use std::{
     collections::VecDeque,
     sync::{
         Arc, OnceLock,
-        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
     },
 };
 
@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use super::{Archive, Stack, Tables, Thread};
 use crate::{
     profile::{Measured, ThreadName, limit},
-    record::span::{Call, Span, SpareDetails},
+    record::span::{Call, Span, SpanId, SpareDetails},
     sync::{Access, Guard, Owner, Segmented, SpinLock, back_off, lock},
 };
 
@@ -43,6 +43,10 @@ pub(crate) struct Threads {
     members: Mutex<Members>,
     /// Whether a thread may have ended with entries open.
     has_departed: AtomicBool,
+    /// The thread that made the recorder.
+    builder: ThreadKey,
+    /// That of no place while the builder has none.
+    builders_number: AtomicU32,
     measured: Measured,
     spare_details: SpareDetails,
 }
@@ -76,6 +80,8 @@ impl Threads {
             places: Segmented::default(),
             members: Mutex::default(),
             has_departed: AtomicBool::new(false),
+            builder: ThreadKey::of_this_thread(),
+            builders_number: AtomicU32::new(u32::MAX),
             measured,
             spare_details: SpareDetails::new(),
         }
@@ -88,6 +94,20 @@ impl Threads {
 
     pub(crate) fn get(&self, number: u32) -> Option<&SpinLock<Thread>> {
         Some(self.places.get(number)?.get()?)
+    }
+
+    /// The span that the builder's thread is inside, for another thread, which may then reach it.
+    #[inline(never)]
+    pub(crate) fn builders_span(&self, tables: &Tables, asking: u32) -> Option<SpanId> {
+        let number = Some(self.builders_number.load(Relaxed)).filter(|&n| n != asking)?;
+        let builder = &mut *self.get(number)?.lock();
+        let id = builder.stack.entries().find(|frame| !frame.is_ours)?.span;
+        (tables.spans).share(tables.spans.get(id)?, &mut builder.owner);
+        Some(id)
+    }
+
+    pub(crate) fn has_any(&self) -> bool {
+        self.get(0).is_some()
     }
 
     /// Gives the calling thread its place, or the one that it had.
@@ -107,6 +127,9 @@ impl Threads {
             self.end_departed_among(&mut members, tables, None);
         }
         let number = member.number;
+        if key == self.builder {
+            self.builders_number.store(number, Relaxed);
+        }
         members.running.insert(key, member);
         (number, Arc::clone(self.place(number)))
     }
@@ -118,6 +141,9 @@ impl Threads {
         let Some(mut member) = members.running.remove(&key) else {
             return;
         };
+        if key == self.builder {
+            self.builders_number.store(u32::MAX, Relaxed);
+        }
         if open == 0 {
             return members.end(key, member);
         }
@@ -229,6 +255,10 @@ impl Threads {
             members.places - 1
         });
         let mut thread = self.place(number).lock();
+        thread.owner.signature = match name {
+            ThreadName::One { number, .. } => number.try_into().unwrap_or(0),
+            _ => 0,
+        };
         thread.name = Some(name.clone());
         thread.stack = Stack::of_this_thread(self.measured);
         Member {

@@ -1,6 +1,7 @@
 //! What each thread records by itself, and the list of all threads.
 
 mod archive;
+mod endings;
 mod list;
 mod nodes;
 mod stack;
@@ -10,8 +11,8 @@ mod usage;
 pub(super) use self::{
     archive::Archive,
     list::{ThreadKey, Threads},
-    nodes::Counters,
+    nodes::{Counters, NodeId, Nodes},
     stack::Stack,
-    state::{Harvest, Tables, Thread},
+    state::{Extras, Harvest, Tables, Thread},
     usage::Reading,
 };

@@ -2,9 +2,9 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::usage::RowUsage;
+use super::{endings::Endings, usage::RowUsage};
 use crate::{
-    profile::{Figures, Nanos},
+    profile::{Distribution, Figures, Histogram, Nanos, Split},
     record::row::{Histograms, RowId, Samples, Series},
 };
 
@@ -22,9 +22,11 @@ pub(crate) struct Counters {
     pub(crate) self_time: Nanos,
     pub(crate) detached_time: Nanos,
     pub(crate) waiting: Nanos,
+    pub(crate) split: Split,
     pub(crate) first_entry: u64,
     pub(crate) detached: bool,
     pub(crate) usage: Option<Box<RowUsage>>,
+    pub(crate) endings: Option<Box<Endings>>,
 }
 
 impl Default for Counters {
@@ -35,9 +37,11 @@ impl Default for Counters {
             self_time: 0,
             detached_time: 0,
             waiting: 0,
+            split: Split::default(),
             first_entry: u64::MAX,
             detached: false,
             usage: None,
+            endings: None,
         }
     }
 }
@@ -55,17 +59,30 @@ impl Counters {
         self.self_time += other.self_time;
         self.detached_time += other.detached_time;
         self.waiting += other.waiting;
+        self.split = self.split.plus(other.split);
         self.first_entry = self.first_entry.min(other.first_entry);
         self.detached |= other.detached;
         if let Some(usage) = &other.usage {
             self.usage.get_or_insert_default().add(usage);
+        }
+        if let Some(endings) = &other.endings {
+            self.endings.get_or_insert_default().add(endings);
         }
     }
 
     /// The sums of a row in a profile that began at `epoch`.
     pub(crate) fn to_figures(&self, epoch: u64) -> Figures {
         let usage = self.usage.as_deref().copied().unwrap_or_default();
+        let endings = self.endings.as_deref().cloned().unwrap_or_default();
+        let finished = |finished: Histogram| Distribution {
+            finished,
+            ..Distribution::default()
+        };
+        let outcomes = (endings.outcomes.into_iter()).filter(|(_, all)| all.count() > 0);
         Figures {
+            split: self.split,
+            failed: finished(endings.failed),
+            outcomes: (outcomes.map(|(outcome, all)| (outcome, finished(all)))).collect(),
             time: self.time,
             self_time: self.self_time,
             detached_time: self.detached_time,
@@ -85,6 +102,8 @@ pub(crate) struct Node {
     pub(crate) row: RowId,
     pub(crate) counters: Counters,
     pub(crate) samples: Samples,
+    /// No call with less latency can be among the slowest. Other threads may have raised the bar.
+    pub(crate) slowest_from: u64,
     full_batches: u8,
     /// Under `(overflow)`, nested spans share a row. Its Time is then the time that any was open:
     /// these are how many are, and when the first began.
@@ -178,6 +197,7 @@ impl Nodes {
             row,
             counters: Counters::default(),
             samples: Samples::default(),
+            slowest_from: 0,
             full_batches: 0,
             nesting: (0, 0),
         });

@@ -26,6 +26,8 @@ pub(crate) struct Frame {
     pub(crate) is_over: bool,
     /// A `(blocked)` wait, which `tracing` does not know of.
     pub(crate) is_ours: bool,
+    /// It began in a destructor during a panic, which is then not the span's failure.
+    pub(crate) began_unwinding: bool,
     /// Further enters of the same span on this thread. They are ignored, with their exits.
     pub(crate) reentries: u32,
     /// How often the layer may have been reloaded before the enter.
@@ -135,6 +137,7 @@ impl Stack {
             is_detached: false,
             is_over: false,
             is_ours: false,
+            began_unwinding: std::thread::panicking(),
             reentries: 0,
             reloads,
             usage: None,

@@ -9,10 +9,10 @@ use super::{
     nodes::{Node, Nodes},
 };
 use crate::{
-    profile::{Nanos, ThreadName},
+    profile::{Nanos, ThreadName, limit},
     record::{
         row::{Histograms, RowCache, RowId, SharedTree},
-        span::{Call, Span, SpanId, SpanTable, SpareDetails},
+        span::{Call, SharedFields, Span, SpanId, SpanTable, SpareDetails},
     },
     sync::Owner,
 };
@@ -24,6 +24,8 @@ pub(crate) struct Tables {
     pub(crate) histograms: Histograms,
     /// The setting `nest=stack`.
     pub(crate) nests_by_stack: bool,
+    /// The setting `explain`.
+    pub(crate) explains: bool,
 }
 
 /// It lies behind a lock, which also guards the calls that belong to `owner`.
@@ -46,6 +48,8 @@ pub(crate) struct Extras {
     pub(crate) stray_entries: u64,
     /// The calls that closed after the present snapshot had read them, with their first entries.
     pub(crate) closed_after_reading: Vec<(SpanId, u64)>,
+    /// The calls that settled children meanwhile, with their first entries and settled sums.
+    pub(crate) settled_after_reading: Vec<(SpanId, u64, u64)>,
 }
 
 /// What a thread has counted since the last harvest.
@@ -108,12 +112,22 @@ impl Thread {
         let now = self.stack.last;
         let id = self.nodes.id(row);
         let node = &mut self.nodes[id];
-        match call.begin_entry(now) {
-            None => node.counters.begin_call(now),
-            Some(waited) => node.counters.waiting += Nanos::from(waited),
-        }
+        let waited = call.begin_entry(now, is_detached, &mut self.spare_details);
+        let parent = call.parent.filter(|_| tables.explains);
+        drop(call);
         node.counters.detached |= is_detached;
         node.begin_entry(now);
+        match waited {
+            Some(waited) => node.counters.waiting += Nanos::from(waited),
+            None => {
+                node.counters.begin_call(now);
+                if let Some(mut parent) =
+                    parent.and_then(|id| tables.spans.call(id, &mut self.owner))
+                {
+                    self.spare_details.of(&mut parent).children.open += 1;
+                }
+            }
+        }
         self.stack.start(position, row, id, is_detached);
         released
     }
@@ -123,14 +137,33 @@ impl Thread {
     pub(crate) fn end(&mut self, tables: &Tables, span: Option<Span>, position: usize) {
         let counted = self.stack.end(position, &mut self.nodes);
         if let Some(mut call) = span.and_then(|span| span.call(&mut self.owner)) {
+            let frame = &self.stack.frames[position];
             match counted {
-                Some(_) => call.end_entry(self.stack.last, self.stack.frames[position].self_time),
+                Some(_) => call.end_entry(self.stack.last, frame.self_time, frame.is_detached),
                 None => call.remove_thread(),
             }
+            call.sign();
         }
         if let Some((node, length)) = counted {
             (self.nodes).add_entry_time(node, length, &tables.histograms);
         }
+    }
+
+    /// The captured values of a span and its ancestors, the outermost first.
+    pub(crate) fn lineage(&mut self, tables: &Tables, span: Option<SpanId>) -> Vec<SharedFields> {
+        let (mut lineage, mut next) = (Vec::new(), span);
+        // A chain of tasks can be of any length.
+        for _ in 0..limit::DEPTH {
+            let Some(mut call) = next.and_then(|id| tables.spans.call(id, &mut self.owner)) else {
+                break;
+            };
+            if !call.site.fields().is_empty() {
+                lineage.push(self.spare_details.of(&mut call).share_fields());
+            }
+            next = call.parent;
+        }
+        lineage.reverse();
+        lineage
     }
 
     /// Ends an entry for which this thread has seen no exit.
@@ -202,6 +235,7 @@ impl Thread {
         let lets_go = is_detached && call.depth == u8::MAX && call.holds_parent();
         if lets_go {
             call.set_holds_parent(false);
+            call.set_loose_parent(true);
         }
         drop(call);
         if is_new {
@@ -248,6 +282,7 @@ impl Thread {
         let beneath = outer.next().map(|frame| frame.span);
         let released = mem::replace(&mut call.parent, beneath).filter(|_| call.holds_parent());
         call.set_holds_parent(false);
+        call.set_loose_parent(true);
         let is_shared = call.is_shared();
         drop(call);
         if let Some(parent) = beneath
@@ -289,6 +324,6 @@ fn place_by_labels(
     let fields = &mut spare.of(call).fields;
     let row = cache.labelled_row(&tables.rows, parent, site, |index| fields.label(index));
     fields.drop_if_only_labels();
-    spare.recycle_if_empty(call);
+    spare.recycle_unless_fields(call);
     row
 }

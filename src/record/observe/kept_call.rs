@@ -1,0 +1,140 @@
+//! One of a row's slowest calls, as it is stored and as a profile has it.
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    profile::{CallNode, CallTree},
+    record::{
+        row::{RowId, RowInfo},
+        span::{Calls, Captured, Details, SharedFields, SpanId},
+    },
+};
+
+#[derive(Clone)]
+pub(crate) struct KeptCall {
+    pub(super) id: SpanId,
+    pub(super) call: Calls,
+    pub(super) bytes: usize,
+    contents: Contents,
+}
+
+#[derive(Clone, Default)]
+struct Contents {
+    descendants: Vec<Calls>,
+    are_merged: bool,
+    /// The call's own come last.
+    captured: Captured,
+    lineage: Vec<SharedFields>,
+}
+
+impl KeptCall {
+    /// It uses the memory of the call that it displaces.
+    pub(crate) fn new(
+        id: SpanId,
+        mut call: Calls,
+        details: Option<&Details>,
+        lineage: Vec<SharedFields>,
+        displaced: Option<Self>,
+    ) -> Self {
+        let mut contents = displaced.map(|kept| kept.contents).unwrap_or_default();
+        contents.descendants.clear();
+        contents.captured.clear();
+        contents.lineage = lineage;
+        if let Some(Details {
+            descendants,
+            fields,
+            ..
+        }) = details
+        {
+            contents.descendants.reserve_exact(descendants.len());
+            contents.descendants.extend(descendants.iter());
+            contents.are_merged = descendants.is_merged();
+            contents.captured.add(&descendants.captured);
+            call.fields = contents.captured.add_fields(fields);
+        }
+        let bytes = size_of::<Self>()
+            + contents.descendants.capacity() * size_of::<Calls>()
+            + contents.captured.bytes()
+            + (contents.lineage.iter().map(SharedFields::bytes)).sum::<usize>();
+        Self {
+            id,
+            call,
+            bytes,
+            contents,
+        }
+    }
+
+    /// In a profile that began at `epoch`.
+    pub(crate) fn to_tree(&self, rows: &[RowInfo], epoch: u64) -> CallTree {
+        let Contents {
+            descendants,
+            captured,
+            lineage,
+            ..
+        } = &self.contents;
+        let mut values = captured.values();
+        let nodes = (descendants.iter().chain([&self.call])).map(|calls| CallNode {
+            fields: values.by_ref().take(calls.fields.into()).collect(),
+            ..calls.to_node(epoch)
+        });
+        let parents = match self.contents.are_merged {
+            true => parents_by_row(descendants, rows),
+            false => parents_in_list(descendants),
+        };
+        CallTree {
+            calls: lay_out(nodes.collect(), &parents),
+            inherited: lineage.iter().flat_map(SharedFields::values).collect(),
+        }
+    }
+}
+
+/// The index of each call's parent. The kept call comes after all.
+fn parents_in_list(listed: &[Calls]) -> Vec<usize> {
+    let mut parents = vec![listed.len(); listed.len()];
+    for (index, call) in listed.iter().enumerate() {
+        let (first, mut after) = (index.saturating_sub(call.descendants.into()), index);
+        while after > first {
+            parents[after - 1] = index;
+            after = after.saturating_sub(1 + usize::from(listed[after - 1].descendants));
+        }
+    }
+    parents
+}
+
+/// As [`parents_in_list`]. The rows under `(overflow)` have lost their paths.
+fn parents_by_row(merged: &[Calls], rows: &[RowInfo]) -> Vec<usize> {
+    let indices: FxHashMap<RowId, usize> = merged.iter().map(|calls| calls.row).zip(0..).collect();
+    let parent = |calls: &Calls| indices.get(&rows[calls.row.index()].parent?).copied();
+    (merged.iter().map(|c| parent(c).unwrap_or(merged.len()))).collect()
+}
+
+/// Puts `nodes`, of which the last is the root, depth first.
+pub(crate) fn lay_out(mut nodes: Vec<CallNode>, parents: &[usize]) -> Vec<CallNode> {
+    let mut children = vec![Vec::new(); nodes.len()];
+    for (child, &parent) in parents.iter().enumerate() {
+        children[parent].push(child);
+    }
+    let mut downwards = vec![parents.len()];
+    for next in 0..nodes.len() {
+        downwards.extend(&children[downwards[next]]);
+    }
+    for &child in downwards[1..].iter().rev() {
+        let (start, end) = (nodes[child].start, nodes[child].end);
+        let size = nodes[child].descendants + 1;
+        let parent = &mut nodes[parents[child]];
+        parent.descendants += size;
+        if parent.count == 0 {
+            (parent.start, parent.end) = (parent.start.min(start), parent.end.max(end));
+        }
+    }
+
+    let (mut laid_out, mut pending) = (Vec::with_capacity(nodes.len()), vec![parents.len()]);
+    while let Some(index) = pending.pop() {
+        children[index].sort_by_key(|&child| (nodes[child].start, nodes[child].row));
+        pending.extend(children[index].iter().rev());
+        let mut node = std::mem::take(&mut nodes[index]);
+        node.start = node.start.min(node.end);
+        laid_out.push(node);
+    }
+    laid_out
+}

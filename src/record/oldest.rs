@@ -1,0 +1,97 @@
+//! The oldest open calls, with the open calls beneath them: where a program hangs.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    observe::kept_call::lay_out,
+    open_calls::{OpenCall, lineage},
+    row::RowId,
+    span::{Calls, SharedFields},
+};
+use crate::profile::{
+    CallNode, CallTree,
+    limit::{CALLS_PER_TREE, OLDEST_OPEN_CALLS},
+};
+
+/// Their latencies run up to `now`, in a profile that began at `epoch`.
+pub(super) fn trees(calls: &mut [OpenCall], now: u64, epoch: u64) -> Vec<CallTree> {
+    let mut children = FxHashMap::<Option<usize>, Vec<usize>>::default();
+    for (index, open) in (calls.iter().enumerate()).filter(|(_, open)| open.call.has_begun()) {
+        let parent = open.parent.filter(|&at| calls[at].call.has_begun());
+        children.entry(parent).or_default().push(index);
+    }
+    let (roots, _) = choose(children.remove(&None).unwrap_or_default(), calls);
+    let tree = |root: usize| CallTree {
+        calls: nodes(root, calls, &mut children, now, epoch),
+        inherited: (lineage(calls, calls[root].parent).iter())
+            .flat_map(SharedFields::values)
+            .collect(),
+    };
+    roots.into_iter().map(tree).collect()
+}
+
+/// The few of `siblings` to show, oldest first, and the rest. Rows take turns, or a pool of idle
+/// workers would hide the one request that hangs.
+fn choose(mut siblings: Vec<usize>, calls: &[OpenCall]) -> (Vec<usize>, Vec<usize>) {
+    let age = |&index: &usize| (calls[index].call.first_entry, calls[index].row);
+    siblings.sort_by_key(age);
+    let mut turns = FxHashMap::<RowId, usize>::default();
+    siblings.sort_by_cached_key(|&index| {
+        let turn = turns.entry(calls[index].row).or_default();
+        std::mem::replace(turn, *turn + 1)
+    });
+    let rest = siblings.split_off(siblings.len().min(OLDEST_OPEN_CALLS));
+    siblings.sort_by_key(age);
+    (siblings, rest)
+}
+
+fn nodes(
+    root: usize,
+    calls: &[OpenCall],
+    children: &mut FxHashMap<Option<usize>, Vec<usize>>,
+    now: u64,
+    epoch: u64,
+) -> Vec<CallNode> {
+    let until_now = |index: usize| {
+        let call = calls[index].summary();
+        let end = now.max(call.end);
+        let latency = end - call.start;
+        Calls {
+            end,
+            latency,
+            ..call
+        }
+    };
+    let node = |index: usize| {
+        let details = calls[index].call.details.as_ref();
+        CallNode {
+            fields: details.map_or_else(Vec::new, |details| details.fields.copy_captured()),
+            ..until_now(index).to_node(epoch)
+        }
+    };
+
+    // Each with the position of its parent, which is `None` for the root.
+    let mut below: Vec<(CallNode, Option<usize>)> = Vec::new();
+    let mut pending = VecDeque::from([(root, None)]);
+    while let Some((index, position)) = pending.pop_front() {
+        let (shown, rest) = choose(children.remove(&Some(index)).unwrap_or_default(), calls);
+        for child in shown {
+            pending.push_back((child, Some(below.len())));
+            below.push((node(child), position));
+        }
+        let mut by_row = BTreeMap::<RowId, Calls>::new();
+        for call in rest.into_iter().map(until_now) {
+            (by_row.entry(call.row).and_modify(|sums| sums.add(&call))).or_insert(call);
+        }
+        below.extend((by_row.into_values()).map(|sums| (sums.to_node(epoch), position)));
+        if below.len() >= CALLS_PER_TREE {
+            below.truncate(CALLS_PER_TREE - 1);
+            break;
+        }
+    }
+    let parents: Vec<_> = (below.iter().map(|(_, at)| at.unwrap_or(below.len()))).collect();
+    let below = below.into_iter().map(|(node, _)| node);
+    lay_out(below.chain([node(root)]).collect(), &parents)
+}

@@ -1,0 +1,175 @@
+//! A snapshot's copies of the open calls, which it splits as if they ended now.
+
+use std::iter::successors;
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    observe::{Books, Ended, Slowest},
+    row::{RowId, site},
+    span::{Call, Calls, SharedFields, SpanId, SpareDetails},
+    thread::{Extras, Nodes},
+};
+use crate::{
+    profile::{CallState, limit},
+    sync::Access,
+};
+
+/// A span that has a row and has not closed.
+pub(super) struct OpenCall {
+    pub(super) id: SpanId,
+    pub(super) row: RowId,
+    pub(super) call: Call,
+    /// An index among the open calls.
+    pub(super) parent: Option<usize>,
+    last_thread: u16,
+    pub(super) is_running: bool,
+}
+
+impl OpenCall {
+    pub(super) fn summary(&self) -> Calls {
+        let state = match self.is_running {
+            true => CallState::Running,
+            false => CallState::Waiting,
+        };
+        Calls {
+            state,
+            ..self.call.summary(self.row, self.last_thread)
+        }
+    }
+}
+
+/// An entry that was under way when its thread was visited.
+pub(super) struct RunningEntry {
+    pub(super) now: u64,
+    pub(super) self_time: u64,
+    pub(super) is_detached: bool,
+    pub(super) thread: u16,
+}
+
+/// Gathers the open calls while the threads go on.
+#[derive(Default)]
+pub(super) struct Reader {
+    calls: Vec<OpenCall>,
+    running: Vec<(usize, RunningEntry)>,
+    by_id: FxHashMap<SpanId, usize>,
+    /// By id and first entry: the settled sum since, or `None` for a call that has closed.
+    changed: FxHashMap<(SpanId, u64), Option<u64>>,
+}
+
+impl Reader {
+    /// A later reading of a call replaces an earlier one.
+    pub(super) fn read(
+        &mut self,
+        id: SpanId,
+        call: &mut Access<Call>,
+        entry: Option<RunningEntry>,
+    ) {
+        let Some(row) = call.row else { return };
+        call.set_read(true);
+        let open = OpenCall {
+            id,
+            row,
+            call: Call::clone(call),
+            parent: None,
+            last_thread: call.signature(),
+            is_running: false,
+        };
+        let is_same =
+            |earlier: &Call| !earlier.has_begun() || call.first_entry <= earlier.last_exit;
+        let known = self.by_id.get(&id).copied();
+        let index = (known.filter(|&at| is_same(&self.calls[at].call))).unwrap_or(self.calls.len());
+        match self.calls.get_mut(index) {
+            Some(earlier) => *earlier = open,
+            None => self.calls.push(open),
+        }
+        self.by_id.insert(id, index);
+        self.running.extend(entry.map(|entry| (index, entry)));
+    }
+
+    /// What happened to a call after it was read is among its thread's counters.
+    pub(super) fn note_changes(&mut self, extras: &Extras) {
+        (self.changed).extend((extras.closed_after_reading.iter()).map(|&call| (call, None)));
+        for &(id, first_entry, settled) in &extras.settled_after_reading {
+            let known = self.changed.entry((id, first_entry)).or_insert(Some(0));
+            *known = known.map(|known| known.max(settled));
+        }
+    }
+
+    /// The calls, with their running entries ended.
+    pub(super) fn finish(mut self) -> Vec<OpenCall> {
+        for (index, entry) in self.running {
+            let open = &mut self.calls[index];
+            (open.call).end_entry(entry.now, entry.self_time, entry.is_detached);
+            (open.is_running, open.last_thread) = (true, entry.thread);
+        }
+        self.calls.retain_mut(|open| {
+            let change = self.changed.get(&(open.id, open.call.first_entry));
+            if let (Some(&Some(settled)), Some(details)) = (change, &mut open.call.details) {
+                details.children.catch_up(settled);
+            }
+            change != Some(&None)
+        });
+
+        self.by_id.clear();
+        (self.by_id).extend(self.calls.iter().map(|open| open.id).zip(0..));
+        for index in 0..self.calls.len() {
+            let child = &self.calls[index].call;
+            let parent = child.parent.and_then(|id| self.by_id.get(&id).copied());
+            self.calls[index].parent =
+                parent.filter(|&at| child.may_be_child_of(&self.calls[at].call));
+        }
+        self.calls
+    }
+}
+
+/// The captured values of a call and its ancestors, the outermost first.
+pub(super) fn lineage(calls: &mut [OpenCall], index: Option<usize>) -> Vec<SharedFields> {
+    let upwards = successors(index, |&index| calls[index].parent).take(limit::DEPTH);
+    let upwards: Vec<usize> = upwards.collect();
+    let mut share = |&index: &usize| Some(calls[index].call.details.as_mut()?.share_fields());
+    upwards.iter().rev().filter_map(&mut share).collect()
+}
+
+/// Ends the calls, children first, as the recording would. Returns what that adds to the rows.
+pub(super) fn end_all(mut calls: Vec<OpenCall>, slowest: &Slowest, has_captures: bool) -> Nodes {
+    let mut open_children = vec![0; calls.len()];
+    for parent in calls.iter().filter_map(|open| open.parent) {
+        open_children[parent] += 1;
+    }
+    let mut ready: Vec<usize> = (0..calls.len())
+        .filter(|&at| open_children[at] == 0)
+        .collect();
+    let (mut nodes, mut spare) = (Nodes::default(), SpareDetails::new());
+    let mut books = Books {
+        nodes: &mut nodes,
+        slowest,
+        has_trees: slowest.per_row > 0,
+    };
+    while let Some(index) = ready.pop() {
+        let open = &mut calls[index];
+        let (id, parent, has_begun) = (open.id, open.parent, open.call.has_begun());
+        let mut ended = Ended {
+            calls: open.summary(),
+            node: books.nodes.id(open.row),
+            awaited: open.call.awaited(),
+            takes_share: has_begun && site::takes_share(open.call.site),
+            kept_as: None,
+        };
+        let mut details = open.call.details.take();
+        if has_begun {
+            books.split(&ended, details.as_deref_mut());
+        }
+        if has_begun && books.is_slow(&ended) {
+            let lineage = lineage(&mut calls, parent.filter(|_| has_captures));
+            books.keep(id, &mut ended, details.as_deref(), lineage);
+        }
+        let Some(parent) = parent else { continue };
+        // The parent's entries have ended, so this is as in a pause: none can be relied on.
+        let call = &mut calls[parent].call;
+        books.hand_over(ended, details.as_deref_mut(), call, &mut spare, true);
+        open_children[parent] -= 1;
+        ready.extend((open_children[parent] == 0).then_some(parent));
+    }
+    nodes
+}

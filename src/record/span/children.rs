@@ -1,0 +1,131 @@
+//! What a call knows of its direct children, in order to split its latency.
+
+use std::{cmp::Reverse, ops::Range};
+
+use super::{
+    allowance::Allowance,
+    walk::{self, Child},
+};
+use crate::profile::limit::UNSETTLED_CHILDREN;
+
+/// So many may stay unsettled however little memory is left.
+const ALWAYS_UNSETTLED: usize = 32;
+
+#[derive(Clone, Default)]
+pub(crate) struct Children {
+    /// Those that have begun and not closed. Each can still take the share of a closed one.
+    pub(crate) open: u32,
+    /// The sum of the shares that are final.
+    pub(crate) settled: u64,
+    unsettled: Vec<Child>,
+    allowance: Allowance,
+}
+
+impl Children {
+    pub(super) fn new(allowance: Allowance) -> Self {
+        Self {
+            allowance,
+            ..Self::default()
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn are_settled(&self) -> bool {
+        self.unsettled.is_empty()
+    }
+
+    /// Where the last of the unsettled ones ends.
+    pub(crate) fn end(&self) -> u64 {
+        (self.unsettled.iter().map(|child| child.end).max()).unwrap_or(0)
+    }
+
+    /// Returns false if there is no room, for which there is [`Children::condense`].
+    pub(crate) fn make_room(&mut self) -> bool {
+        let length = self.unsettled.len();
+        if length == self.unsettled.capacity() && length < UNSETTLED_CHILDREN {
+            if length >= ALWAYS_UNSETTLED && self.allowance.is_spent() {
+                return false;
+            }
+            self.unsettled.reserve(1);
+            (self.allowance).set(self.unsettled.capacity() * size_of::<Child>());
+        }
+        length < UNSETTLED_CHILDREN
+    }
+
+    pub(crate) fn add(&mut self, child: Child) {
+        self.unsettled.push(child);
+    }
+
+    /// Gives each unsettled child its final share of `awaited`, and tells `grant` of it.
+    pub(crate) fn settle(&mut self, awaited: Range<u64>, mut grant: impl FnMut(&Child)) {
+        walk::walk(&mut self.unsettled, awaited);
+        for child in self.unsettled.drain(..).filter(|child| child.share > 0) {
+            self.settled += child.share;
+            grant(&child);
+        }
+    }
+
+    /// Replaces the oldest children by one for each row, as long as their shares seem to be so far.
+    /// `estimate` is told of each.
+    ///
+    /// They stay unsettled, as it is not known yet whether the call will wait for them, or for a
+    /// child that is still open.
+    #[cold]
+    pub(crate) fn condense(&mut self, awaited: Range<u64>, estimate: impl FnMut(&Child)) {
+        let all = &mut self.unsettled;
+        walk::sort(all);
+        // Those that may never be awaited must not drag the others along.
+        let surely = all.partition_point(|child| child.end <= awaited.end);
+        let group = match 2 * surely >= all.len() {
+            true => 0..surely,
+            false => surely..all.len(),
+        };
+        let end = all[group.end - 1].end;
+        walk::walk(&mut all[group.clone()], awaited.start..end);
+        walk::sort(&mut all[group.clone()]);
+
+        let oldest = group.start..group.start + group.len() / 2;
+        all[oldest.clone()].iter().for_each(estimate);
+        let left = unite_by_row(&mut all[oldest.clone()], awaited.start);
+        all.drain(oldest.start + left..oldest.end);
+    }
+
+    /// For a snapshot's copy, when the original has been `settled` since.
+    pub(crate) fn catch_up(&mut self, settled: u64) {
+        if self.settled < settled {
+            self.settled = settled;
+            self.unsettled.clear();
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn clear(&mut self) {
+        (self.open, self.settled) = (0, 0);
+        self.unsettled.clear();
+        if self.allowance.is_short() {
+            self.unsettled = Vec::new();
+            self.allowance.set(0);
+        }
+    }
+}
+
+/// Puts one child for each row at the front, and returns how many: half at most.
+fn unite_by_row(children: &mut [Child], parents_start: u64) -> usize {
+    let with_share = children.iter().filter(|child| child.share > 0);
+    let ends = with_share.map(|child| child.start.max(parents_start) + child.share);
+    let mut end = ends.max().unwrap_or(0);
+
+    children.sort_unstable_by_key(|child| child.row);
+    for same_row in children.chunk_by_mut(|a, b| a.row == b.row) {
+        let shares = same_row.iter_mut().map(|c| std::mem::take(&mut c.share));
+        same_row[0].share = shares.sum();
+    }
+    children.sort_unstable_by_key(|child| Reverse(child.share));
+    let rows = (children.partition_point(|child| child.share > 0)).min(children.len() / 2);
+    for child in &mut children[..rows] {
+        (child.start, child.end) = (end.saturating_sub(child.share), end);
+        (child.kept_as, child.is_many) = (None, true);
+        end = child.start;
+    }
+    rows
+}

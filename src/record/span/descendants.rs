@@ -1,0 +1,255 @@
+//! The calls that have closed beneath an open one, in case it turns out to be among the slowest.
+
+use std::mem;
+
+use rustc_hash::FxHashMap;
+
+use super::{Fields, allowance::Allowance};
+use crate::{
+    profile::{CallNode, CallState, FieldValue, limit::CALLS_PER_TREE},
+    record::row::RowId,
+};
+
+/// So many may be listed however little memory is left.
+const ALWAYS_LISTED: usize = 8;
+/// A larger table is not kept for the next call.
+const MOST_SPARE_ROWS: usize = 256;
+
+/// One call, or several of one row taken together.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Calls {
+    pub(crate) start: u64,
+    pub(crate) end: u64,
+    pub(crate) latency: u64,
+    pub(crate) self_time: u64,
+    pub(crate) critical: u64,
+    /// Zero for a span that was never entered.
+    pub(crate) count: u64,
+    pub(crate) failures: u32,
+    pub(crate) row: RowId,
+    /// The number of the thread that it last ran on, or zero.
+    pub(crate) thread: u16,
+    pub(crate) state: CallState,
+    /// In a list, how many of those just before it stand beneath it.
+    pub(crate) descendants: u8,
+    /// In a list, how many captured values are its own.
+    pub(crate) fields: u8,
+}
+
+impl Calls {
+    #[inline(always)]
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.start = self.start.min(other.start);
+        self.end = self.end.max(other.end);
+        self.latency = self.latency.saturating_add(other.latency);
+        self.self_time = self.self_time.saturating_add(other.self_time);
+        self.critical = self.critical.saturating_add(other.critical);
+        self.count += other.count;
+        self.failures = self.failures.saturating_add(other.failures);
+        self.state = self.state.max(other.state);
+        if self.thread != other.thread {
+            self.thread = 0;
+        }
+    }
+
+    /// Without fields or descendants, in a profile that began at `epoch`.
+    pub(crate) fn to_node(self, epoch: u64) -> CallNode {
+        CallNode {
+            start: self.start.saturating_sub(epoch),
+            end: self.end.saturating_sub(epoch),
+            latency: self.latency,
+            self_time: self.self_time,
+            critical: self.critical,
+            count: self.count,
+            failures: self.failures.into(),
+            row: self.row.index(),
+            thread: (self.thread > 0).then_some(self.thread.into()),
+            state: self.state,
+            ..CallNode::default()
+        }
+    }
+}
+
+/// The captured values of several calls, one after the other.
+#[derive(Clone, Default)]
+pub(crate) struct Captured {
+    /// Each with the length of its value.
+    names: Vec<(&'static str, usize)>,
+    text: String,
+}
+
+impl Captured {
+    /// Returns how many values it added.
+    pub(crate) fn add_fields(&mut self, fields: &Fields) -> u8 {
+        let before = self.names.len();
+        for (name, value) in fields.captured().take(u8::MAX.into()) {
+            self.names.push((name, value.len()));
+            self.text.push_str(value);
+        }
+        (self.names.len() - before) as u8
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, other: &Self) {
+        if !other.names.is_empty() {
+            self.names.extend_from_slice(&other.names);
+            self.text.push_str(&other.text);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn clear(&mut self) {
+        self.names.clear();
+        self.text.clear();
+    }
+
+    pub(crate) fn values(&self) -> impl Iterator<Item = FieldValue> {
+        self.names.iter().scan(0, |end, &(name, length)| {
+            *end += length;
+            Some((name.into(), self.text[*end - length..*end].into()))
+        })
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.names.capacity() * size_of::<(&str, usize)>() + self.text.capacity()
+    }
+}
+
+/// They are listed one by one while there is room, and from then on all merged by row.
+#[derive(Clone, Default)]
+pub(crate) struct Descendants {
+    /// Each after its own descendants.
+    listed: Vec<Calls>,
+    /// In the order of `listed`.
+    pub(crate) captured: Captured,
+    merged: FxHashMap<RowId, Calls>,
+    allowance: Allowance,
+}
+
+impl Descendants {
+    pub(super) fn new(allowance: Allowance) -> Self {
+        Self {
+            allowance,
+            ..Self::default()
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_merged(&self) -> bool {
+        !self.merged.is_empty()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.listed.len() + self.merged.len()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Calls> {
+        self.listed.iter().chain(self.merged.values())
+    }
+
+    /// Adds a child, and returns its position. `own` is what it has beneath it, and its fields.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, mut child: Calls, own: Option<(&mut Self, &Fields)>) -> u8 {
+        if let Some((below, fields)) = own {
+            (child.descendants, child.fields) = self.take_over(below, fields);
+        }
+        if self.is_merged() || !self.make_room(1) {
+            add_by_row(&mut self.merged, &child);
+            return 0;
+        }
+        self.listed.push(child);
+        (self.listed.len() - 1) as u8
+    }
+
+    /// Gives a child its share of the critical path.
+    pub(crate) fn grant(&mut self, position: u8, row: RowId, share: u64) {
+        let listed = self.listed.get_mut(usize::from(position));
+        if let Some(calls) = listed.or_else(|| self.merged.get_mut(&row)) {
+            calls.critical = calls.critical.saturating_add(share);
+        }
+    }
+
+    #[inline(never)]
+    pub(crate) fn merge(&mut self) {
+        (self.listed.iter()).for_each(|calls| add_by_row(&mut self.merged, calls));
+        self.clear_list();
+    }
+
+    #[inline(always)]
+    pub(super) fn clear(&mut self) {
+        self.clear_list();
+        if self.is_merged() {
+            self.merged.clear();
+            self.merged.shrink_to(MOST_SPARE_ROWS);
+        }
+    }
+
+    /// Moves in what lies beneath a child. Returns how many calls and own fields that has.
+    #[inline(never)]
+    fn take_over(&mut self, below: &mut Self, fields: &Fields) -> (u8, u8) {
+        let count = below.listed.len();
+        // The buffers move up a chain of only children, and nothing is copied.
+        if self.len() == 0 && below.len() > 0 {
+            mem::swap(self, below);
+        }
+        if self.is_merged() || below.is_merged() || !self.make_room(below.listed.len() + 1) {
+            if below.merged.len() > self.merged.len() {
+                mem::swap(&mut self.merged, &mut below.merged);
+            }
+            self.merge();
+            (below.iter()).for_each(|calls| add_by_row(&mut self.merged, calls));
+            return (0, 0);
+        }
+        self.listed.extend_from_slice(&below.listed);
+        self.captured.add(&below.captured);
+        match fields.is_empty() {
+            true => (count as u8, 0),
+            false => (count as u8, self.captured.add_fields(fields)),
+        }
+    }
+
+    /// If there is no room for `more`, it merges the list and returns false.
+    #[inline(always)]
+    fn make_room(&mut self, more: usize) -> bool {
+        let needed = self.listed.len() + more;
+        needed <= self.listed.capacity() || self.grow_or_merge(needed)
+    }
+
+    #[cold]
+    fn grow_or_merge(&mut self, needed: usize) -> bool {
+        // The call that they all stand beneath takes one place in a tree.
+        let most = CALLS_PER_TREE - 1;
+        if needed > most || (needed > ALWAYS_LISTED && self.allowance.is_spent()) {
+            self.merge();
+            return false;
+        }
+        let capacity = needed.next_power_of_two().min(most);
+        self.listed.reserve_exact(capacity - self.listed.len());
+        (self.allowance).set(capacity * size_of::<Calls>() + self.captured.bytes());
+        true
+    }
+
+    #[inline(always)]
+    fn clear_list(&mut self) {
+        self.listed.clear();
+        self.captured.clear();
+        if self.listed.capacity() > ALWAYS_LISTED && self.allowance.is_short() {
+            (self.listed, self.captured) = Default::default();
+            self.allowance.set(0);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_by_row(merged: &mut FxHashMap<RowId, Calls>, calls: &Calls) {
+    match merged.get_mut(&calls.row) {
+        Some(sums) => sums.add(calls),
+        None => add_row(merged, *calls),
+    }
+}
+
+#[inline(never)]
+fn add_row(merged: &mut FxHashMap<RowId, Calls>, mut calls: Calls) {
+    (calls.descendants, calls.fields) = (0, 0);
+    merged.insert(calls.row, calls);
+}

@@ -1,0 +1,73 @@
+//! The critical path through one call: from its end back to its start, along the children that it
+//! waited for.
+
+use std::{cmp::Reverse, ops::Range};
+
+use super::SpanId;
+use crate::record::row::RowId;
+
+/// A task that answers over a channel ends a little after its parent has gone on. It may do so by
+/// one part in this many of its length.
+const OVERSHOOT_PARTS: u64 = 20;
+
+/// A child that has closed, with its awaited part.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Child {
+    pub(crate) start: u64,
+    pub(crate) end: u64,
+    /// What the walk gives it.
+    pub(crate) share: u64,
+    pub(crate) row: RowId,
+    /// Its span, if it is among its row's slowest calls.
+    pub(crate) kept_as: Option<SpanId>,
+    /// Where it is among its parent's descendants, while those are listed.
+    pub(crate) position: u8,
+    /// It stands for the shares of many calls laid end to end, so it may be cut anywhere.
+    pub(crate) is_many: bool,
+}
+
+impl Child {
+    fn may_be_cut_at(&self, t: u64) -> bool {
+        let is_near_end = self.end - t <= (self.end - self.start) / OVERSHOOT_PARTS;
+        self.start < t && (is_near_end || self.is_many)
+    }
+}
+
+pub(super) fn sort(children: &mut [Child]) {
+    children.sort_unstable_by_key(|child| (child.end, Reverse(child.start)));
+}
+
+/// Gives each child its share of `awaited`, and leaves them in no order.
+pub(super) fn walk(children: &mut [Child], awaited: Range<u64>) {
+    sort(children);
+    children.iter_mut().for_each(|child| child.share = 0);
+    // Those before `earlier` end at or before `t`. Those from `later` on end after it, the nearest
+    // first. Those in between are done with: a child that can't be cut at `t` never can be again.
+    let (mut earlier, mut later, mut t) = (children.len(), children.len(), awaited.end);
+    while t > awaited.start {
+        while let Some(last) = children[..earlier].last()
+            && (last.end > t || last.start == t)
+        {
+            earlier -= 1;
+            let end = last.end;
+            if end > t && children.get(later).is_none_or(|next| next.end > end) {
+                later -= 1;
+                children.swap(earlier, later);
+            }
+        }
+        while (children.get(later)).is_some_and(|child| !child.may_be_cut_at(t)) {
+            later += 1;
+        }
+
+        let before = (earlier.checked_sub(1)).filter(|&at| children[at].end > awaited.start);
+        let after = Some(later).filter(|&at| at < children.len());
+        let distance = |&at: &usize| (children[at].end.abs_diff(t), children[at].start);
+        let Some(nearest) = before.into_iter().chain(after).min_by_key(distance) else {
+            return;
+        };
+        let child = &mut children[nearest];
+        let start = child.start.max(awaited.start);
+        child.share = child.end.min(t) - start;
+        t = start;
+    }
+}
