@@ -78,7 +78,7 @@ fn bytes_within(characters: impl Iterator<Item = char>, cells: usize) -> usize {
 /// Breaks `text` between words into lines of at most `cells`; later lines hang by two.
 pub(crate) fn wrap(text: &str, cells: usize) -> Vec<String> {
     let (mut lines, mut used) = (Vec::<String>::new(), 0);
-    for word in text.split(' ') {
+    for word in words(text) {
         let length = width(word);
         let lead = match lines.last_mut() {
             Some(line) if used + 1 + length <= cells => {
@@ -94,6 +94,20 @@ pub(crate) fn wrap(text: &str, cells: usize) -> Vec<String> {
         used = lead + length;
     }
     lines
+}
+
+/// A duration stays with its unit.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let joins_a_unit = move |space: usize| {
+        let mut after = text[space + 1..].split(|character: char| !character.is_alphabetic());
+        text[..space].ends_with(|character: char| character.is_ascii_digit())
+            && matches!(after.next(), Some("ns" | "µs" | "us" | "ms" | "s" | "min"))
+    };
+    let spaces = text.match_indices(' ').map(|(space, _)| space);
+    let ends = spaces.filter(move |&space| !joins_a_unit(space));
+    ends.chain([text.len()]).scan(0, move |start, end| {
+        Some(&text[std::mem::replace(start, end + 1)..end])
+    })
 }
 
 #[cfg(test)]

@@ -163,6 +163,10 @@ impl Clock {
         builder.with_clock(move || now.load(SeqCst))
     }
 
+    pub fn now(&self) -> Duration {
+        Duration::from_nanos(self.0.load(SeqCst))
+    }
+
     pub fn set(&self, time: Duration) {
         self.0.store(time.as_nanos() as u64, SeqCst);
     }
