@@ -27,9 +27,7 @@ const LARGEST_SIEVE: usize = 10_000_000;
 
 #[tokio::main]
 pub async fn main() -> Result<(), Box<dyn Error>> {
-    let timing = tracing_timetree::builder()
-        .with_span_field("route", "request")
-        .with_settings("percent=elapsed")?;
+    let timing = tracing_timetree::builder().with_span_field("route", "request");
     // SIGINT and SIGTERM stay ours: `main` returns after a graceful shutdown, and the report follows.
     #[cfg(unix)]
     let timing = timing.with_signals(tracing_timetree::Signals::Usr1);

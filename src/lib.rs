@@ -75,7 +75,7 @@ pub use handle::Handle;
 pub use profile::{
     Call, Cpu, Distribution, Location, Memory, Profile, Row, RowKey, RowKind, ThreadShare,
 };
-pub use report::{Finding, FindingKind, ReportOptions};
+pub use report::{Column, Finding, FindingKind, ReportOptions, Sort, View};
 pub use settings::{ClockSource, Nest};
 
 /// A layer with the settings of the environment: `builder().with_env().layer()`.

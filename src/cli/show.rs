@@ -22,6 +22,7 @@ const EXAMPLES: &str = "\
 Examples:
   timetree show run.json
   timetree show run.json --view flat --view histograms --min 1%
+  timetree show run.json --view slowest --focus request
   timetree show runs/ --focus parse --columns time,calls,p90
   ssh server cat run.json | timetree show -";
 

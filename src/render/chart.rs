@@ -1,4 +1,6 @@
-//! Log-scale bins, sparklines and bars.
+//! Log-scale bins, sparklines, bars and timelines.
+
+use std::ops::Range;
 
 use crate::{profile::Histogram, text::Medium};
 
@@ -60,6 +62,42 @@ pub(super) fn bar(part: u128, whole: u128, cells: usize, medium: Medium) -> Stri
         "█".repeat(eighths / 8) + EIGHTHS[eighths % 8]
     };
     format!("{filled:cells$}")
+}
+
+/// What a timeline draws the critical path with, the rest, and what passes its end.
+pub(super) fn timeline_glyphs(medium: Medium) -> [char; 3] {
+    if medium.ascii {
+        ['#', '-', '>']
+    } else {
+        ['█', '░', '>']
+    }
+}
+
+/// `stretches` on an axis of `length` in exactly `cells`, with the `critical` ones drawn over them.
+/// Each takes at least one cell, so that it can be seen.
+pub(super) fn timeline(
+    stretches: &[Range<u64>],
+    critical: &[Range<u64>],
+    length: u64,
+    cells: usize,
+    medium: Medium,
+) -> String {
+    let [on_path, off_path, beyond] = timeline_glyphs(medium);
+    let cell = |time: u64| {
+        let (time, length) = (u128::from(time.min(length)), u128::from(length.max(1)));
+        ((time * cells as u128 + length / 2) / length) as usize
+    };
+    let mut line = vec![' '; cells];
+    for (stretches, glyph) in [(stretches, off_path), (critical, on_path)] {
+        for stretch in stretches {
+            let first = cell(stretch.start).min(cells - 1);
+            line[first..cell(stretch.end).max(first + 1)].fill(glyph);
+        }
+    }
+    if stretches.iter().any(|stretch| stretch.end > length) {
+        line[cells - 1] = beyond;
+    }
+    line.into_iter().collect()
 }
 
 /// Rounded up, so that whatever is there can be seen.

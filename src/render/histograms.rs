@@ -17,8 +17,6 @@ use crate::{
 
 const MOST_BINS: u64 = 10;
 const MOST_BAR_CELLS: usize = 40;
-/// A title names no more levels of its path than this.
-const PATH_LEVELS: usize = 8;
 
 pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt::Result {
     let medium = report.options.medium();
@@ -40,8 +38,8 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
         }
     }
     let cells = medium.width.unwrap_or(usize::MAX);
-    let paths = (charted.iter())
-        .map(|(row, marks)| (path(*row, report), cells.saturating_sub(marks.len())));
+    let paths =
+        (charted.iter()).map(|(row, marks)| (report.path(*row), cells.saturating_sub(marks.len())));
     for ((row, marks), title) in charted.iter().zip(cut_apart(paths, medium.ellipsis())) {
         writeln!(out, "{bold}{title}{marks}{bold:#}")?;
         let calls = units::counted(row.calls(), "call", "calls");
@@ -68,16 +66,6 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
 fn is_in_focus(row: Row, report: &Report) -> bool {
     (report.options.focus.as_ref())
         .is_none_or(|name| (row.ancestors().chain([row])).any(|row| focus::matches(row, name)))
-}
-
-fn path(row: Row, report: &Report) -> String {
-    let upwards = [row].into_iter().chain(row.ancestors()).take(PATH_LEVELS);
-    let mut names: Vec<_> = upwards.map(|row| report.name(row)).collect();
-    if row.depth() >= PATH_LEVELS {
-        names.push(format!("({} above)", row.depth() + 1 - PATH_LEVELS).into());
-    }
-    names.reverse();
-    names.join(" > ")
 }
 
 fn write_distribution(

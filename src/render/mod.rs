@@ -12,7 +12,9 @@ mod groups;
 mod histograms;
 mod lean;
 mod live;
+mod open;
 mod sheet;
+mod slowest;
 #[cfg(test)]
 mod tests;
 mod threads;
@@ -77,15 +79,16 @@ impl fmt::Display for Report {
             }
             if view != View::Cforall {
                 // These stand once, under the first view that can have them.
-                (nothing_in_focus.take().into_iter().chain(&mut caveats))
-                    .for_each(|note| notes.add(note));
+                notes.extend(nothing_in_focus.take().into_iter().chain(&mut caveats));
                 medium.write_notes(&mut out, &self.footnotes(notes))?;
             }
             texts.push(out);
         }
-        let mut findings = String::new();
-        findings::write(self, &mut findings)?;
-        texts.push(findings);
+        for write_block in [open::write, findings::write] {
+            let mut block = String::new();
+            write_block(self, &mut block)?;
+            texts.push(block);
+        }
         texts.retain(|text| !text.is_empty());
         f.write_str(&texts.join("\n"))
     }
@@ -100,6 +103,7 @@ fn write_view(report: &Report, out: &mut String, notes: &mut Notes) -> fmt::Resu
         View::Callers => callers::write(report, out, notes),
         View::Categories => lean::write_categories(report, out, notes),
         View::Groups => groups::write(report, out, notes),
+        View::Slowest => slowest::write(report, out, notes),
         View::Threads => threads::write(report, out, notes),
     }
 }

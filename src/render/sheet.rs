@@ -8,8 +8,8 @@ use super::chart;
 use crate::{
     profile::{Figures, Row},
     report::{
-        Column, Heat, HeatMap, Mark, Note, Notes, Report, Scale, Sort, Subline, Value, mark,
-        select::Item,
+        Column, Heat, HeatMap, Mark, Note, Notes, Report, Scale, Sort, Subline, Value, latency,
+        mark, select::Item,
     },
     text::{
         Medium,
@@ -132,7 +132,9 @@ impl<'a> Sheet<'a> {
         let style = self.style_of(self.heat.of_row(row));
         let name = self.report.name(row).into_owned();
         let parent = row.parent().map(|parent| parent.figures());
-        let line = self.add_line(name, row.figures(), parent, |_| true);
+        // Its parent did wait for such a row, so that a share of zero would mislead.
+        let known = |column: Column| !(column.is_of_split() && latency::is_set_aside(row));
+        let line = self.add_line(name, row.figures(), parent, known);
         line.marks = marks;
         line.style = style.unwrap_or_default();
         line

@@ -18,6 +18,9 @@ use crate::{
     text::{Medium, units},
 };
 
+/// A title names no more levels of its path than this.
+const PATH_LEVELS: usize = 8;
+
 pub(crate) struct Report {
     pub(crate) profile: Profile,
     pub(crate) options: ReportOptions,
@@ -121,6 +124,17 @@ impl Report {
 
     pub(crate) fn name<'a>(&self, row: Row<'a>) -> Cow<'a, str> {
         name_of(row, self.options.medium())
+    }
+
+    /// The names from the top level down to `row`, for a title. It is not yet escaped.
+    pub(crate) fn path(&self, row: Row) -> String {
+        let upwards = [row].into_iter().chain(row.ancestors()).take(PATH_LEVELS);
+        let mut names: Vec<_> = upwards.map(|row| self.name(row)).collect();
+        if row.depth() >= PATH_LEVELS {
+            names.push(format!("({} above)", row.depth() + 1 - PATH_LEVELS).into());
+        }
+        names.reverse();
+        names.join(" > ")
     }
 
     /// The marks of `row`, each after a space. `notes` gets their explanations.

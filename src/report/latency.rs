@@ -28,16 +28,26 @@ pub(crate) fn tells(row: Row, scale: &Scale) -> bool {
 /// Whether `row` is a parent that spends a notable part of its latency waiting in no child.
 pub(super) fn waits_beside_children(row: Row, scale: &Scale) -> bool {
     let split = row.figures().split;
-    // These were taken out of Self, so they count as waiting, but they have their lines.
-    let is_shown = |child: &Row| matches!(child.kind(), RowKind::Blocked | RowKind::Excluded);
     let unexplained = || {
-        let shown = row.children().filter(is_shown).map(|it| it.figures().time);
+        let shown = row
+            .children()
+            .filter(|&child| is_set_aside(child))
+            .map(|it| it.figures().time);
         shown.fold(split.own_waiting, Nanos::saturating_sub)
     };
     scale.has_latency
         && split.own_waiting > 0
         && row.children().any(takes_share)
-        && unexplained().saturating_mul(100 / WAITING_PERCENT) >= split.awaited
+        && is_notable_wait(unexplained(), split.awaited)
+}
+
+pub(super) fn is_notable_wait(waited: Nanos, awaited: Nanos) -> bool {
+    waited > 0 && waited.saturating_mul(100 / WAITING_PERCENT) >= awaited
+}
+
+/// Such a row was taken out of its parent's Self, so it counts as waiting. But it has its line.
+pub(crate) fn is_set_aside(row: Row) -> bool {
+    matches!(row.kind(), RowKind::Blocked | RowKind::Excluded)
 }
 
 /// For how long anything waited for the row: its parent, or whoever made the calls that have none.

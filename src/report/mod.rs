@@ -2,8 +2,8 @@
 //!
 //! Each column, mark, line under a row, footnote, view and order is defined here and nowhere else.
 //! A file uses only those before it in this list: `value`, `column`, `view`, `mark`, `latency`,
-//! `heat`, `note`, `caveats`, `subline`, `options`, `focus`, `select`, `spans`, `workload`,
-//! `context`, `findings`.
+//! `heat`, `note`, `caveats`, `hints`, `subline`, `options`, `setters`, `focus`, `select`, `spans`,
+//! `workload`, `context`, `waterfall`, `open`, `findings`.
 
 pub(crate) mod caveats;
 pub(crate) mod column;
@@ -11,18 +11,22 @@ mod context;
 mod findings;
 pub(crate) mod focus;
 mod heat;
+pub(crate) mod hints;
 pub(crate) mod latency;
 pub(crate) mod mark;
 pub(crate) mod note;
+pub(crate) mod open;
 pub(crate) mod options;
 pub(crate) mod select;
+mod setters;
 mod spans;
 mod subline;
 mod value;
 mod view;
+pub(crate) mod waterfall;
 pub(crate) mod workload;
 
-pub(crate) use column::Column;
+pub use column::Column;
 pub(crate) use context::Report;
 pub use findings::{Finding, FindingKind};
 pub(crate) use heat::{Heat, HeatMap};
@@ -32,4 +36,4 @@ pub use options::ReportOptions;
 pub(crate) use spans::Spans;
 pub(crate) use subline::Subline;
 pub(crate) use value::{Basis, MILLION, Scale, Value};
-pub(crate) use view::{Sort, View};
+pub use view::{Sort, View};

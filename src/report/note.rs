@@ -9,16 +9,18 @@ use super::{
     view::View,
 };
 use crate::{
-    profile::{Nanos, Row},
+    profile::{Nanos, Profile, Row},
     text::{
-        Medium,
+        CUSTOMARY_WIDTH, Medium,
         units::{count, counted, duration, percent},
+        wrap,
     },
 };
 
 /// What a footnote is about. They stand in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Topic {
+    Outside,
     Mark(Mark),
     Shares,
     Latency,
@@ -28,6 +30,7 @@ enum Topic {
     Colors,
     RowsLeftOut,
     View,
+    Capture,
     Recording,
 }
 
@@ -67,6 +70,15 @@ impl Note {
     pub(crate) const NO_THREADS: Self = Self::fixed(
         Topic::View,
         "No threads to show: a merged profile keeps no figures per thread",
+    );
+
+    pub(crate) const USUAL: Self = Self::fixed(
+        Topic::Latency,
+        "Usual: the p50 of the row's calls, or for (waiting) the mean",
+    );
+    pub(crate) const UNUSUAL_STEPS: Self = Self::fixed(
+        Topic::Colors,
+        "Red lines took at least twice as long as usual, and added a fifth of the call or more",
     );
 
     const fn fixed(topic: Topic, text: &'static str) -> Self {
@@ -113,6 +125,47 @@ impl Note {
 
     pub(super) fn on_recording(text: String) -> Self {
         Self::new(Topic::Recording, text)
+    }
+
+    pub(super) fn on_outside(text: String) -> Self {
+        Self::new(Topic::Outside, text)
+    }
+
+    /// The list can be long, so it is broken into lines also where there is no width to fit.
+    pub(super) fn on_capturable(fields: &str, medium: Medium) -> Vec<Self> {
+        let text = format!("capture=FIELD names the slowest calls: {fields}");
+        let cells = medium.width.map_or(CUSTOMARY_WIDTH, |_| usize::MAX);
+        let lines = wrap(&text, cells).into_iter();
+        lines.map(|line| Self::new(Topic::Capture, line)).collect()
+    }
+
+    /// `glyphs` draw the critical path, the rest, and what passes the end.
+    pub(crate) fn on_timeline([critical, other, beyond]: [char; 3]) -> Self {
+        let text = format!(
+            "Timeline: {critical} on the critical path, {other} not waited for, {beyond} after the call's end"
+        );
+        Self::new(Topic::Shares, text)
+    }
+
+    pub(crate) fn nothing_kept(profile: &Profile, has_focus: bool) -> Self {
+        let text = match profile.kept() {
+            kept if has_focus && !kept.slowest.is_empty() => {
+                "No call of the span in focus was kept"
+            }
+            kept if kept.per_row > 0 && profile.run().measured.split => {
+                "No calls were kept in the time that this profile covers"
+            }
+            _ => {
+                "No calls were kept: the profile was recorded with slowest=0 or explain=off, or by an older version"
+            }
+        };
+        Self::fixed(Topic::View, text)
+    }
+
+    pub(crate) fn more_rows_have_kept_calls(rows: usize) -> Self {
+        let rows = counted(rows as u64, "more row has", "more rows have");
+        let text = format!("{rows} kept calls: focus=NAME picks one, rows=all shows every row");
+        Self::new(Topic::RowsLeftOut, text)
     }
 
     pub(crate) fn over_the_whole(basis: Basis) -> Self {
@@ -235,6 +288,10 @@ impl Notes {
         if self.known.insert(note.clone()) {
             self.added.push(note);
         }
+    }
+
+    pub(crate) fn extend(&mut self, notes: impl IntoIterator<Item = Note>) {
+        notes.into_iter().for_each(|note| self.add(note));
     }
 
     pub(super) fn add_running(&mut self, name: String, row: Row) {

@@ -9,8 +9,9 @@ use crate::{profile::Nanos, text::Medium};
 
 /// How [`Profile::display`](crate::Profile::display) shows a profile: which views, rows and columns.
 ///
-/// It is parsed from the display settings, written as in the variable `TIMETREE`. The default is
-/// the tree view, without colour and as wide as it needs to be.
+/// It is parsed from the display settings, written as in the variable `TIMETREE`, or built with
+/// [methods](ReportOptions::with_views). The default is the tree view, without colour and with
+/// no name cut short.
 ///
 /// ```
 /// use tracing_timetree::ReportOptions;

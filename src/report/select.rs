@@ -329,7 +329,14 @@ pub(crate) fn more_name(count: usize) -> String {
     format!("({} more)", crate::text::units::count(count as u64))
 }
 
-impl Item<'_> {
+impl<'a> Item<'a> {
+    pub(crate) fn row(&self) -> Option<Row<'a>> {
+        match self {
+            Self::Row(row) => Some(*row),
+            Self::More(_) => None,
+        }
+    }
+
     pub(crate) fn figures(&self) -> &Figures {
         match self {
             Self::Row(row) => row.figures(),

@@ -10,6 +10,11 @@ use crate::{
 /// The whole, in the unit of a percentile's rank and of a threshold's share.
 pub(crate) const MILLION: u32 = 1_000_000;
 
+/// A percentage in that unit. A negative one, or NaN, is zero.
+pub(super) fn millionths(percent: f64) -> u64 {
+    (percent * f64::from(MILLION / 100)).round() as u64
+}
+
 /// The shares of all Self, or of all latency, from which a row is red, and yellow.
 pub(super) const HOT_PERCENT: Nanos = 20;
 pub(super) const WARM_PERCENT: Nanos = 5;

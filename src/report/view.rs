@@ -2,16 +2,28 @@
 
 use super::column::{Column, Column::*, P50, P90, P99};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum View {
+/// A way to show a profile, for [`ReportOptions::with_views`](crate::ReportOptions::with_views).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum View {
+    /// One row per path of spans: the default table.
     Tree,
+    /// The tree in the layout of the Cforall compiler's timers.
     Cforall,
+    /// A chart of each row's latencies.
     Histograms,
+    /// One row per span, over all its paths.
     Flat,
+    /// Each span with the spans that call it and those that it calls.
     Callers,
+    /// Self by span name.
     Categories,
+    /// One table per target.
     Groups,
+    /// Each thread with the work that it ran.
     Threads,
+    /// A waterfall for each of a row's [slowest calls](crate::Row::slowest).
+    Slowest,
 }
 
 /// What a view is headed with, and what it shows where the settings say nothing.
@@ -76,6 +88,7 @@ impl View {
         ("categories", Self::Categories),
         ("groups", Self::Groups),
         ("threads", Self::Threads),
+        ("slowest", Self::Slowest),
     ];
 
     pub(crate) const fn outline(self) -> Outline {
@@ -113,6 +126,14 @@ impl View {
                 rows: TREE.rows,
                 ..FLAT
             },
+            Self::Slowest => Outline {
+                title: "Slowest Calls",
+                name_heading: "Call",
+                // A waterfall has figures of its own.
+                columns: &[],
+                rows: 3,
+                ..TREE
+            },
             Self::Threads => Outline {
                 title: "Threads",
                 name_heading: "Thread and location",
@@ -124,13 +145,17 @@ impl View {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sort {
+/// An order of sibling rows, for [`ReportOptions::with_sort`](crate::ReportOptions::with_sort).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Sort {
+    /// By first entry.
     First,
-    /// By what the percentages are taken of.
+    /// By what the percentages are taken of, Time or Elapsed, the largest first.
     Time,
-    /// By any other figure, descending.
+    /// By any figure, the largest first.
     By(Column),
+    /// Alphabetically.
     Name,
 }
 

@@ -15,8 +15,12 @@ use anstyle::Style;
 
 use super::{
     apart::cut_apart,
-    display::{escape, wrap},
+    display::{escape, shorten, wrap},
+    units::count,
 };
+
+/// A file or a pipe has no width, but is mostly read in a window of about this many cells.
+pub(crate) const CUSTOMARY_WIDTH: usize = 120;
 
 /// How the text will be shown.
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,6 +60,24 @@ impl Medium {
 
     pub(crate) fn ellipsis(self) -> &'static str {
         if self.ascii { "..." } else { "…" }
+    }
+
+    /// What follows the name of several calls taken together: ` ×40`.
+    pub(crate) fn times(self, calls: u64) -> String {
+        format!(" {}{}", if self.ascii { 'x' } else { '×' }, count(calls))
+    }
+
+    /// Any `text`, escaped, indented and wrapped to `cells`. A word that is longer than a line is cut
+    /// only if there is a width to fit.
+    pub(crate) fn paragraph(self, text: &str, indent: usize, cells: usize) -> Vec<String> {
+        let room = self
+            .width
+            .map_or(usize::MAX, |cells| cells.saturating_sub(indent));
+        let fit = |line: String| " ".repeat(indent) + &shorten(&line, room, self.ellipsis());
+        wrap(&escape(text), cells.saturating_sub(indent))
+            .into_iter()
+            .map(fit)
+            .collect()
     }
 
     /// A field's value, with the ellipsis in ASCII if need be, where we cut it.

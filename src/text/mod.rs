@@ -13,5 +13,5 @@ pub(crate) use apart::differences;
 #[cfg(feature = "json")]
 pub(crate) use display::shorten;
 pub(crate) use display::{escape, width, wrap};
-pub(crate) use medium::Medium;
+pub(crate) use medium::{CUSTOMARY_WIDTH, Medium};
 pub(crate) use similar::closest;

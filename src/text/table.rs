@@ -11,14 +11,12 @@ use anstyle::Style;
 use super::{
     apart::{Name, shorten_apart},
     display::{escape, shorten, width, wrap},
-    medium::Medium,
+    medium::{CUSTOMARY_WIDTH, Medium},
 };
 
 /// Names are cut to this many cells, or more on a wide terminal, before a column is dropped.
 const COMFORTABLE_NAME_WIDTH: usize = 24;
 const NARROWEST_NAME_WIDTH: usize = 12;
-/// A file or a pipe has no width, but is mostly read in a window of about this many cells.
-const CUSTOMARY_WIDTH: usize = 120;
 const INDENT: usize = 4;
 /// A lead is left out if it would leave its name less than this.
 const LEAST_BESIDE_LEAD: usize = 4;
@@ -46,6 +44,9 @@ pub(crate) struct Line {
     pub(crate) cells: Vec<String>,
     pub(crate) style: Style,
     pub(crate) rule_above: bool,
+    /// Any text, to stand across the table above the line, and indented below it.
+    pub(crate) above: String,
+    pub(crate) below: String,
 }
 
 #[derive(Debug, Default)]
@@ -73,6 +74,13 @@ pub(crate) struct Layout {
 impl Layout {
     pub(crate) fn shows(&self, column: usize) -> bool {
         self.shown.iter().any(|&(index, _)| index == column)
+    }
+
+    /// They are cut only if they would leave next to nothing of the name.
+    fn marks<'a>(&self, line: &'a Line) -> Cow<'a, str> {
+        let name = line.name.chars().take(LEAST_BESIDE_LEAD).count();
+        let cells = self.name_width.saturating_sub(name);
+        shorten(&line.marks, cells, self.medium.ellipsis())
     }
 
     fn figures_width(&self) -> usize {
@@ -174,7 +182,20 @@ impl Table {
             if position == 0 || line.rule_above {
                 writeln!(out, "{rule}")?;
             }
+            let across = |text: &str, indent| {
+                let lines = (!text.is_empty()).then(|| medium.paragraph(text, indent, full_width));
+                lines.unwrap_or_default()
+            };
+            for text in across(&line.above, 0) {
+                writeln!(out, "{bold}{text}{bold:#}")?;
+            }
             self.write_line(out, layout, line, &name)?;
+            for text in across(
+                &line.below,
+                ((line.depth + 1) * layout.indent).min(layout.name_width),
+            ) {
+                writeln!(out, "{text}")?;
+            }
         }
         writeln!(out, "{rule}")?;
         if !self.footer.is_empty() {
@@ -194,7 +215,7 @@ impl Table {
         let mut siblings: HashMap<Option<usize>, (Vec<usize>, Vec<Name>)> = HashMap::new();
         let mut ancestors: Vec<usize> = Vec::new();
         for (position, (line, text)) in self.lines.iter().zip(&escaped).enumerate() {
-            let room = layout.name_width.saturating_sub(width(&line.marks));
+            let room = layout.name_width.saturating_sub(width(&layout.marks(line)));
             // However deep the row, some of its name must show.
             let whole = line.lead.len() + width(text);
             let least = whole.min(NARROWEST_NAME_WIDTH);
@@ -233,12 +254,13 @@ impl Table {
         name: &str,
     ) -> fmt::Result {
         let style = layout.medium.style(line.style);
-        write!(out, "{style}{name}{}", line.marks)?;
+        let marks = layout.marks(line);
+        write!(out, "{style}{name}{marks}")?;
         write_spaces(
             out,
             layout
                 .name_width
-                .saturating_sub(width(name) + width(&line.marks)),
+                .saturating_sub(width(name) + width(&marks)),
         )?;
         for &(index, cells) in &layout.shown {
             let cell = line.cells.get(index).map_or("", String::as_str);

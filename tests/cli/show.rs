@@ -71,7 +71,7 @@ fn every_value_that_the_help_offers_is_accepted() {
             tried += 1;
         }
     }
-    assert_eq!(tried, 26);
+    assert_eq!(tried, 27);
 }
 
 #[test]

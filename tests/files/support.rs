@@ -119,7 +119,7 @@ pub const FORMATS: &[Format] = if cfg!(feature = "export") {
 /// Every view, folded and not, with no row left out.
 pub fn views(profile: &Profile) -> String {
     let all = "view=tree,view=cforall,view=histograms,view=flat,view=callers,view=categories,\
-               view=groups,view=threads,rows=all";
+               view=groups,view=threads,view=slowest,rows=all";
     ["sort=first", "recursion=keep,percent=elapsed,sort=p99"]
         .map(|settings| format!("{all},{settings}").parse().unwrap())
         .map(|options| profile.display(&options).to_string())

@@ -26,7 +26,7 @@ fn the_busiest_thread_is_named_unless_all_are_alike() {
 #[test]
 fn display_is_the_default_tree() {
     let profile = build();
-    assert_eq!(profile.to_string(), show(&profile, "view=tree"));
+    assert_eq!(profile.to_string(), show(&profile, "view=tree,findings=on"));
 }
 
 #[test]

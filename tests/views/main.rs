@@ -3,9 +3,14 @@
 mod cases;
 #[path = "../common/mod.rs"]
 mod common;
+mod latency;
 mod layouts;
 mod lookalikes;
+mod open;
 mod selection;
+mod service;
+mod setters;
+mod slowest;
 mod spans;
 mod terminal;
 
@@ -24,8 +29,10 @@ const VIEWS: [&str; 8] = [
     "threads",
 ];
 
+/// Without the findings, which have tests of their own.
 fn show(profile: &Profile, settings: &str) -> String {
-    profile.display(&settings.parse().unwrap()).to_string()
+    let options = format!("findings=off,{settings}").parse().unwrap();
+    profile.display(&options).to_string()
 }
 
 /// The lines of a report's tables without headings and padding, but with their indentation.
@@ -43,6 +50,12 @@ fn body(profile: &Profile, settings: &str) -> Vec<String> {
         .filter(|&index| !is_heading(index))
         .filter_map(|index| squeeze(lines[index]))
         .collect()
+}
+
+/// Those of a report's first table, but for that of the names.
+fn headings(report: &str) -> Vec<&str> {
+    let line = report.lines().nth(3).unwrap();
+    line.split_terminator('|').skip(1).map(str::trim).collect()
 }
 
 /// The lines below a report's last table.

@@ -14,7 +14,7 @@ fn a_narrow_terminal_loses_columns_and_then_shortens_names() {
 #[test]
 fn the_width_in_the_footnote_shows_every_column() {
     let profile = build();
-    let whole = profile.to_string();
+    let whole = show(&profile, "");
     let cells = whole.find('\n').unwrap();
     assert_eq!(show(&profile, &format!("width={cells}")), whole);
     assert_eq!(show(&profile, "width=off"), whole);
@@ -22,11 +22,6 @@ fn the_width_in_the_footnote_shows_every_column() {
     assert!(less_indented.contains("\n  check") && !less_indented.contains("No room"));
     let narrower = show(&profile, &format!("width={}", cells - 3));
     assert!(narrower.contains(&format!("No room for Latency: width={cells} shows all")));
-}
-
-fn headings(report: &str) -> Vec<&str> {
-    let line = report.lines().nth(3).unwrap();
-    line.split_terminator('|').skip(1).map(str::trim).collect()
 }
 
 fn with_a_long_name() -> Profile {

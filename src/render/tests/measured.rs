@@ -42,6 +42,24 @@ fn overhead_marks_the_rows_that_it_inflates_and_is_not_subtracted() {
     assert!(!show(&profile(run_of(1), rows), settings).contains('!'));
 }
 
+#[test]
+fn overhead_is_nothing_to_a_span_that_awaits() {
+    let awaiting = |waiting| Figures {
+        waiting,
+        ..calls(&[500])
+    };
+    let run = Run {
+        overhead: Some(100),
+        ..run_of(1)
+    };
+    let rows = [("briefly", awaiting(499)), ("long", awaiting(500))];
+    let report = show(&profile(run, rows), "columns=time");
+    assert!(
+        report.contains("briefly !") && !report.contains("long !"),
+        "{report}"
+    );
+}
+
 fn measured_profile() -> Profile {
     let usage = |cpu, system, allocations, allocated_bytes, net_bytes| Usage {
         cpu: cpu * MS,

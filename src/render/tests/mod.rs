@@ -25,6 +25,10 @@ fn calls(nanos: &[u64]) -> Figures {
 
 /// Each row is given by its path, as `a/b`, and its own figures. A name in brackets has no target.
 fn profile(run: Run, rows: impl IntoIterator<Item = (impl AsRef<str>, Figures)>) -> Profile {
+    tree_of(rows).finish(run)
+}
+
+fn tree_of(rows: impl IntoIterator<Item = (impl AsRef<str>, Figures)>) -> TreeBuilder {
     let mut tree = TreeBuilder::default();
     for (order, (path, figures)) in (0..).zip(rows) {
         let row = path.as_ref().split('/').fold(None, |parent, name| {
@@ -36,7 +40,7 @@ fn profile(run: Run, rows: impl IntoIterator<Item = (impl AsRef<str>, Figures)>)
             ..figures
         };
     }
-    tree.finish(run)
+    tree
 }
 
 fn show(profile: &Profile, settings: &str) -> String {

@@ -2,7 +2,7 @@ use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed
 
 use super::*;
 use crate::{
-    profile::{Share, Thread, ThreadName},
+    profile::{CallNode, CallState, CallTree, Measured, Share, Split, Thread, ThreadName},
     report::{
         View,
         note::LeftOut,
@@ -12,26 +12,39 @@ use crate::{
 };
 
 const ALL_VIEWS: &str = "view=tree,view=histograms,view=flat,view=callers,view=categories,\
-                         view=groups,view=threads";
+                         view=groups,view=threads,view=slowest";
 
 fn any_profile(names: &'static [&'static str]) -> impl Strategy<Value = Profile> {
     let nanos = (any::<u64>(), 0..=64u32).prop_map(|(n, shift)| n.checked_shr(shift).unwrap_or(0));
-    let figures = (vec(nanos.clone(), 0..4), any::<bool>()).prop_map(|(nanos, detached)| {
-        let figures = calls(&nanos);
-        let share = Share {
-            thread: 0,
-            calls: figures.calls,
-            time: figures.time,
-            self_time: figures.self_time,
-        };
-        Figures {
-            detached,
-            shares: vec![share],
-            ..figures
-        }
-    });
+    let more = (vec(nanos.clone(), 6), vec(nanos.clone(), 0..2));
+    let figures = (vec(nanos.clone(), 0..4), any::<bool>(), more).prop_map(
+        |(nanos, detached, (sums, failed))| {
+            let figures = calls(&nanos);
+            let share = Share {
+                thread: 0,
+                calls: figures.calls,
+                time: figures.time,
+                self_time: figures.self_time,
+            };
+            Figures {
+                detached,
+                detached_time: figures.time.min(sums[0].into()),
+                waiting: sums[1].into(),
+                split: Split {
+                    critical: sums[2].into(),
+                    awaited: sums[3].into(),
+                    own_latency: sums[4].into(),
+                    own_waiting: sums[5].into(),
+                },
+                failed: calls(&failed).latency,
+                shares: vec![share],
+                ..figures
+            }
+        },
+    );
     let path = vec(select(names), 1..6).prop_map(|names| names.join("/"));
-    (nanos, vec((path, figures), 1..20)).prop_map(|(total, rows)| {
+    let rows = vec((path, figures), 1..20);
+    (nanos.clone(), rows, vec(vec(nanos, 7), 1..8)).prop_map(|(total, rows, calls)| {
         let thread = Thread {
             name: ThreadName::Others,
             count: 1,
@@ -41,14 +54,45 @@ fn any_profile(names: &'static [&'static str]) -> impl Strategy<Value = Profile>
             total: total.into(),
             threads: vec![thread],
             overhead: Some(total),
+            measured: Measured {
+                split: true,
+                ..Measured::default()
+            },
             ..Run::default()
         };
-        profile(run, rows)
+        let mut tree = tree_of(rows);
+        tree.kept.per_row = 1;
+        tree.kept.slowest.push(any_calls(&calls));
+        tree.kept.open.push(any_calls(&calls));
+        tree.finish(run)
     })
 }
 
+/// A call of the first row, with one beneath it for each further list of `figures`.
+fn any_calls(figures: &[Vec<u64>]) -> CallTree {
+    let states = [CallState::Closed, CallState::Waiting, CallState::Running];
+    let call = |figures: &Vec<u64>| CallNode {
+        start: figures[0],
+        end: figures[0].saturating_add(figures[1]),
+        latency: figures[1],
+        self_time: figures[2],
+        critical: figures[3],
+        count: figures[4],
+        failures: figures[5],
+        thread: Some(figures[6]),
+        state: states[(figures[6] % 3) as usize],
+        ..CallNode::default()
+    };
+    let mut calls: Vec<CallNode> = figures.iter().map(call).collect();
+    calls[0].descendants = calls.len() - 1;
+    CallTree {
+        calls,
+        inherited: Vec::new(),
+    }
+}
+
 fn any_settings() -> impl Strategy<Value = String> {
-    let items = "sort=time sort=self sort=calls sort=p99 sort=name min=1ms min=50% depth=1 depth=2 \
+    let items = "sort=time sort=self sort=calls sort=p99 sort=name sort=max sort=critical sort=errors min=1ms min=50% depth=1 depth=2 \
                  rows=1 rows=3 rows=all focus=a percent=elapsed recursion=keep columns=latency \
                  columns=stddev+p0+p100+entries+cpu";
     vec(select(items.split(' ').collect::<Vec<_>>()), 0..4).prop_map(|items| items.join(","))

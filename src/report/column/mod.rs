@@ -5,48 +5,83 @@ mod definition;
 pub(crate) use definition::Source;
 use definition::{Place, Reading};
 
-use super::value::{MILLION, Scale, Value};
+use super::value::{MILLION, Scale, Value, millionths};
 use crate::{
     profile::{Figures, Histogram, Measured},
     text::units,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Column {
+/// A figure of a row, for [`ReportOptions::with_columns`](crate::ReportOptions::with_columns) and
+/// [`Sort::By`](crate::Sort::By).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Column {
+    /// [`Row::time`](crate::Row::time).
     Time,
+    /// `% parent`: Time as a share of the parent's.
     OfParent,
+    /// `% latency`: Critical as a share of the parent's latency.
     OfLatency,
+    /// `% total`: Time as a share of [Total](crate::Profile::total).
     OfTotal,
+    /// [`Row::self_time`](crate::Row::self_time).
     SelfTime,
-    /// Only the flat view has it.
+    /// `% self`: Self as a share of that of all rows.
     OfAllSelf,
+    /// [`Row::calls`](crate::Row::calls).
     Calls,
+    /// [`Row::entries`](crate::Row::entries).
     Entries,
+    /// [`Row::running`](crate::Row::running).
     Running,
+    /// [`Row::waiting`](crate::Row::waiting).
     Waiting,
+    /// Time + Waiting.
     Elapsed,
+    /// [`Row::critical`](crate::Row::critical).
     Critical,
+    /// [`Row::own_latency`](crate::Row::own_latency).
     OwnLatency,
+    /// [`Row::own_waiting`](crate::Row::own_waiting).
     OwnWaiting,
+    /// [`Row::errors`](crate::Row::errors).
     Errors,
+    /// The longest [entry](crate::Row::entry_time), such as a poll.
     EntryMax,
+    /// The p99 of the entries.
     EntryP99,
+    /// The mean [latency](crate::Row::latency).
     Mean,
+    /// The shortest latency.
     Min,
+    /// The longest latency.
     Max,
+    /// The latencies' standard deviation.
     StandardDeviation,
-    /// In millionths.
+    /// A percentile of the latencies, from [`Column::percentile`]. Its rank is in millionths.
+    #[non_exhaustive]
     Percentile(u32),
+    /// `Latency`: a small histogram of the latencies.
     Sparkline,
+    /// [CPU time](crate::Row::cpu) within Time.
     Cpu,
+    /// CPU time within Self.
     SelfCpu,
+    /// The part of CPU in user mode.
     User,
+    /// The part of CPU in the kernel.
     System,
+    /// [Allocations](crate::Row::memory) within Time.
     Allocations,
+    /// Allocations within Self.
     SelfAllocations,
+    /// Bytes allocated within Time.
     Bytes,
+    /// Bytes allocated within Self.
     SelfBytes,
+    /// Bytes allocated less bytes freed.
     NetBytes,
+    /// The highest that the net bytes rose within one entry.
     PeakBytes,
 }
 
@@ -55,6 +90,13 @@ pub(crate) const P90: Column = Column::Percentile(900_000);
 pub(crate) const P99: Column = Column::Percentile(990_000);
 
 impl Column {
+    /// The latency at a percentile: `99.9` is the column `p99.9`. One above 100 counts as 100; one
+    /// below zero, or NaN, as zero.
+    #[must_use]
+    pub fn percentile(percent: f64) -> Self {
+        Self::Percentile(millionths(percent).min(MILLION.into()) as u32)
+    }
+
     /// The columns that a setting can name, beside the percentiles.
     pub(crate) const NAMED: &[(&str, Self)] = &[
         ("time", Self::Time),
@@ -62,6 +104,7 @@ impl Column {
         ("of_latency", Self::OfLatency),
         ("total", Self::OfTotal),
         ("self", Self::SelfTime),
+        ("of_self", Self::OfAllSelf),
         ("calls", Self::Calls),
         ("entries", Self::Entries),
         ("running", Self::Running),
@@ -106,6 +149,11 @@ impl Column {
     /// Whether the figure comes from a distribution.
     pub(crate) fn is_statistic(self) -> bool {
         !matches!(self.definition().reading, Reading::Figure(_))
+    }
+
+    /// Whether the figure comes from the critical path.
+    pub(crate) fn is_of_split(self) -> bool {
+        self.definition().source == Source::Split
     }
 
     /// Whether the figure leaves out descendants, so that it adds up over nested rows.

@@ -1,0 +1,278 @@
+//! Turns a tree of calls into steps, with repeated siblings taken together.
+
+use std::{cmp::Reverse, collections::BTreeMap, ops::Range};
+
+use super::step::{Step, Subject};
+use crate::{
+    profile::{Call, CallNode, CallState, Nanos},
+    report::{column::P50, latency, note::LeftOut},
+};
+
+/// Fewer calls of a row than this each have their own step.
+const LEAST_IN_A_GROUP: u64 = 3;
+
+/// A call, with the part of it that lies on the waterfall's critical path.
+#[derive(Clone)]
+struct Member<'a> {
+    call: Call<'a>,
+    on_path: Range<u64>,
+}
+
+impl<'a> Member<'a> {
+    fn node(&self) -> &'a CallNode {
+        self.call.node()
+    }
+
+    fn children(&self) -> impl Iterator<Item = Self> {
+        self.call.children().map(|call| {
+            let share = share(call.node(), self.node());
+            let on_path = share.start.max(self.on_path.start)..share.end.min(self.on_path.end);
+            Self { call, on_path }
+        })
+    }
+
+    /// A share leaves out a task that ran on in the span afterwards, which the latency includes.
+    fn awaited(&self) -> u64 {
+        match self.node().critical {
+            0 => self.node().latency,
+            critical => critical,
+        }
+    }
+}
+
+/// When `parent` waited for `child`.
+fn share(child: &CallNode, parent: &CallNode) -> Range<u64> {
+    let start = child.start.max(parent.start);
+    // Where the shares of merged calls lay is not kept, so it is all of them or none.
+    let most = child.latency.min(child.end.saturating_sub(child.start)) / 2;
+    match child.count {
+        2.. if child.critical > most => start..child.end,
+        2.. => start..start,
+        _ => start..start.saturating_add(child.critical),
+    }
+}
+
+/// All steps of `call`, depth first.
+pub(super) fn steps(call: Call<'_>) -> Vec<Step<'_>> {
+    let root = call.node();
+    let on_path = root.start..root.end;
+    let mut pending = vec![(vec![Member { call, on_path }], 0)];
+    let mut steps = Vec::new();
+    while let Some((members, depth)) = pending.pop() {
+        steps.push(calls(&members, depth, root.start));
+        let waiting = waiting(&members, depth + 1, root.start);
+        steps.extend(waiting.filter(|step| step.latency >= Nanos::from(root.latency / 100)));
+        let groups = group(members.iter().flat_map(Member::children));
+        pending.extend(groups.into_iter().rev().map(|group| (group, depth + 1)));
+    }
+    steps
+}
+
+/// By start. Calls that failed, are open, or took far longer than their like stand apart.
+fn group<'a>(siblings: impl Iterator<Item = Member<'a>>) -> Vec<Vec<Member<'a>>> {
+    let mut alike: BTreeMap<_, Vec<Member>> = BTreeMap::new();
+    for member in siblings {
+        let node = member.node();
+        let kind = (
+            node.row,
+            node.state != CallState::Closed,
+            node.failures >= node.count,
+        );
+        alike.entry(kind).or_default().push(member);
+    }
+    let mut groups = Vec::new();
+    for mut members in alike.into_values() {
+        let each = |member: &Member| member.node().latency / member.node().count.max(1);
+        members.sort_by_key(each);
+        let median = each(&members[(members.len() - 1) / 2]);
+        let all = sum(&members, |member| member.node().latency);
+        let is_usual =
+            |member: &Member| each(member) / 4 <= median || Nanos::from(each(member)) < all / 10;
+        let mut alone = members.split_off(members.partition_point(is_usual));
+        if sum(&members, |member| member.node().count) < LEAST_IN_A_GROUP.into() {
+            alone.append(&mut members);
+        } else {
+            groups.push(members);
+        }
+        groups.extend(alone.into_iter().map(|member| vec![member]));
+    }
+    groups.sort_by_cached_key(|group| group.iter().map(|member| member.node().start).min());
+    groups
+}
+
+fn sum<'a>(members: &[Member<'a>], figure: impl Fn(&Member<'a>) -> u64) -> Nanos {
+    members
+        .iter()
+        .map(|member| Nanos::from(figure(member)))
+        .sum()
+}
+
+fn count<'a>(members: &[Member<'a>], figure: impl Fn(&Member<'a>) -> u64) -> u64 {
+    sum(members, figure).try_into().unwrap_or(u64::MAX)
+}
+
+fn since(origin: u64, stretch: &Range<u64>) -> Range<u64> {
+    stretch.start.saturating_sub(origin)..stretch.end.saturating_sub(origin)
+}
+
+fn calls<'a>(members: &[Member<'a>], depth: usize, origin: u64) -> Step<'a> {
+    let (row, first) = (members[0].call.row(), members[0].node());
+    let entered = members
+        .iter()
+        .map(Member::node)
+        .filter(|node| node.count > 0);
+    let on_path = members.iter().map(|member| &member.on_path);
+    Step {
+        count: count(members, |member| member.node().count),
+        failures: count(members, |member| member.node().failures),
+        is_open: first.state != CallState::Closed,
+        latency: sum(members, |member| member.node().latency),
+        self_time: sum(members, |member| member.node().self_time),
+        critical: sum(members, |member| member.node().critical),
+        usual: (row.latency().count() > 1).then(|| P50.amount(row.figures())),
+        thread: (first.thread)
+            .filter(|_| members.iter().all(|it| it.node().thread == first.thread)),
+        fields: match members {
+            [_] if depth > 0 => &first.fields,
+            _ => &[],
+        },
+        stretches: entered
+            .map(|node| since(origin, &(node.start..node.end)))
+            .collect(),
+        critical_stretches: (on_path
+            .filter(|it| !it.is_empty())
+            .map(|it| since(origin, it)))
+        .collect(),
+        ..Step::new(Subject::Calls(row), depth)
+    }
+}
+
+/// The own waiting of `members`, by the rule of the table's line `(waiting)`.
+fn waiting<'a>(members: &[Member<'a>], depth: usize, origin: u64) -> Option<Step<'a>> {
+    let row = members[0].call.row();
+    let own_waiting = |member: &Member| {
+        let explained =
+            member
+                .call
+                .children()
+                .map(|child| match latency::is_set_aside(child.row()) {
+                    true => child.node().latency,
+                    false => child.node().critical,
+                });
+        (explained.chain([member.node().self_time])).fold(member.awaited(), u64::saturating_sub)
+    };
+    let waited = sum(members, own_waiting);
+    let is_parent = row.children().any(latency::takes_share);
+    if !is_parent || !latency::is_notable_wait(waited, sum(members, Member::awaited)) {
+        return None;
+    }
+    let mut step = Step {
+        count: count(members, |member| member.node().count),
+        latency: waited,
+        critical: waited,
+        usual: (row.calls() > 1)
+            .then(|| row.figures().split.own_waiting / Nanos::from(row.calls())),
+        ..Step::new(Subject::Waiting, depth)
+    };
+    for member in members.iter().filter(|member| member.node().count == 1) {
+        // Self lies in the same gaps, so slivers would mostly show that.
+        let least = member.awaited() / 100;
+        for gap in gaps(member).filter(|gap| gap.end.saturating_sub(gap.start) > least) {
+            step.stretches.push(since(origin, &gap));
+            let on_path = gap.start.max(member.on_path.start)..gap.end.min(member.on_path.end);
+            (step.critical_stretches)
+                .extend((!on_path.is_empty()).then(|| since(origin, &on_path)));
+        }
+    }
+    Some(step)
+}
+
+/// The stretches of a call between its children's shares. Some may be empty.
+fn gaps(member: &Member) -> impl Iterator<Item = Range<u64>> {
+    let node = member.node();
+    let end = node.start.saturating_add(member.awaited());
+    let shares = (member
+        .call
+        .children()
+        .map(|child| share(child.node(), node)))
+    .filter(|share| !share.is_empty());
+    shares
+        .chain(std::iter::once(end..end))
+        .scan(node.start, |from, share| {
+            let gap = *from..share.start;
+            *from = share.end.max(*from);
+            Some(gap)
+        })
+}
+
+/// Keeps the `most` longest steps that reach `least`, and their ancestors. The rest go into a
+/// `(N more)` after their siblings.
+pub(super) fn abridge<'a>(
+    steps: Vec<Step<'a>>,
+    least: Nanos,
+    most: usize,
+    left_out: &mut LeftOut,
+) -> Vec<Step<'a>> {
+    let weights = longest_within(&steps);
+    let mut ranking: Vec<usize> = (0..steps.len()).collect();
+    // The sort is stable, so a parent comes before its children.
+    ranking.sort_by_key(|&index| Reverse(weights[index]));
+    let mut is_shown = vec![true; steps.len()];
+    for (rank, index) in ranking.into_iter().enumerate().skip(1) {
+        let cause = match weights[index] {
+            weight if weight < least => &mut left_out.by_min,
+            _ if rank >= most => &mut left_out.by_rows,
+            _ => continue,
+        };
+        *cause += 1;
+        is_shown[index] = false;
+    }
+
+    let (mut shown, mut unfinished) = (Vec::new(), Vec::<Step>::new());
+    let mut hidden_below = usize::MAX;
+    for (step, is_shown) in steps.into_iter().zip(is_shown) {
+        if step.depth > hidden_below {
+            continue;
+        }
+        let deeper = unfinished.partition_point(|more| more.depth <= step.depth);
+        shown.extend(unfinished.drain(deeper..).rev());
+        hidden_below = if is_shown { usize::MAX } else { step.depth };
+        if is_shown {
+            shown.push(step);
+        } else {
+            let more = unfinished.pop_if(|more| more.depth == step.depth);
+            unfinished.push(with_hidden(more, step));
+        }
+    }
+    shown.extend(unfinished.into_iter().rev());
+    shown
+}
+
+/// For each step, the longest latency among it and those below it.
+fn longest_within(steps: &[Step]) -> Vec<Nanos> {
+    let mut weights = vec![0; steps.len()];
+    // By depth: the longest of the siblings met so far, from the end.
+    let mut longest: Vec<Nanos> = Vec::new();
+    for (weight, step) in weights.iter_mut().zip(steps).rev() {
+        longest.resize(step.depth + 2, 0);
+        *weight = longest.pop().unwrap_or(0).max(step.latency);
+        longest[step.depth] = longest[step.depth].max(*weight);
+    }
+    weights
+}
+
+fn with_hidden<'a>(more: Option<Step<'a>>, mut hidden: Step<'a>) -> Step<'a> {
+    let mut more = more.unwrap_or_else(|| Step::new(Subject::More(0), hidden.depth));
+    if let Subject::More(steps) = &mut more.subject {
+        *steps += 1;
+    }
+    more.count = more.count.saturating_add(hidden.count);
+    more.failures = more.failures.saturating_add(hidden.failures);
+    more.is_open |= hidden.is_open;
+    more.latency += hidden.latency;
+    more.self_time += hidden.self_time;
+    more.critical += hidden.critical;
+    more.stretches.append(&mut hidden.stretches);
+    (more.critical_stretches).append(&mut hidden.critical_stretches);
+    more
+}
