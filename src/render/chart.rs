@@ -1,8 +1,6 @@
 //! Log-scale bins, sparklines, bars and timelines.
 
-use std::ops::Range;
-
-use crate::{profile::Histogram, text::Medium};
+use crate::{profile::Histogram, report::waterfall::Step, text::Medium};
 
 const SPARKLINE_CELLS: usize = 8;
 
@@ -73,31 +71,45 @@ pub(super) fn timeline_glyphs(medium: Medium) -> [char; 3] {
     }
 }
 
-/// `stretches` on an axis of `length` in exactly `cells`, with the `critical` ones drawn over them.
-/// Each takes at least one cell, so that it can be seen.
-pub(super) fn timeline(
-    stretches: &[Range<u64>],
-    critical: &[Range<u64>],
-    length: u64,
-    cells: usize,
-    medium: Medium,
-) -> String {
+/// `step` on an axis of `length` in exactly `cells`, with its critical part drawn over the rest.
+///
+/// Each stretch takes at least one cell, so that it can be seen. But many short calls must not look
+/// like one long one, so their line is thinned out to about the length that they add up to.
+pub(super) fn timeline(step: &Step, length: u64, cells: usize, medium: Medium) -> String {
     let [on_path, off_path, beyond] = timeline_glyphs(medium);
     let cell = |time: u64| {
         let (time, length) = (u128::from(time.min(length)), u128::from(length.max(1)));
         ((time * cells as u128 + length / 2) / length) as usize
     };
     let mut line = vec![' '; cells];
-    for (stretches, glyph) in [(stretches, off_path), (critical, on_path)] {
+    for (stretches, glyph) in [
+        (&step.stretches, off_path),
+        (&step.critical_stretches, on_path),
+    ] {
         for stretch in stretches {
             let first = cell(stretch.start).min(cells - 1);
             line[first..cell(stretch.end).max(first + 1)].fill(glyph);
         }
     }
-    if stretches.iter().any(|stretch| stretch.end > length) {
+    thin_out(&mut line, steps(step.latency, length.into(), cells).max(2));
+    if step.stretches.iter().any(|stretch| stretch.end > length) {
         line[cells - 1] = beyond;
     }
     line.into_iter().collect()
+}
+
+/// Leaves `wanted` of the drawn cells, evenly spread from the first to the last. One more is rounding.
+fn thin_out(line: &mut [char], wanted: usize) {
+    let drawn: Vec<&mut char> = line.iter_mut().filter(|glyph| **glyph != ' ').collect();
+    let last = drawn.len().saturating_sub(1);
+    if last > wanted {
+        let is_kept = |rank| (0..wanted).any(|kept| kept * last / (wanted - 1) == rank);
+        (drawn
+            .into_iter()
+            .enumerate()
+            .filter(|&(rank, _)| !is_kept(rank)))
+        .for_each(|(_, glyph)| *glyph = ' ');
+    }
 }
 
 /// Rounded up, so that whatever is there can be seen.

@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-/// The time axis takes a quarter of the width, within these bounds.
+/// The time axis takes a fifth of the width, within these bounds.
 const AXIS_CELLS: (usize, usize) = (8, 30);
 
 pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt::Result {
@@ -114,14 +114,8 @@ fn column(figure: Figure) -> Column {
 
 fn line(step: &Step, length: u64, figures: &[Figure], medium: Medium, notes: &mut Notes) -> Line {
     let (fewest, most) = AXIS_CELLS;
-    let axis = (medium.width).map_or(most, |cells| (cells / 4).clamp(fewest, most));
-    let timeline = chart::timeline(
-        &step.stretches,
-        &step.critical_stretches,
-        length,
-        axis,
-        medium,
-    );
+    let axis = (medium.width).map_or(most, |cells| (cells / 5).clamp(fewest, most));
+    let timeline = chart::timeline(step, length, axis, medium);
     if matches!(step.subject, Subject::Waiting) {
         notes.add(Subline::Waiting.note());
     }

@@ -96,6 +96,41 @@ fn repeated_siblings_are_one_line_but_the_odd_ones_stand_apart() {
 }
 
 #[test]
+fn many_short_calls_do_not_look_like_one_long_one() {
+    // The second tree is past its limit, so its calls are merged.
+    for polls in [100, 1_000] {
+        let profile = profile_of("", |stage| {
+            let connection = info_span!("connection");
+            for at in 0..polls {
+                poll(
+                    stage,
+                    at * 10,
+                    &[&connection, &info_span!(parent: &connection, "read")],
+                    1,
+                );
+            }
+        });
+        let lines = waterfall(&profile, "ascii", &["Timeline"]);
+        let drawn: Vec<usize> = lines.iter().map(|line| line.matches('#').count()).collect();
+        // The call, its waiting for nine tenths, and the reads.
+        assert_eq!(drawn, [30, 27, 4], "{lines:#?}");
+    }
+}
+
+#[test]
+fn a_blocked_wait_is_on_the_critical_path() {
+    let profile = profile_of("", |stage| {
+        nest(stage, info_span!("load"), 20, || {
+            tracing_timetree::blocked(|| stage.pass(10))
+        });
+    });
+    assert_eq!(
+        waterfall(&profile, "ascii", &["Critical", "Timeline"])[1..],
+        ["    (blocked)||##########"]
+    );
+}
+
+#[test]
 fn a_tree_past_its_limit_loses_no_time() {
     assert_eq!(
         waterfall(

@@ -1,11 +1,11 @@
 //! Turns a tree of calls into steps, with repeated siblings taken together.
 
-use std::{cmp::Reverse, collections::BTreeMap, ops::Range};
+use std::{collections::BTreeMap, ops::Range};
 
 use super::step::{Step, Subject};
 use crate::{
     profile::{Call, CallNode, CallState, Nanos},
-    report::{column::P50, latency, note::LeftOut},
+    report::{column::P50, latency},
 };
 
 /// Fewer calls of a row than this each have their own step.
@@ -25,10 +25,17 @@ impl<'a> Member<'a> {
 
     fn children(&self) -> impl Iterator<Item = Self> {
         self.call.children().map(|call| {
-            let share = share(call.node(), self.node());
-            let on_path = share.start.max(self.on_path.start)..share.end.min(self.on_path.end);
+            let share = match latency::is_set_aside(call.row()) {
+                true => call.node().start..call.node().end,
+                false => share(call.node(), self.node()),
+            };
+            let on_path = self.on_path_within(&share);
             Self { call, on_path }
         })
+    }
+
+    fn on_path_within(&self, stretch: &Range<u64>) -> Range<u64> {
+        stretch.start.max(self.on_path.start)..stretch.end.min(self.on_path.end)
     }
 
     /// A share leaves out a task that ran on in the span afterwards, which the latency includes.
@@ -44,7 +51,7 @@ impl<'a> Member<'a> {
 fn share(child: &CallNode, parent: &CallNode) -> Range<u64> {
     let start = child.start.max(parent.start);
     // Where the shares of merged calls lay is not kept, so it is all of them or none.
-    let most = child.latency.min(child.end.saturating_sub(child.start)) / 2;
+    let most = child.latency.min(length(&(child.start..child.end))) / 2;
     match child.count {
         2.. if child.critical > most => start..child.end,
         2.. => start..start,
@@ -111,6 +118,10 @@ fn count<'a>(members: &[Member<'a>], figure: impl Fn(&Member<'a>) -> u64) -> u64
     sum(members, figure).try_into().unwrap_or(u64::MAX)
 }
 
+fn length(stretch: &Range<u64>) -> u64 {
+    stretch.end.saturating_sub(stretch.start)
+}
+
 fn since(origin: u64, stretch: &Range<u64>) -> Range<u64> {
     stretch.start.saturating_sub(origin)..stretch.end.saturating_sub(origin)
 }
@@ -174,12 +185,19 @@ fn waiting<'a>(members: &[Member<'a>], depth: usize, origin: u64) -> Option<Step
             .then(|| row.figures().split.own_waiting / Nanos::from(row.calls())),
         ..Step::new(Subject::Waiting, depth)
     };
-    for member in members.iter().filter(|member| member.node().count == 1) {
+    for member in members.iter().filter(|member| own_waiting(member) > 0) {
         // Self lies in the same gaps, so slivers would mostly show that.
-        let least = member.awaited() / 100;
-        for gap in gaps(member).filter(|gap| gap.end.saturating_sub(gap.start) > least) {
+        let is_wide = |gap: &Range<u64>| length(gap) > member.awaited() / 100;
+        let mut gaps: Vec<Range<u64>> = gaps(member).filter(is_wide).collect();
+        let found = gaps.iter().map(length).fold(0, u64::saturating_add);
+        if member.node().count > 1 || found < own_waiting(member) / 2 {
+            // The waiting is spread between many children.
+            gaps.clear();
+            gaps.push(member.node().start..member.node().end);
+        }
+        for gap in gaps {
             step.stretches.push(since(origin, &gap));
-            let on_path = gap.start.max(member.on_path.start)..gap.end.min(member.on_path.end);
+            let on_path = member.on_path_within(&gap);
             (step.critical_stretches)
                 .extend((!on_path.is_empty()).then(|| since(origin, &on_path)));
         }
@@ -203,76 +221,4 @@ fn gaps(member: &Member) -> impl Iterator<Item = Range<u64>> {
             *from = share.end.max(*from);
             Some(gap)
         })
-}
-
-/// Keeps the `most` longest steps that reach `least`, and their ancestors. The rest go into a
-/// `(N more)` after their siblings.
-pub(super) fn abridge<'a>(
-    steps: Vec<Step<'a>>,
-    least: Nanos,
-    most: usize,
-    left_out: &mut LeftOut,
-) -> Vec<Step<'a>> {
-    let weights = longest_within(&steps);
-    let mut ranking: Vec<usize> = (0..steps.len()).collect();
-    // The sort is stable, so a parent comes before its children.
-    ranking.sort_by_key(|&index| Reverse(weights[index]));
-    let mut is_shown = vec![true; steps.len()];
-    for (rank, index) in ranking.into_iter().enumerate().skip(1) {
-        let cause = match weights[index] {
-            weight if weight < least => &mut left_out.by_min,
-            _ if rank >= most => &mut left_out.by_rows,
-            _ => continue,
-        };
-        *cause += 1;
-        is_shown[index] = false;
-    }
-
-    let (mut shown, mut unfinished) = (Vec::new(), Vec::<Step>::new());
-    let mut hidden_below = usize::MAX;
-    for (step, is_shown) in steps.into_iter().zip(is_shown) {
-        if step.depth > hidden_below {
-            continue;
-        }
-        let deeper = unfinished.partition_point(|more| more.depth <= step.depth);
-        shown.extend(unfinished.drain(deeper..).rev());
-        hidden_below = if is_shown { usize::MAX } else { step.depth };
-        if is_shown {
-            shown.push(step);
-        } else {
-            let more = unfinished.pop_if(|more| more.depth == step.depth);
-            unfinished.push(with_hidden(more, step));
-        }
-    }
-    shown.extend(unfinished.into_iter().rev());
-    shown
-}
-
-/// For each step, the longest latency among it and those below it.
-fn longest_within(steps: &[Step]) -> Vec<Nanos> {
-    let mut weights = vec![0; steps.len()];
-    // By depth: the longest of the siblings met so far, from the end.
-    let mut longest: Vec<Nanos> = Vec::new();
-    for (weight, step) in weights.iter_mut().zip(steps).rev() {
-        longest.resize(step.depth + 2, 0);
-        *weight = longest.pop().unwrap_or(0).max(step.latency);
-        longest[step.depth] = longest[step.depth].max(*weight);
-    }
-    weights
-}
-
-fn with_hidden<'a>(more: Option<Step<'a>>, mut hidden: Step<'a>) -> Step<'a> {
-    let mut more = more.unwrap_or_else(|| Step::new(Subject::More(0), hidden.depth));
-    if let Subject::More(steps) = &mut more.subject {
-        *steps += 1;
-    }
-    more.count = more.count.saturating_add(hidden.count);
-    more.failures = more.failures.saturating_add(hidden.failures);
-    more.is_open |= hidden.is_open;
-    more.latency += hidden.latency;
-    more.self_time += hidden.self_time;
-    more.critical += hidden.critical;
-    more.stretches.append(&mut hidden.stretches);
-    (more.critical_stretches).append(&mut hidden.critical_stretches);
-    more
 }

@@ -1,8 +1,9 @@
 //! A kept call as lines on a time axis, for `view=slowest` and the page.
 //!
-//! `step` is one line, `layout` makes the lines from a tree of calls, and `rows` picks whose calls
-//! are shown.
+//! `step` is one line, `layout` makes the lines from a tree of calls, `abridge` leaves the shorter
+//! ones out, and `rows` picks whose calls are shown.
 
+mod abridge;
 mod layout;
 mod rows;
 mod step;
@@ -38,7 +39,7 @@ impl<'a> Waterfall<'a> {
         steps.retain(|step| step.depth < options.depth);
         left_out.by_depth += all - steps.len();
         let most = options.rows.unwrap_or(0).max(MOST_STEPS);
-        let steps = layout::abridge(steps, options.least_time(run.total), most, left_out);
+        let steps = abridge::abridge(steps, options.least_time(run.total), most, left_out);
         Self { call, steps }
     }
 

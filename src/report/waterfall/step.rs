@@ -4,7 +4,7 @@ use std::{borrow::Cow, ops::Range};
 
 use crate::{
     profile::{FieldValue, Nanos, Row},
-    report::{context::name_of, select::more_name, subline::Subline},
+    report::{context::name_of, latency::is_set_aside, select::more_name, subline::Subline},
     text::{Medium, units},
 };
 
@@ -158,6 +158,9 @@ impl Figure {
             Self::Latency => Some(time(step.latency)),
             Self::Usual if step.count > 1 => step.usual.map(|usual| time(usual) + " each"),
             Self::Usual => step.usual.map(time),
+            Self::Critical if matches!(step.subject, Subject::Calls(row) if is_set_aside(row)) => {
+                None
+            }
             Self::Critical => (step.depth > 0).then(|| time(step.critical)),
             Self::SelfTime => (!is_waiting).then(|| time(step.self_time)),
             Self::Thread => step.thread.map(|number| format!("#{number}")),
