@@ -9,7 +9,7 @@ use tracing_subscriber::{
 use crate::Signals;
 use crate::{
     ClockSource, Error, Handle, Nest, ReportOptions, TimingLayer, TimingSubscriber,
-    deliver::{Output, OutputFile, Reporter},
+    deliver::{NamedThings, Output, OutputFile, Reporter},
     error::Cause,
     front::{Parts, WantedFields},
     handle::nanos,
@@ -318,7 +318,13 @@ impl Builder {
             output.warn(&"`cpu` is ignored: this system has no CPU clock per thread");
         }
 
-        let reporter = Reporter::new(Arc::clone(&recorder), off, output, report, files);
+        let named = NamedThings {
+            callsites: Default::default(),
+            filter: self.filter.clone(),
+            settings: recording.clone(),
+            is_layer: ids == Ids::Registry,
+        };
+        let reporter = Reporter::new(Arc::clone(&recorder), off, named, output, report, files);
         if !off {
             recorder.estimate_overhead();
         }

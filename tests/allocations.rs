@@ -8,6 +8,7 @@ use std::{
     hint::black_box,
     sync::atomic::{AtomicBool, Ordering::SeqCst},
     thread,
+    time::Duration,
 };
 
 use common::*;
@@ -151,17 +152,29 @@ fn two_layers_both_see_the_peak() {
 
 #[test]
 fn in_the_steady_state_a_span_allocates_nothing() {
-    on_both("field=n,slow=1s", |stage| {
-        let run = |rounds: u32| {
-            let before = ALL_ALLOCATIONS.get();
-            for n in 0..rounds {
-                let task = info_span!("outer").in_scope(|| info_span!("task", n = n % 3));
-                stage.spend(&task, 1);
-                task.in_scope(|| blocked(|| stage.pass(1)));
-            }
-            ALL_ALLOCATIONS.get() - before
-        };
-        assert!(run(3_000) > 0);
-        assert_eq!(run(3_000), 0);
-    });
+    for settings in ["", "field=n,slow=9s,slow_latency=1000s,outcome=n"] {
+        on_both(settings, allocates_nothing_once_warm);
+    }
+}
+
+/// Each round is slower than all before it, so each is kept.
+fn allocates_nothing_once_warm(stage: &Stage) {
+    let slower = Cell::new(0);
+    let run = |rounds: u32| {
+        let before = ALL_ALLOCATIONS.get();
+        for n in 0..rounds {
+            let task = info_span!("outer").in_scope(|| info_span!("task", n = n % 3));
+            stage.spend(&task, 1);
+            task.in_scope(|| blocked(|| stage.pass(1)));
+            let request = info_span!("request").entered();
+            let joined = [(); 3].map(|()| info_span!("joined").entered().exit());
+            stage
+                .clock
+                .advance(ms(1_000) + Duration::from_nanos(slower.replace(slower.get() + 1)));
+            drop((joined, request));
+        }
+        ALL_ALLOCATIONS.get() - before
+    };
+    assert!(run(3_000) > 0);
+    assert_eq!(run(3_000), 0);
 }

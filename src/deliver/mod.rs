@@ -1,5 +1,6 @@
 //! Gets the report out exactly once, however the program ends.
 
+mod callsites;
 mod exit;
 mod files;
 mod lines;
@@ -11,6 +12,7 @@ mod pulse;
 mod signals;
 mod stream;
 mod threads;
+mod unmatched;
 mod watched;
 
 use std::{
@@ -24,7 +26,7 @@ use std::{
 #[cfg(all(unix, feature = "signals"))]
 pub use signals::Signals;
 
-pub(crate) use self::{files::OutputFile, output::Output};
+pub(crate) use self::{files::OutputFile, output::Output, unmatched::NamedThings};
 use self::{
     files::{Saved, Snapshot},
     output::warning_line,
@@ -41,6 +43,7 @@ use crate::{
 pub(crate) struct Reporter {
     pub(crate) recorder: Arc<Recorder>,
     pub(crate) off: bool,
+    pub(crate) named: NamedThings,
     output: Output,
     options: ReportOptions,
     files: Vec<Arc<OutputFile>>,
@@ -71,6 +74,7 @@ impl Reporter {
     pub(crate) fn new(
         recorder: Arc<Recorder>,
         off: bool,
+        named: NamedThings,
         output: Output,
         options: ReportOptions,
         files: Vec<Arc<OutputFile>>,
@@ -78,6 +82,7 @@ impl Reporter {
         let reporter = Arc::new(Self {
             recorder,
             off,
+            named,
             output,
             options,
             files,
@@ -166,6 +171,8 @@ impl Reporter {
             let snapshot = self.snapshot(moment);
             progress.reach(Stage::Rendering);
             text = self.text(&snapshot.profile);
+            let unmatched = self.named.warnings(&snapshot.profile, &self.recorder);
+            text.extend(unmatched.iter().map(warning_line));
             saved = self.save(&snapshot, occasion, &mut text);
         }
         progress.reach(Stage::Writing);

@@ -12,7 +12,7 @@ use super::short_text::ShortText;
 use crate::{
     allocator::Uncounted,
     record::{FieldUses, Fields, Site},
-    settings::Recording,
+    settings::{FieldChoice, Recording},
 };
 
 thread_local! {
@@ -27,20 +27,15 @@ pub(crate) struct WantedFields {
 }
 
 struct Wanted {
-    field: String,
-    span: Option<String>,
+    choice: FieldChoice,
     purpose: Purpose,
 }
 
 impl Wanted {
     #[inline(always)]
     fn is_field(&self, name: &str) -> bool {
-        self.field == name || (self.purpose == Purpose::Capture && self.field == "all")
-    }
-
-    #[inline(always)]
-    fn is_in(&self, span_name: &str) -> bool {
-        self.span.as_ref().is_none_or(|span| span == span_name)
+        let field = &self.choice.field;
+        field == name || (self.purpose == Purpose::Capture && field == "all")
     }
 }
 
@@ -56,36 +51,21 @@ impl WantedFields {
     pub(crate) fn new(settings: &Recording) -> Self {
         let mut label_names: Vec<Box<str>> = Vec::new();
         let mut wanted = Vec::new();
+        let mut want = |choice: &FieldChoice, purpose| {
+            let choice = choice.clone();
+            wanted.push(Wanted { choice, purpose });
+        };
         for choice in &settings.fields {
             let known = label_names.iter().position(|name| **name == choice.field);
             let index = known.unwrap_or_else(|| {
                 label_names.push(choice.field.as_str().into());
                 label_names.len() - 1
             });
-            wanted.push(Wanted {
-                field: choice.field.clone(),
-                span: choice.span.clone(),
-                purpose: Purpose::Label(index),
-            });
+            want(choice, Purpose::Label(index));
         }
-        if let (Some(_), Some(field)) = (settings.slow, &settings.slow_field) {
-            wanted.push(Wanted {
-                field: field.clone(),
-                span: None,
-                purpose: Purpose::Subject,
-            });
-        }
-        let lists = [
-            (&settings.captures, Purpose::Capture),
-            (&settings.outcomes, Purpose::Outcome),
-        ];
-        for (choices, purpose) in lists {
-            wanted.extend(choices.iter().map(|choice| Wanted {
-                field: choice.field.clone(),
-                span: choice.span.clone(),
-                purpose,
-            }));
-        }
+        (settings.subject().iter()).for_each(|choice| want(choice, Purpose::Subject));
+        (settings.captures.iter()).for_each(|choice| want(choice, Purpose::Capture));
+        (settings.outcomes.iter()).for_each(|choice| want(choice, Purpose::Outcome));
         Self {
             wanted,
             label_names,
@@ -139,7 +119,7 @@ impl Formatter<'_> {
     fn text_of(&mut self, field: &Field) -> Option<ShortText<'_>> {
         let (name, mut uses) = (field.name(), FieldUses::default());
         for wanted in self.wanted {
-            if wanted.is_field(name) && wanted.is_in(self.span_name) {
+            if wanted.is_field(name) && wanted.choice.is_in(self.span_name) {
                 match wanted.purpose {
                     Purpose::Label(index) => uses.label = Some(index),
                     Purpose::Subject => uses.subject = true,

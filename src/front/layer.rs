@@ -14,7 +14,7 @@ use tracing_subscriber::{
     registry::{self, LookupSpan},
 };
 
-use super::{Parts, callsites::Callsites, filter::tells_of_failure, foreign_ids::ForeignIds};
+use super::{Parts, filter::tells_of_failure, foreign_ids::ForeignIds};
 use crate::{
     Handle,
     record::{Parent, Span, SpanId, ThisThread, outside_spans},
@@ -29,7 +29,6 @@ use crate::{
 pub struct TimingLayer {
     parts: Parts,
     foreign_ids: ForeignIds,
-    callsites: Callsites,
     /// While we time every span that is entered, our current span is the `Registry`'s. Asking the
     /// `Registry` would cost a third as much again as all that we do for a span.
     sees_every_span: AtomicBool,
@@ -63,7 +62,6 @@ impl TimingLayer {
         Self {
             parts,
             foreign_ids: ForeignIds::default(),
-            callsites: Callsites::default(),
             sees_every_span: AtomicBool::new(false),
             has_missed_a_span: AtomicBool::new(false),
             may_have_missed_closes: AtomicBool::new(false),
@@ -189,11 +187,9 @@ where
 {
     /// Every callsite is registered again after a reload, which is all that we hear of one.
     fn register_callsite(&self, site: &'static Metadata<'static>) -> Interest {
-        let recorder = &self.parts.recorder;
-        if site.is_span() && !self.parts.off && !recorder.is_inherited() && self.callsites.add(site)
-        {
+        if self.parts.register(site) {
             self.may_have_missed_closes.store(true, Relaxed);
-            recorder.suspect_reload();
+            self.parts.recorder.suspect_reload();
         }
         Interest::always()
     }

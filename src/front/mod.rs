@@ -1,6 +1,5 @@
 //! The two ways in from `tracing`, over one recorder.
 
-mod callsites;
 mod fields;
 mod filter;
 mod foreign_ids;
@@ -24,7 +23,7 @@ use tracing_subscriber::filter::Targets;
 use crate::{
     Handle,
     deliver::Reporter,
-    record::{Fields, Recorder, Span, SpanId, ThisThread},
+    record::{Fields, Recorder, Site, Span, SpanId, ThisThread},
 };
 
 /// What either front end is made of. Its drop prints the report.
@@ -40,6 +39,12 @@ impl Parts {
     #[inline]
     fn passes_filter(&self, site: &Metadata<'_>) -> bool {
         (self.filter.as_ref()).is_none_or(|filter| filter.would_enable(site.target(), site.level()))
+    }
+
+    /// Returns whether it is that of a span, and was known.
+    fn register(&self, site: Site) -> bool {
+        let callsites = &self.reporter.named.callsites;
+        site.is_span() && !self.off && !self.recorder.is_inherited() && callsites.add(site)
     }
 
     /// Runs `open` on this thread, with the values of any fields that are wanted.

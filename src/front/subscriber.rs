@@ -46,6 +46,7 @@ impl TimingSubscriber {
 
 impl Subscriber for TimingSubscriber {
     fn register_callsite(&self, site: &'static Metadata<'static>) -> Interest {
+        self.parts.register(site);
         if self.enabled(site) {
             Interest::always()
         } else {

@@ -1,6 +1,6 @@
 //! The settings that decide what is recorded.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use crate::profile::limit;
 
@@ -27,6 +27,12 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
+    /// The field that a slow call's line shows.
+    pub(crate) fn subject(&self) -> Option<FieldChoice> {
+        let field = self.slow.and(self.slow_field.clone())?;
+        Some(FieldChoice { field, span: None })
+    }
+
     pub(super) fn field_lists(&mut self) -> [&mut Vec<FieldChoice>; 3] {
         [&mut self.fields, &mut self.captures, &mut self.outcomes]
     }
@@ -62,6 +68,20 @@ impl Default for Recording {
 pub(crate) struct FieldChoice {
     pub(crate) field: String,
     pub(crate) span: Option<String>,
+}
+
+impl FieldChoice {
+    #[inline(always)]
+    pub(crate) fn is_in(&self, span_name: &str) -> bool {
+        self.span.as_ref().is_none_or(|span| span == span_name)
+    }
+}
+
+impl fmt::Display for FieldChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.field)?;
+        self.span.iter().try_for_each(|span| write!(f, "@{span}"))
+    }
 }
 
 /// Which row a span is placed under: the setting `nest`.

@@ -28,15 +28,16 @@ pub fn row<'a>(profile: &'a Profile, path: &[&str]) -> Row<'a> {
     }
 }
 
-/// Each row's display names from the top, joined by `/`.
+/// The display names from the top, joined by `/`.
+pub fn path_of(row: Row) -> String {
+    let upwards = std::iter::successors(Some(row), Row::parent);
+    let mut names: Vec<_> = upwards.map(|row| row.display_name()).collect();
+    names.reverse();
+    names.join("/")
+}
+
 pub fn paths(profile: &Profile) -> Vec<String> {
-    let path = |row| {
-        let upwards = std::iter::successors(Some(row), Row::parent);
-        let mut names: Vec<_> = upwards.map(|row| row.display_name()).collect();
-        names.reverse();
-        names.join("/")
-    };
-    profile.rows().map(path).collect()
+    profile.rows().map(path_of).collect()
 }
 
 /// The profile of `script`, run under the subscriber with these settings.

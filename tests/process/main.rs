@@ -21,6 +21,7 @@ mod unix {
     pub mod child;
     pub mod endings;
     pub mod environment;
+    pub mod events;
     #[cfg(feature = "json")]
     pub mod files;
     pub mod forks;
@@ -39,6 +40,7 @@ mod unix {
     pub mod stuck_files;
     pub mod sys;
     pub mod unloading;
+    pub mod unmatched;
     pub mod writers;
 }
 #[cfg(unix)]
@@ -65,6 +67,8 @@ fn main() {
         #[cfg(all(target_os = "linux", feature = "json"))]
         stuck_files::cases(),
         unloading::cases(),
+        unmatched::cases(),
+        events::cases(),
         writers::cases(),
     ]);
 }

@@ -1,8 +1,8 @@
-//! Random schedules in which spans come and go, so that slots are reused and shortcuts are taken.
+//! Random schedules in which spans come and go, so that slots are reused.
 
 use std::{sync::mpsc, thread};
 
-use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+use proptest::{collection::vec, prelude::*};
 use tracing::{Span, info_span};
 use tracing_timetree::Profile;
 
@@ -249,18 +249,11 @@ fn play(stage: &Stage, check: Check, steps: &[Step]) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 40 * crate::stress::scale(),
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_shrink_time: 10_000,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::stress::seeded(40))]
 
-    /// `slow` turns the shortcuts off.
     #[test]
     fn short_lived_spans_match_the_definitions(
-        settings in prop::sample::select(vec!["quiet", "quiet", "quiet,slow=60m"]),
+        settings in prop::sample::select(vec!["quiet", "quiet,explain=off", "quiet,slow=60m"]),
         steps in vec(step(), 0..250),
     ) {
         on_both(settings, |stage| play(stage, check, &steps));

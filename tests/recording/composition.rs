@@ -168,3 +168,30 @@ fn a_span_from_before_the_layer_passes_on_its_own_parent_after_any_reload() {
     });
     assert_eq!(paths(&handle.snapshot()), ["executor", "step"]);
 }
+
+#[test]
+fn an_entry_whose_exit_came_while_the_layer_was_reloaded_out_ends() {
+    for closes_meanwhile in [true, false] {
+        let clock = Clock::default();
+        let (handle, timing) = layer(builder(), &clock);
+        let (slot, switch) = reload::Layer::new(Some(timing));
+        with_default(registry().with(slot), || {
+            let _outer = info_span!("outer").entered();
+            let left = info_span!("left").entered();
+            clock.advance(ms(2));
+            let mut aside = None;
+            switch.modify(|layer| aside = layer.take()).unwrap();
+            let _held = Some(left.exit()).filter(|_| !closes_meanwhile);
+            switch.reload(aside).unwrap();
+            info_span!("later").in_scope(|| clock.advance(ms(3)));
+        });
+        let profile = handle.snapshot();
+        assert_eq!(paths(&profile), ["outer", "outer/left", "outer/later"]);
+        assert_eq!(figures(&profile, &["outer", "left"]), (1, 2, 2));
+        assert!(profile.rows().all(|row| row.running() == 0));
+        assert!(
+            profile.to_string().contains("1 entry got no exit"),
+            "{profile}"
+        );
+    }
+}

@@ -188,3 +188,16 @@ fn an_entry_that_a_reset_overtakes_counts_from_the_reset() {
         assert_eq!(figures(&handle.snapshot(), &["work"]), (1, 5, 5));
     }
 }
+
+#[test]
+fn recording_goes_on_after_the_clock_restarts() {
+    on_both("", |stage| {
+        stage.at(60_000);
+        stage.spend(&info_span!("before"), 5);
+        stage.at(0);
+        stage.spend(&info_span!("after"), 7);
+        let profile = stage.snapshot();
+        assert_eq!(figures(&profile, &["after"]), (1, 7, 7));
+        assert_eq!(profile.total(), ms(60_012));
+    });
+}

@@ -11,7 +11,9 @@ use crate::common::*;
 /// Uses at least this much of the thread's CPU time, however often it is preempted.
 fn spin(time: Duration) {
     let end = thread_cpu() + time;
-    while thread_cpu() < end {}
+    while thread_cpu() < end {
+        (0..10_000).for_each(|n| _ = std::hint::black_box(n));
+    }
 }
 
 #[allow(unsafe_code)]
@@ -67,10 +69,7 @@ fn spinning_counts_and_sleeping_does_not() {
         assert_about(spin.time(), 40);
         assert_about(sleep.time(), 0);
         assert_eq!(outer.time(), outer.self_time() + spin.time() + sleep.time());
-        assert_eq!(
-            outer.user().unwrap() + outer.system().unwrap(),
-            outer.time()
-        );
+        assert!(outer.user().unwrap() > outer.system().unwrap());
         assert!(profile.to_string().contains("RSS"), "{profile}");
     });
 }

@@ -135,3 +135,13 @@ fn past_1000_labels_spans_share_a_row_and_known_labels_keep_theirs() {
         assert!(profile.to_string().contains("1,000"), "{profile}");
     });
 }
+
+#[test]
+fn long_values_that_differ_only_at_their_ends_get_a_row_each() {
+    on_both("field=n", |stage| {
+        for end in ["a", "b", "a"] {
+            stage.spend(&info_span!("a", n = "x".repeat(299) + end), 1);
+        }
+        assert!(stage.snapshot().rows().map(|row| row.calls()).eq([2, 1]));
+    });
+}

@@ -150,3 +150,22 @@ fn a_span_that_is_open_under_overflow_survives_a_reset() {
         );
     });
 }
+
+#[test]
+fn a_chain_of_tasks_is_one_folded_row_and_lets_its_early_links_close() {
+    let stage = Stage::new(Front::Subscriber, "slow=1ms");
+    stage.run(|| {
+        let open = || info_span!("round");
+        let mut task = open();
+        for _ in 0..5_000 {
+            task = task.in_scope(|| (stage.pass(1), open()).1);
+        }
+        let folded = stage.snapshot().folded();
+        let rounds: Vec<_> = (folded
+            .rows()
+            .map(|row| (row.name(), row.calls(), row.time())))
+        .collect();
+        assert_eq!(rounds, [("round", 5_000, ms(5_000))], "{folded}");
+        assert!(stage.output.text().lines().count() > 4_700);
+    });
+}

@@ -7,12 +7,18 @@ mod churn;
 mod composition;
 mod control;
 mod cpu;
+mod critical_path;
+mod failures;
 mod figures;
+mod filter;
 mod labels;
+mod latency_model;
 mod limits;
 mod model;
 mod reporting;
+mod services;
 mod since;
+mod slowest;
 mod stress;
 mod subscriber;
 mod threads;
@@ -35,6 +41,21 @@ fn exit(span: &Span) {
 fn figures(profile: &tracing_timetree::Profile, path: &[&str]) -> (u64, u64, u64) {
     let row: Row = common::row(profile, path);
     (row.calls(), millis(row.time()), millis(row.self_time()))
+}
+
+/// Critical, own latency and own waiting in whole milliseconds.
+#[track_caller]
+fn split(profile: &tracing_timetree::Profile, path: &[&str]) -> [u64; 3] {
+    let row: Row = common::row(profile, path);
+    let (own, waiting) = (row.own_latency().unwrap(), row.own_waiting().unwrap());
+    [row.critical().unwrap_or_default(), own, waiting].map(millis)
+}
+
+/// Enters the spans one inside the other, for no time, as a poll of futures that only await.
+fn poll_at(stage: &common::Stage, moment: u64, spans: &[&Span]) {
+    stage.at(moment);
+    spans.iter().for_each(|span| enter(span));
+    spans.iter().rev().for_each(|span| exit(span));
 }
 
 #[track_caller]

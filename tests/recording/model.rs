@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::mpsc, thread};
 
-use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+use proptest::{collection::vec, prelude::*};
 use tracing::{Span, info_span};
 use tracing_timetree::{Profile, Row};
 
@@ -391,12 +391,7 @@ fn play(stage: &Stage, shapes: &[(bool, Option<usize>)], steps: &[Step]) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 100 * crate::stress::scale(),
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::stress::seeded(100))]
 
     #[test]
     fn random_schedules_match_the_definitions(

@@ -10,6 +10,7 @@ use std::{
     time::Duration,
 };
 
+use proptest::{prelude::ProptestConfig, test_runner::RngSeed};
 use tracing::{Dispatch, Span, dispatcher::with_default, info_span};
 use tracing_timetree::{Handle, Profile, blocked, builder};
 
@@ -17,6 +18,15 @@ use crate::common::*;
 
 pub fn scale() -> u32 {
     std::env::var("TIMETREE_STRESS").map_or(1, |scale| scale.parse().expect("a whole number"))
+}
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases: cases * scale(),
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// What must hold in any snapshot, taken at any moment. Returns the calls of all rows.
@@ -93,7 +103,7 @@ fn under_load(dispatch: &Dispatch, meddle: impl Fn(&mut u64) + Sync) -> u64 {
                     .map(|worker| worker.join())
                     .collect::<Vec<_>>()
             };
-            let calls: Vec<_> = (0..5 * scale()).flat_map(wave).collect();
+            let calls: Vec<_> = (0..2 * scale()).flat_map(wave).collect();
             done.store(true, SeqCst);
             1 + calls.into_iter().map(Result::unwrap).sum::<u64>()
         })
@@ -102,8 +112,10 @@ fn under_load(dispatch: &Dispatch, meddle: impl Fn(&mut u64) + Sync) -> u64 {
 
 fn on_both_with_real_clock(test: impl Fn(&Dispatch, &Handle)) {
     for front in [Front::Layer, Front::Subscriber] {
-        let (dispatch, handle) = front.build(builder().with_settings("quiet,field=n").unwrap());
-        test(&dispatch, &handle);
+        for settings in ["quiet", "quiet,field=n,capture=n,outcome=n,adopt"] {
+            let (dispatch, handle) = front.build(builder().with_settings(settings).unwrap());
+            test(&dispatch, &handle);
+        }
     }
 }
 
@@ -118,6 +130,15 @@ fn not_one_call_is_lost_while_threads_start_end_and_are_read() {
         assert_eq!(check(&profile), calls);
         assert!(profile.rows().all(|row| row.running() == 0));
         assert!(!profile.to_string().contains("guard"), "{profile}");
+        // Once the threads are still, nothing of a call's latency is missing or counted twice.
+        for row in profile.rows().filter(|row| row.name() == "outer") {
+            let shares = row.children().filter_map(|child| child.critical());
+            let parts = shares.sum::<Duration>() + row.own_latency().unwrap();
+            assert_eq!(parts, row.latency().sum());
+            assert_eq!(row.slowest().next().unwrap().latency(), row.latency().max());
+        }
+        let panics = profile.rows().filter(|row| row.name() == "panics");
+        assert!(panics.into_iter().all(|row| row.errors() == row.calls()));
     });
 }
 

@@ -14,8 +14,12 @@ pub(crate) struct Callsites(Mutex<HashMap<usize, Site>>);
 
 impl Callsites {
     /// Returns whether the callsite was known.
-    pub(super) fn add(&self, site: Site) -> bool {
+    pub(crate) fn add(&self, site: Site) -> bool {
         let add = || lock(&self.0).insert(ptr::from_ref(site).addr(), site);
         outside_spans(add).flatten().is_some()
+    }
+
+    pub(super) fn all(&self) -> Vec<Site> {
+        outside_spans(|| lock(&self.0).values().copied().collect()).unwrap_or_default()
     }
 }
