@@ -28,17 +28,17 @@ pub(crate) fn tells(row: Row, scale: &Scale) -> bool {
 /// Whether `row` is a parent that spends a notable part of its latency waiting in no child.
 pub(super) fn waits_beside_children(row: Row, scale: &Scale) -> bool {
     let split = row.figures().split;
-    let unexplained = || {
-        let shown = row
-            .children()
-            .filter(|&child| is_set_aside(child))
-            .map(|it| it.figures().time);
-        shown.fold(split.own_waiting, Nanos::saturating_sub)
-    };
     scale.has_latency
         && split.own_waiting > 0
         && row.children().any(takes_share)
-        && is_notable_wait(unexplained(), split.awaited)
+        && is_notable_wait(unexplained_waiting(row), split.awaited)
+}
+
+/// The row's own waiting, less what was [set aside](is_set_aside).
+pub(super) fn unexplained_waiting(row: Row) -> Nanos {
+    let shown = row.children().filter(|&child| is_set_aside(child));
+    let times = shown.map(|child| child.figures().time);
+    times.fold(row.figures().split.own_waiting, Nanos::saturating_sub)
 }
 
 pub(super) fn is_notable_wait(waited: Nanos, awaited: Nanos) -> bool {

@@ -54,6 +54,12 @@ fn work_in_short_polls_is_not_blamed() {
 }
 
 #[test]
+fn a_few_preempted_polls_are_not_blamed() {
+    let profile = uploads(async |id, cpu| cpu.work(if id < 3 { 45 } else { 1 }));
+    assert_silent(&profile);
+}
+
+#[test]
 fn long_entries_of_synchronous_spans_are_no_polls() {
     assert_silent(&profile_of("", |stage| {
         let kept = info_span!("kept");

@@ -101,3 +101,16 @@ fn idle_connections() {
         assert_eq!(findings, [""; 0], "{idle}");
     }
 }
+
+#[test]
+fn idle_connections_with_a_thread_each() {
+    assert_silent(&profile_of("", |stage| {
+        for connection in 0..20 {
+            let _connection = info_span!("connection").entered();
+            for _ in 0..5 {
+                stage.spend(&info_span!("request"), 1);
+                stage.pass(if connection == 7 { 900 } else { 20 });
+            }
+        }
+    }));
+}

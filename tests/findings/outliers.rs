@@ -96,6 +96,15 @@ fn a_call_that_is_not_much_slower_is_no_outlier() {
 }
 
 #[test]
+fn the_last_in_a_queue_where_all_wait_is_no_outlier() {
+    let profile = requests("", async |id| {
+        wait(if id == 7 { 400 } else { 100 }).await;
+        wait_in(info_span!("query"), 10).await;
+    });
+    assert_eq!(of_kind(&profile, Outlier), [""; 0]);
+}
+
+#[test]
 fn a_task_that_nobody_waited_for_is_no_cause() {
     let profile = requests("", async |id| {
         let takes = if id == 7 { 900 } else { 90 };

@@ -128,6 +128,17 @@ fn a_wait_that_has_a_span_or_holds_nobody_up_is_not_found() {
 }
 
 #[test]
+fn a_blocked_wait_has_its_own_line() {
+    assert_silent(&profile_of("", |stage| {
+        for job in 0..20 {
+            let _job = info_span!("job").entered();
+            stage.spend(&info_span!("parse"), 1);
+            tracing_timetree::blocked(|| stage.pass(if job == 7 { 900 } else { 30 }));
+        }
+    }));
+}
+
+#[test]
 fn nothing_is_said_of_a_split_that_was_not_recorded() {
     assert_silent(&requests("explain=off", async |id| {
         wait(30).await;

@@ -13,7 +13,11 @@ use crate::{
 };
 
 const LONG_POLL: Nanos = 10 * MILLISECOND;
-/// The least percentage of a row's Time in long polls. Any thread is preempted now and then.
+/// On a busy machine, any poll may be preempted for that long. So long polls count only if this
+/// percentage of the calls has one, or else from [`VERY_LONG_POLL`].
+const LEAST_FREQUENCY: Nanos = 20;
+const VERY_LONG_POLL: Nanos = 100 * MILLISECOND;
+/// The least percentage of a row's Time in them.
 const LEAST_SHARE: Nanos = 25;
 
 #[derive(Clone, Copy, Default)]
@@ -27,18 +31,18 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
     let mut is_polled = vec![false; long.len()];
     let mut found = Vec::new();
     for row in survey.suspects() {
-        let polls = long[row.index()];
+        let (all_long, polls) = (long[row.index()], beyond_chance(row, long[row.index()]));
         let within_a_poll = enclosing(row).is_some_and(|parent| is_polled[parent.index()]);
-        is_polled[row.index()] = (within_a_poll || is_future(row)) && !is_handed_off(row, polls);
+        is_polled[row.index()] = (within_a_poll || is_future(row)) && !is_handed_off(row, all_long);
         // A long poll is long in every span around it. The innermost one is to blame.
         let within = row.children().filter(|&child| enclosing(child).is_some());
         let in_children = sum(within.map(|child| long[child.index()].time));
         if is_polled[row.index()]
             && polls.time >= LEAST_COST
             && reaches(polls.time, LEAST_SHARE, row.figures().time)
-            && !reaches(in_children, 50, polls.time)
+            && !reaches(in_children, 50, all_long.time)
         {
-            let sentence = describe(row, polls, words);
+            let sentence = describe(row, all_long, words);
             found.push(Finding::on(
                 row,
                 FindingKind::LongPoll,
@@ -52,6 +56,13 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
 
 fn long_entries(row: Row) -> Polls {
     entries_where(row, |time| time >= LONG_POLL)
+}
+
+fn beyond_chance(row: Row, long: Polls) -> Polls {
+    if reaches(long.count.into(), LEAST_FREQUENCY, row.calls().into()) {
+        return long;
+    }
+    entries_where(row, |time| time >= VERY_LONG_POLL)
 }
 
 fn entries_where(row: Row, wanted: impl Fn(Nanos) -> bool) -> Polls {

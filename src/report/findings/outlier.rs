@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use super::{
     Finding, FindingKind,
     survey::{
-        CALLS_FOR_USUAL, LEAST_COST, LONGEST_WAIT, Survey, median, overhang, own_waiting, per_call,
+        CALLS_FOR_USUAL, LEAST_COST, LONGEST_WAIT, Survey, awaited, median, overhang, per_call,
         reaches, sum,
     },
     words::{Words, each},
 };
 use crate::{
     profile::{Call, CallState, Nanos, Row},
+    report::latency::unexplained_waiting,
     text::units::{count, counted},
 };
 
@@ -70,11 +71,14 @@ fn explain_slowest<'a>(survey: &Survey<'a>, row: Row<'a>, words: Words) -> Optio
         && latency >= usual.saturating_mul(LEAST_FACTOR)
         && lost >= LEAST_COST
         && survey.weight(row) > 0
-        && reaches(lost, LEAST_SHARE, per_call(survey.whole(root), root));
+        && reaches(lost, LEAST_SHARE, per_call(awaited(root), root));
     if !is_outlier {
         return None;
     }
     let cause = cause_beneath(survey, call, lost).or_else(|| own_cause(survey, call, lost))?;
+    if survey.lingers(cause.row) || is_end_of_usual_queue(&cause) {
+        return None;
+    }
     let sentence = format!(
         "The slowest {} ({}{}) spent {} {}. See view=slowest.",
         words.path(row),
@@ -83,10 +87,16 @@ fn explain_slowest<'a>(survey: &Survey<'a>, row: Row<'a>, words: Words) -> Optio
         words.duration(cause.spent),
         describe(&cause, row, words),
     );
-    (!survey.lingers(cause.row)).then(|| Finding {
+    Some(Finding {
         call: Some(call),
         ..Finding::on(cause.row, FindingKind::Outlier, lost, sentence)
     })
+}
+
+/// Where most calls wait, the finding on that says enough, unless this one waited far longer.
+fn is_end_of_usual_queue(cause: &Cause) -> bool {
+    let usual = usual(unexplained_waiting(cause.row), cause.spent, cause.row);
+    matches!(cause.how, How::OwnWaiting) && reaches(usual, 10, cause.spent)
 }
 
 fn cause_beneath<'a>(survey: &Survey, slow: Call<'a>, lost: Nanos) -> Option<Cause<'a>> {
@@ -158,14 +168,18 @@ fn own_cause<'a>(survey: &Survey, call: Call<'a>, lost: Nanos) -> Option<Cause<'
             lost,
         )
     };
-    // These may all be a connection that was left open, or a task that ran on in the span.
+    // A connection that was left open idles in its own code if it has a thread to itself.
     let may_be_idle = survey.may_idle(row)
         || call.node().state != CallState::Closed
-        || survey.is_root(row) && waiting > LONGEST_WAIT
-        || reaches(overhang(row), 50, waiting);
-    let (spent, how) = if explains(running, row.figures().self_time) {
+        || survey.is_root(row) && own > LONGEST_WAIT;
+    // `(blocked)`, or a task that ran on in the span, would look like waiting here.
+    let other_waits = row.figures().split.own_waiting - unexplained_waiting(row);
+    let may_be_known = reaches(other_waits.saturating_add(overhang(row)), 50, waiting);
+    let (spent, how) = if may_be_idle {
+        return None;
+    } else if explains(running, row.figures().self_time) {
         (running, How::OwnCode)
-    } else if explains(waiting, own_waiting(row)) && !may_be_idle {
+    } else if explains(waiting, unexplained_waiting(row)) && !may_be_known {
         (waiting, How::OwnWaiting)
     } else {
         return None;
@@ -205,7 +219,7 @@ fn describe(
             } else {
                 String::new()
             },
-            words.duration(usual(own_waiting(row), spent, row)),
+            words.duration(usual(unexplained_waiting(row), spent, row)),
         ),
         How::OwnCode => format!(
             "in {} own code, usually {}",

@@ -4,7 +4,10 @@
 //! figures of one long await. Such a row *lingers*, and is never blamed. A *root* is a row that does
 //! not, with only lingering rows above it: a request, a job, or a whole synchronous program.
 
-use crate::profile::{Nanos, Profile, Row, RowKind};
+use crate::{
+    profile::{Nanos, Profile, Row},
+    report::latency::{takes_share, unexplained_waiting},
+};
 
 pub(super) const MILLISECOND: Nanos = 1_000_000;
 /// No finding is about less time than this, over all calls.
@@ -31,7 +34,6 @@ pub(super) struct Survey<'a> {
 
 #[derive(Clone, Copy, Default)]
 struct Facts {
-    whole: Nanos,
     lingers: bool,
     root: Option<usize>,
     weight: Nanos,
@@ -45,8 +47,6 @@ impl<'a> Survey<'a> {
             all_roots: 0,
         };
         for row in profile.rows().rev() {
-            survey.facts[row.index()].whole =
-                sum(row.children().map(critical).chain([own_latency(row)]));
             survey.facts[row.index()].lingers = survey.looks_lingering(row);
         }
         if profile.run().measured.split {
@@ -61,16 +61,11 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) fn is_suspect(&self, row: Row) -> bool {
-        row.kind() == RowKind::Span && row.calls() > 0 && !self.lingers(row)
+        takes_share(row) && row.calls() > 0 && !self.lingers(row)
     }
 
     pub(super) fn lingers(&self, row: Row) -> bool {
         self.facts[row.index()].lingers
-    }
-
-    /// The row's own latency and its children's shares, also where rows are folded.
-    pub(super) fn whole(&self, row: Row) -> Nanos {
-        self.facts[row.index()].whole
     }
 
     /// `None` for a row that lingers, and in a profile without the split.
@@ -89,7 +84,7 @@ impl<'a> Survey<'a> {
 
     /// How much of its root's latency is spent in `part` of the row's.
     pub(super) fn weight_of(&self, part: Nanos, row: Row) -> Nanos {
-        let whole = self.whole(row);
+        let whole = awaited(row);
         match self.weight(row).checked_mul(part) {
             Some(product) => product.checked_div(whole).unwrap_or(0),
             None => (self.weight(row) / whole.max(1)).saturating_mul(part),
@@ -103,7 +98,7 @@ impl<'a> Survey<'a> {
 
     pub(super) fn has_notable_waiting(&self, row: Row) -> bool {
         if self.profile.run().measured.split {
-            reaches(own_waiting(row), NOTABLE_WAITING, self.whole(row))
+            reaches(unexplained_waiting(row), NOTABLE_WAITING, awaited(row))
         } else {
             let figures = row.figures();
             reaches(figures.waiting, NOTABLE_WAITING, figures.elapsed())
@@ -131,7 +126,7 @@ impl<'a> Survey<'a> {
         let lingering = row.children().filter(|&child| self.lingers(child));
         if waits_while_parent_runs(row)
             || is_reentered(row)
-            || reaches(sum(lingering.map(critical)), 50, self.whole(row))
+            || reaches(sum(lingering.map(critical)), 50, awaited(row))
         {
             return true;
         }
@@ -153,7 +148,7 @@ impl<'a> Survey<'a> {
             let root = self.facts[parent.index()].root?;
             Some((root, self.weight_of(critical(row), parent)))
         });
-        let (root, weight) = above.unwrap_or((row.index(), self.whole(row)));
+        let (root, weight) = above.unwrap_or((row.index(), awaited(row)));
         if above.is_none() {
             self.all_roots = self.all_roots.saturating_add(weight);
         }
@@ -175,16 +170,12 @@ pub(super) fn per_call(time: Nanos, row: Row) -> Nanos {
     time / Nanos::from(row.calls().max(1))
 }
 
+pub(super) fn awaited(row: Row) -> Nanos {
+    row.figures().split.awaited
+}
+
 pub(super) fn critical(row: Row) -> Nanos {
     row.figures().split.critical
-}
-
-pub(super) fn own_latency(row: Row) -> Nanos {
-    row.figures().split.own_latency
-}
-
-pub(super) fn own_waiting(row: Row) -> Nanos {
-    row.figures().split.own_waiting
 }
 
 pub(super) fn median(row: Row) -> Nanos {
@@ -197,7 +188,7 @@ pub(super) fn overhang(row: Row) -> Nanos {
     if row.is_recursive() {
         return 0;
     }
-    (row.latency().sum().as_nanos()).saturating_sub(row.figures().split.awaited)
+    (row.latency().sum().as_nanos()).saturating_sub(awaited(row))
 }
 
 pub(super) fn waits(row: Row) -> bool {

@@ -4,9 +4,7 @@ use std::cmp::Reverse;
 
 use super::{
     Finding, FindingKind,
-    survey::{
-        CALLS_FOR_USUAL, Survey, critical, median, overhang, own_latency, own_waiting, reaches, sum,
-    },
+    survey::{CALLS_FOR_USUAL, Survey, awaited, critical, median, overhang, reaches, sum},
     waiting,
     words::{Words, each, percent},
 };
@@ -23,7 +21,7 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
     let found = roots.filter_map(|root| {
         let next = |&row: &Row<'a>| next_in_chain(survey, root, row);
         let end = std::iter::successors(next(&root), next).last()?;
-        let (cost, whole) = (survey.weight(end), survey.whole(root));
+        let (cost, whole) = (survey.weight(end), awaited(root));
         // A handler that is all of its request adds nothing to the finding on its waiting.
         let is_said = reaches(cost, 90, whole) && waiting::cost(survey, end).is_some();
         (survey.matters(cost) && !is_said).then(|| {
@@ -43,16 +41,16 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
 fn next_in_chain<'a>(survey: &Survey, root: Row, row: Row<'a>) -> Option<Row<'a>> {
     // A lingering child takes the shares of the siblings that it overlaps.
     let lingering = row.children().filter(|&child| survey.lingers(child));
-    if reaches(sum(lingering.map(critical)), 10, survey.whole(row)) {
+    if reaches(sum(lingering.map(critical)), 10, awaited(row)) {
         return None;
     }
     let share = |child| usual_share(root, child);
     let children = row.children().filter(|&child| survey.is_suspect(child));
     let largest = children.min_by_key(|&child| Reverse(share(child)))?;
-    let own_work = own_latency(row).saturating_sub(own_waiting(row));
+    let split = row.figures().split;
+    let own_work = split.own_latency.saturating_sub(split.own_waiting);
     let weight = survey.weight_of(share(largest), row);
-    (share(largest) > own_work && reaches(weight, LEAST_SHARE, survey.whole(root)))
-        .then_some(largest)
+    (share(largest) > own_work && reaches(weight, LEAST_SHARE, awaited(root))).then_some(largest)
 }
 
 /// A row's share without its outliers: one stuck query does not make queries the typical cost.
@@ -65,7 +63,7 @@ fn usual_share(root: Row, row: Row) -> Nanos {
 }
 
 fn evidence(survey: &Survey, root: Row, end: Row, words: Words) -> String {
-    let is_stretched = reaches(overhang(end), 10, survey.whole(end));
+    let is_stretched = reaches(overhang(end), 10, awaited(end));
     if end.calls() == 1 || end.is_recursive() || is_stretched {
         return format!("{} in all", words.duration(survey.weight(end)));
     }

@@ -2,10 +2,13 @@
 
 use super::{
     Finding, FindingKind,
-    survey::{CALLS_FOR_USUAL, MILLISECOND, Survey, own_waiting, per_call, reaches},
+    survey::{CALLS_FOR_USUAL, MILLISECOND, Survey, awaited, per_call, reaches},
     words::{Words, percent},
 };
-use crate::profile::{Nanos, Row};
+use crate::{
+    profile::{Nanos, Row},
+    report::latency::unexplained_waiting,
+};
 
 /// The least percentage of the root's latency.
 const LEAST_SHARE: Nanos = 5;
@@ -19,8 +22,8 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
             "{} waits {} of its latency in no child span ({} a call): \
              a lock, a pool or an await without a span.",
             words.path(row),
-            percent(own_waiting(row), survey.whole(row)),
-            words.duration(per_call(own_waiting(row), row)),
+            percent(unexplained_waiting(row), awaited(row)),
+            words.duration(per_call(unexplained_waiting(row), row)),
         );
         Some(Finding::on(row, FindingKind::OwnWaiting, cost, sentence))
     });
@@ -30,12 +33,12 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
 /// What the row's own waiting costs its root, if that is worth a finding.
 pub(super) fn cost(survey: &Survey, row: Row) -> Option<Nanos> {
     let root = survey.root(row)?;
-    let cost = survey.weight_of(own_waiting(row), row);
+    let cost = survey.weight_of(unexplained_waiting(row), row);
     let is_found = survey.has_notable_waiting(row)
         && !names_its_wait(row)
         && !survey.may_idle(row)
-        && per_call(own_waiting(row), row) >= LEAST_WAIT
-        && reaches(cost, LEAST_SHARE, survey.whole(root))
+        && per_call(unexplained_waiting(row), row) >= LEAST_WAIT
+        && reaches(cost, LEAST_SHARE, awaited(root))
         && survey.matters(cost);
     is_found.then_some(cost)
 }
