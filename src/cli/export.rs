@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{
-    input::Files,
+    interval::Subject,
     outcome::{Failure, Outcome},
     output::{Destination, FileFormat},
 };
@@ -28,7 +28,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(super) struct Export {
     #[command(flatten)]
-    files: Files,
+    subject: Subject,
     /// The file to write, whose extension picks the format; `-` is standard output
     #[arg(short, long, value_name = "OUT", required_unless_present = "format")]
     output: Option<PathBuf>,
@@ -41,7 +41,7 @@ impl Export {
     pub(super) fn run(self) -> Result<Outcome, Failure> {
         let output = self.output.unwrap_or_else(|| "-".into());
         let destination = Destination::new(&output, self.format, None)?;
-        destination.write(&self.files.merged()?)?;
+        destination.write(&self.subject.read()?)?;
         Ok(Outcome::Fine)
     }
 }

@@ -1,6 +1,7 @@
 //! Finds the profiles that the arguments name, and reads them one at a time.
 
 use std::{
+    collections::HashMap,
     fmt::{self, Display},
     fs::{self, File},
     io,
@@ -9,8 +10,13 @@ use std::{
 
 use clap::{Args, ValueHint};
 
-use super::{outcome::Failure, progress, stream::Patient};
-use crate::{Format, Profile};
+use super::{
+    outcome::{self, Failure},
+    progress,
+    recording::{Origin, Save},
+    stream::Patient,
+};
+use crate::{Format, Profile, export};
 
 /// A merge copies both profiles, and the sum of many has the fullest histograms. So files are first
 /// added up in batches of this size, and only the batches are added to the sum.
@@ -24,27 +30,72 @@ pub(super) struct Files {
 }
 
 impl Files {
-    /// The sum of all the files. Memory does not grow with their number.
-    pub(super) fn merged(&self) -> Result<Profile, Failure> {
+    pub(super) fn sources(&self) -> Result<Vec<Source>, Failure> {
         let mut sources = Vec::new();
         for argument in &self.files {
             sources.extend(Source::named_by(argument)?);
         }
         refuse_repeated_stdin(&sources)?;
+        Ok(sources)
+    }
 
+    /// The sum of all the files, which are read one at a time.
+    pub(super) fn merged(&self) -> Result<Profile, Failure> {
+        self.merged_and(|_, _| Ok(()))
+    }
+
+    /// `inspect` sees each file before it is added.
+    pub(super) fn merged_and(
+        &self,
+        mut inspect: impl FnMut(&Profile, &Source) -> Result<(), Failure>,
+    ) -> Result<Profile, Failure> {
+        let sources = self.sources()?;
+        let mut overlap = Overlap::default();
         let progress = progress::of_reading(sources.len());
         let mut all = Sum::default();
         for batch in sources.chunks(BATCH) {
             let mut part = Sum::default();
             for source in batch {
                 progress.inc(1);
-                part.add(source.read()?, source)?;
+                let profile = source.read()?;
+                inspect(&profile, source)?;
+                overlap.look_at(&profile, source);
+                part.add(profile, source)?;
             }
             if let Some((part, last)) = part.0.zip(batch.last()) {
                 all.add(part, last)?;
             }
         }
+        drop(progress);
+        overlap.warn();
         all.0.ok_or_else(|| Failure::new("no profile was given"))
+    }
+}
+
+/// Finds two saves of one recording among files that are taken for separate runs.
+#[derive(Default)]
+pub(super) struct Overlap<'a> {
+    seen: HashMap<Origin, (Save, &'a Source)>,
+    found: Option<[&'a Source; 2]>,
+}
+
+impl<'a> Overlap<'a> {
+    pub(super) fn look_at(&mut self, profile: &Profile, source: &'a Source) {
+        if let Some(save) = Save::of(profile)
+            && let Some((other, name)) = self.seen.insert(save.origin(), (save, source))
+            && other != save
+        {
+            self.found.get_or_insert([name, source]);
+        }
+    }
+
+    pub(super) fn warn(self) {
+        if let Some([one, other]) = self.found {
+            outcome::warn(format_args!(
+                "{one} and {other} are saves of one recording, so what they share counts twice; \
+                 --since and `timetree trend` take what lies between saves"
+            ));
+        }
     }
 }
 
@@ -100,10 +151,18 @@ impl Source {
     pub(super) fn read(&self) -> Result<Profile, Failure> {
         let read = match self {
             Self::Stdin => Profile::read(Patient(io::stdin().lock())),
-            Self::File(path) => File::open(path).and_then(Profile::read),
+            Self::File(path) => File::open(path)
+                .and_then(refuse_oversized)
+                .and_then(Profile::read),
         };
         read.map_err(|cause| Failure::new(format!("{self}: {cause}")))
     }
+}
+
+/// The reader would find out too, but only after it had taken in that much.
+fn refuse_oversized(file: File) -> io::Result<File> {
+    export::check_size(file.metadata()?.len())?;
+    Ok(file)
 }
 
 impl Display for Source {

@@ -1,8 +1,14 @@
-//! The figures of a row that `diff` compares and `check` limits.
+//! The figures of a row that `diff` compares, `check` limits and `trend` follows.
 
 use std::{fmt, str::FromStr};
 
-use crate::{Row, report::Column, text::units};
+use super::{input::Source, outcome::Failure};
+use crate::{
+    Profile, Row,
+    profile::Measured,
+    report::{Column, Scale, Value},
+    text::units,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Metric {
@@ -11,54 +17,163 @@ pub(super) enum Metric {
     Percentile(f64),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Unit {
+    Nanoseconds,
+    Count,
+    Bytes,
+}
+
 impl Metric {
     pub(super) const TIME: Self = Self::Column(Column::Time);
     pub(super) const SELF_TIME: Self = Self::Column(Column::SelfTime);
-    pub(super) const WAITING: Self = Self::Column(Column::Waiting);
+    pub(super) const CALLS: Self = Self::Column(Column::Calls);
+    pub(super) const ERRORS: Self = Self::Column(Column::Errors);
 
-    const NAMED: [Self; 8] = [
-        Self::TIME,
-        Self::SELF_TIME,
-        Self::WAITING,
-        Self::Column(Column::Calls),
-        Self::Column(Column::Entries),
-        Self::Column(Column::Mean),
-        Self::Column(Column::Min),
-        Self::Column(Column::Max),
+    const NAMED: [Column; 16] = [
+        Column::Time,
+        Column::SelfTime,
+        Column::Waiting,
+        Column::Critical,
+        Column::Calls,
+        Column::Entries,
+        Column::Errors,
+        Column::Running,
+        Column::Mean,
+        Column::Min,
+        Column::Max,
+        Column::EntryMax,
+        Column::EntryP99,
+        Column::Cpu,
+        Column::Allocations,
+        Column::Bytes,
     ];
 
-    /// A count, or nanoseconds.
+    /// Refuses a run that did not record the figure, which would read as zero.
+    pub(super) fn require_in(self, run: &Profile, source: &Source) -> Result<(), Failure> {
+        match self
+            .column()
+            .and_then(|column| column.missing(run.run().measured))
+        {
+            Some(cause) => Err(Failure::new(format!(
+                "{source}: no `{}` here. {cause}",
+                self.keyword()
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// In its [`Unit`], for a row of a run that recorded it.
     pub(super) fn of(self, row: Row) -> u128 {
+        let scale = Scale {
+            measured: Measured {
+                cpu: true,
+                user_and_system: true,
+                memory: true,
+                split: true,
+                failures: true,
+            },
+            ..Scale::default()
+        };
         match self {
-            Self::Column(column) => column.amount(row.figures()),
+            Self::Column(column) => match column.value(row.figures(), None, &scale) {
+                Value::Size(bytes) => bytes.unsigned_abs(),
+                value => value.amount(),
+            },
             Self::Percentile(percent) => row.latency().quantile(percent / 100.0).as_nanos(),
         }
     }
 
-    pub(super) fn is_count(self) -> bool {
-        matches!(self, Self::Column(Column::Calls | Column::Entries))
+    /// What the row lacks, if it has no such figure.
+    pub(super) fn lack_in(self, row: Row) -> Option<&'static str> {
+        match self.column() {
+            Some(Column::Critical) => {
+                (row.parent().is_none() && self.of(row) == 0).then_some("no parent")
+            }
+            _ if self.is_per_entry() => (row.entries() == 0).then_some("no entries"),
+            _ => (self.is_latency() && row.latency().count() == 0).then_some("no calls"),
+        }
     }
 
-    pub(super) fn is_latency(self) -> bool {
-        match self {
-            Self::Column(column) => column.is_statistic(),
-            Self::Percentile(_) => true,
+    pub(super) fn unit(self) -> Unit {
+        use Column::*;
+        match self.column() {
+            Some(Calls | Entries | Errors | Running | Allocations) => Unit::Count,
+            Some(Bytes) => Unit::Bytes,
+            _ => Unit::Nanoseconds,
         }
+    }
+
+    /// Whether it is of all calls together, as against describing one call or entry.
+    pub(super) fn is_sum(self) -> bool {
+        !self.is_latency() && !self.is_per_entry()
+    }
+
+    /// Whether it grows with the length of a run.
+    pub(super) fn accrues(self) -> bool {
+        self.is_sum() && self != Self::Column(Column::Running)
+    }
+
+    /// The time that the row holds: its Time, and its Waiting if the metric takes that in.
+    pub(super) fn held_by(self, row: Row) -> u128 {
+        let awaits = matches!(self.column(), Some(Column::Waiting | Column::Critical));
+        if awaits || self.is_latency() {
+            row.figures().elapsed()
+        } else {
+            row.figures().time
+        }
+    }
+
+    /// For a figure that has nothing to do with a row's time: the one that adds up over all rows.
+    pub(super) fn whole(self) -> Option<Self> {
+        Some(Self::Column(match self.column()? {
+            Column::Allocations => Column::SelfAllocations,
+            Column::Bytes => Column::SelfBytes,
+            own @ (Column::Errors | Column::Running) => own,
+            _ => return None,
+        }))
     }
 
     /// A value of this metric, with its unit.
     pub(super) fn show(self, value: u128) -> String {
-        if self.is_count() {
-            units::count(value)
-        } else {
-            units::duration(value)
+        match self.unit() {
+            Unit::Nanoseconds => units::duration(value),
+            Unit::Count => units::count(value),
+            Unit::Bytes => units::bytes(i128::try_from(value).unwrap_or(i128::MAX)),
         }
+    }
+
+    pub(super) fn show_exactly(self, value: u128) -> String {
+        units::count(value)
+            + match self.unit() {
+                Unit::Nanoseconds => " ns",
+                Unit::Count => "",
+                Unit::Bytes => " B",
+            }
     }
 
     /// The name as it is typed.
     pub(super) fn keyword(self) -> String {
         let named = (Column::NAMED.iter()).find(|&&(_, column)| self == Self::Column(column));
         named.map_or_else(|| self.to_string(), |(name, _)| (*name).to_owned())
+    }
+
+    fn column(self) -> Option<Column> {
+        match self {
+            Self::Column(column) => Some(column),
+            Self::Percentile(_) => None,
+        }
+    }
+
+    fn is_latency(self) -> bool {
+        matches!(
+            self.column(),
+            None | Some(Column::Mean | Column::Min | Column::Max)
+        )
+    }
+
+    fn is_per_entry(self) -> bool {
+        matches!(self.column(), Some(Column::EntryMax | Column::EntryP99))
     }
 }
 
@@ -81,10 +196,14 @@ impl FromStr for Metric {
             let percent: f64 = keyword.strip_prefix('p')?.parse().ok()?;
             (percent.is_sign_positive() && percent <= 100.0).then_some(Self::Percentile(percent))
         };
-        let named = Self::NAMED.into_iter().find(|m| m.keyword() == keyword);
-        named.or_else(percentile).ok_or_else(|| {
-            let names = Self::NAMED.map(Self::keyword).join(", ");
-            format!("`{text}` is not a metric; expected {names} or a percentile such as p99.9")
-        })
+        let named =
+            (Self::NAMED.map(Self::Column).into_iter()).find(|metric| metric.keyword() == keyword);
+        (named.or_else(percentile))
+            .ok_or_else(|| format!("`{text}` is not a metric; expected {}", help()))
     }
+}
+
+pub(super) fn help() -> String {
+    let names = Metric::NAMED.map(|column| Metric::Column(column).keyword());
+    format!("{} or a percentile such as p99.9", names.join(", "))
 }

@@ -2,19 +2,28 @@
 //!
 //! It is public only so that the binary can call it, and is no part of the library's API.
 
+mod change;
 mod check;
 mod completions;
 mod diff;
+mod doubt;
 mod export;
 mod input;
+mod interval;
+mod json;
+mod look;
 mod merge;
 mod metric;
 mod outcome;
 mod output;
 mod path;
+mod paths;
 mod progress;
+mod recording;
+mod scope;
 mod show;
 mod stream;
+mod trend;
 
 use std::process::ExitCode;
 
@@ -48,6 +57,7 @@ enum Command {
     Export(export::Export),
     Diff(diff::Diff),
     Check(check::Check),
+    Trend(trend::Trend),
     Completions(completions::Completions),
 }
 
@@ -63,6 +73,7 @@ pub fn main() -> ExitCode {
         Command::Export(export) => export.run(),
         Command::Diff(diff) => diff.run(),
         Command::Check(check) => check.run(),
+        Command::Trend(trend) => trend.run(),
         Command::Completions(completions) => completions.run(),
     })
 }

@@ -17,7 +17,7 @@ const BAD_USAGE_OR_INPUT: u8 = 2;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Outcome {
     Fine,
-    /// A regression or a broken budget.
+    /// A regression, a broken budget, or a doubt under `--strict`.
     Alarm,
 }
 
@@ -43,6 +43,12 @@ impl Failure {
     pub(super) fn several(messages: Vec<String>) -> Self {
         Self(messages)
     }
+}
+
+/// Tells of something that may mislead, but is no reason to stop.
+pub(super) fn warn(message: impl Display) {
+    let message = message.to_string();
+    let _ = writeln!(Patient(io::stderr()), "warning: {}", escape(&message));
 }
 
 pub(super) fn end(result: Result<Outcome, Failure>) -> ExitCode {

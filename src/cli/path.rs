@@ -12,14 +12,15 @@ pub(super) fn names(row: Row<'_>) -> Vec<&str> {
     names
 }
 
-/// The path of `row`, as [`parse`] reads it.
+/// The path of `row`, as a budget takes it.
 pub(super) fn of(row: Row) -> String {
     join(&names(row))
 }
 
 pub(super) fn join(names: &[impl AsRef<str>]) -> String {
-    let needs_quotes =
-        |name: &str| name.is_empty() || name.contains(['/', '"']) || name.trim() != name;
+    let needs_quotes = |name: &str| {
+        matches!(name, "" | "*" | "**") || name.contains(['/', '"']) || name.trim() != name
+    };
     let names = names.iter().map(AsRef::as_ref);
     let quoted: Vec<_> = names.map(|n| quote_if(needs_quotes(n), n)).collect();
     quoted.join("/")
@@ -34,7 +35,8 @@ pub(super) fn quote_if(needed: bool, text: &str) -> Cow<'_, str> {
     }
 }
 
-pub(super) fn parse(path: &str) -> Result<Vec<String>, &'static str> {
+/// The names as they were typed, with their quotes.
+pub(super) fn split(path: &str) -> Result<Vec<&str>, &'static str> {
     if path.matches('"').count() % 2 == 1 {
         return Err("a double quote is not closed");
     }
@@ -46,12 +48,12 @@ pub(super) fn parse(path: &str) -> Result<Vec<String>, &'static str> {
     names
         .map(|name| match name.trim() {
             "" => Err("a name in the path is empty"),
-            name => Ok(unquote(name)),
+            name => Ok(name),
         })
         .collect()
 }
 
-fn unquote(name: &str) -> String {
+pub(super) fn unquote(name: &str) -> String {
     let (mut quoted, mut just_closed) = (false, false);
     let is_text = |&character: &char| {
         let follows_closing_quote = mem::replace(&mut just_closed, quoted && character == '"');
@@ -59,32 +61,4 @@ fn unquote(name: &str) -> String {
         character != '"' || follows_closing_quote
     };
     name.chars().filter(is_text).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
-
-    use super::*;
-
-    #[test]
-    fn quotes_protect_a_whole_name_or_a_part() {
-        for path in [r#"a / "b{f=x/y}""#, r#"a/b{f="x/y"}"#] {
-            assert_eq!(parse(path).unwrap(), ["a", "b{f=x/y}"]);
-        }
-        assert_eq!(parse(r#""say ""hi""""#).unwrap(), [r#"say "hi""#]);
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
-
-        #[test]
-        fn any_names_read_back(names in vec("[a/\" :<é\n]{0,6}", 1..4)) {
-            prop_assert_eq!(parse(&join(&names)), Ok(names));
-        }
-    }
 }

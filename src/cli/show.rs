@@ -8,7 +8,7 @@ use clap::{
 };
 
 use super::{
-    input::Files,
+    interval::Subject,
     outcome::{Failure, Outcome},
     output,
     path::quote_if,
@@ -24,6 +24,7 @@ Examples:
   timetree show run.json --view flat --view histograms --min 1%
   timetree show run.json --view slowest --focus request
   timetree show runs/ --focus parse --columns time,calls,p90
+  timetree show later.json --since earlier.json
   ssh server cat run.json | timetree show -";
 
 /// Print a profile's report
@@ -31,7 +32,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(super) struct Show {
     #[command(flatten)]
-    files: Files,
+    subject: Subject,
     /// What to print, if not the tree; repeat it for several views
     #[arg(long, value_parser = Hints(View::NAMED), value_delimiter = ',')]
     view: Vec<String>,
@@ -79,7 +80,7 @@ pub(super) struct Show {
 impl Show {
     pub(super) fn run(self) -> Result<Outcome, Failure> {
         let options: ReportOptions = self.settings().parse().map_err(Failure::new)?;
-        let profile = self.files.merged()?;
+        let profile = self.subject.read()?;
         if !self.quiet {
             output::print(|out| write!(out, "{}", profile.display(&options.for_stdout())))?;
         }

@@ -27,6 +27,8 @@ use std::{
 pub(crate) use file::check_writable;
 pub(crate) use format::EXTENSIONS;
 pub use format::Format;
+#[cfg(feature = "cli")]
+pub(crate) use json::check_size;
 
 use crate::profile::Profile;
 

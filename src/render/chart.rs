@@ -38,16 +38,21 @@ pub(super) fn tallest(bins: &[Bin]) -> u128 {
 }
 
 pub(super) fn sparkline(samples: &Histogram, medium: Medium) -> String {
+    let bins = bins(samples, SPARKLINE_CELLS);
+    let tallest = tallest(&bins);
+    (bins.iter())
+        .map(|bin| column(bin.count.into(), tallest, medium))
+        .collect()
+}
+
+/// One cell, as high as the share of `part` in `whole`.
+pub(crate) fn column(part: u128, whole: u128, medium: Medium) -> char {
     let heights = if medium.ascii {
         [' ', '.', ':', '-', '=', '+', 'x', '#', '@']
     } else {
         [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█']
     };
-    let bins = bins(samples, SPARKLINE_CELLS);
-    let tallest = tallest(&bins);
-    (bins.iter())
-        .map(|bin| heights[steps(bin.count.into(), tallest, heights.len() - 1)])
-        .collect()
+    heights[steps(part, whole, heights.len() - 1)]
 }
 
 /// A bar of exactly `cells`, filled by the share of `part` in `whole`.

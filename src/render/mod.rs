@@ -5,7 +5,7 @@
 
 mod callers;
 mod cforall;
-mod chart;
+pub(crate) mod chart;
 mod findings;
 mod flat;
 mod groups;

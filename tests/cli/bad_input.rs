@@ -7,9 +7,11 @@ use crate::{
     workspace::{Ending, Workspace, assert_has},
 };
 
-const COMMANDS: [&str; 6] = [
+const COMMANDS: [&str; 8] = [
     "show old.json bad.json",
     "merge old.json bad.json -o kept.json",
+    "show old.json --since bad.json",
+    "trend old.json bad.json",
     "export bad.json -o fresh.csv",
     "diff old.json bad.json",
     "diff bad.json old.json --fail-over 10%",
@@ -52,6 +54,24 @@ fn a_bad_file_gets_one_message_and_touches_no_output() {
     }
     assert_eq!(workspace.read("kept.json"), b"precious");
     assert_eq!(fs::read_dir(workspace.path("")).unwrap().count(), 4);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_over_the_limit_is_refused_unread() {
+    use assert_cmd::assert::OutputAssertExt;
+
+    let workspace = Workspace::new();
+    let sparse = fs::File::create(workspace.path("huge.json")).unwrap();
+    sparse.set_len(600_000_000).unwrap();
+    // To read even the 512 MB that are allowed, it would need more memory than this.
+    let limited = "ulimit -v 262144 && exec \"$0\" show huge.json";
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", limited, env!("CARGO_BIN_EXE_timetree")]);
+    assert_eq!(
+        shell.current_dir(workspace.path("")).assert().refusal(),
+        "error: huge.json: the file is over the limit of 512 MB\n"
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@ use insta::assert_snapshot;
 use tracing::info_span;
 
 use crate::{
+    common::profile_of,
     runs::{before, compiler, record, recursion},
     workspace::{Ending, Workspace, assert_has},
 };
@@ -50,9 +51,38 @@ fn every_metric_reads_its_own_figure() {
         "request:max=100ms",
         "request:p50=20ms",
         "request:p99.9=100ms",
+        "request:running=0",
+        "request:entry_max=20ms",
+        "request:entry_p99=20ms",
+        "request:errors=0",
+        "request/query:critical=3ms",
     ];
     let report = check(&profile, &budgets).printed(0);
-    assert_has(&report, "Passed: 10 budgets kept");
+    assert_has(&report, "Passed: 15 budgets kept");
+}
+
+#[test]
+fn a_figure_that_was_not_recorded_is_never_zero() {
+    let bare = profile_of("explain=off", |stage| stage.spend(&info_span!("job"), 1));
+    let workspace = Workspace::with_pair(&bare, &bare);
+    let cases = [
+        ("cpu", "1s", "the setting cpu"),
+        ("allocs", "1", "CountingAllocator"),
+        ("bytes", "1KiB", "CountingAllocator"),
+        ("critical", "1s", "explain"),
+    ];
+    for (metric, limit, remedy) in cases {
+        for words in [
+            format!("check old.json -b job:{metric}<{limit}"),
+            format!("diff old.json new.json --metric {metric}"),
+        ] {
+            let message = workspace.run(&words).refusal();
+            assert_has(&message, &format!("error: old.json: no `{metric}` here"));
+            assert_has(&message, remedy);
+        }
+    }
+    let at_the_top = check(&before(), &["compile:critical<1ns"]).refusal();
+    assert_has(&at_the_top, "`compile` has no parent");
 }
 
 #[test]

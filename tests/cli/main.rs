@@ -6,12 +6,16 @@ mod check;
 mod common;
 mod diff;
 mod diff_html;
+mod doubts;
 mod fail_over;
 mod files;
+mod intervals;
 mod names;
 mod runs;
+mod scope;
 mod show;
 #[cfg(unix)]
 mod streams;
+mod trend;
 mod usage;
 mod workspace;

@@ -18,6 +18,10 @@ impl Run<'_> {
     pub fn spend(&self, span: Span, millis: f64) {
         span.in_scope(|| self.pass(millis));
     }
+
+    pub fn snapshot(&self) -> Profile {
+        self.0.snapshot()
+    }
 }
 
 fn duration(millis: f64) -> Duration {

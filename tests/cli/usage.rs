@@ -12,7 +12,15 @@ use crate::{
 #[test]
 fn every_command_has_help_with_examples() {
     let workspace = Workspace::new();
-    for command in ["show", "merge", "export", "diff", "check", "completions"] {
+    for command in [
+        "show",
+        "merge",
+        "export",
+        "diff",
+        "check",
+        "trend",
+        "completions",
+    ] {
         let help = workspace.run(&format!("{command} --help")).printed(0);
         let (_, examples) = help.split_once("Examples:").unwrap();
         assert_has(examples, &format!("timetree {command} "));
@@ -36,6 +44,7 @@ fn a_closed_pipe_ends_quietly_and_keeps_the_verdict() {
         ("--help", 0),
         ("completions bash", 0),
         ("show old.json", 0),
+        ("trend .", 0),
         ("merge old.json -o -", 0),
         ("export old.json -o - --format csv", 0),
         ("export old.json -o - --format html", 0),

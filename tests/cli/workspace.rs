@@ -68,6 +68,8 @@ pub trait Ending {
     /// What the command printed, given that it ended with `code` and had no complaint.
     fn printed(self, code: i32) -> String;
     fn json(self, code: i32) -> Value;
+    /// What it printed, and its warnings.
+    fn warned(self, code: i32) -> (String, String);
     /// The message of a command that ended with 2 and printed nothing else.
     fn refusal(self) -> String;
 }
@@ -79,6 +81,12 @@ impl Ending for Assert {
 
     fn json(self, code: i32) -> Value {
         serde_json::from_str(&self.printed(code)).unwrap()
+    }
+
+    fn warned(self, code: i32) -> (String, String) {
+        let output = self.code(code).get_output().clone();
+        let [printed, warnings] = [output.stdout, output.stderr].map(String::from_utf8);
+        (printed.unwrap(), warnings.unwrap())
     }
 
     fn refusal(self) -> String {

@@ -4,37 +4,19 @@ use std::cmp::Reverse;
 
 use super::{
     rank::RankTest,
-    runs::{Placed, Runs, Sample, Sides, Whole},
-    stats::{self, ALPHA},
+    runs::{Runs, Sample, Sides, Whole},
+    stats,
 };
-use crate::cli::metric::Metric;
+use crate::{
+    cli::{
+        change::{Change, median},
+        metric::Metric,
+        paths::Placed,
+    },
+    report::View,
+};
 
 const LISTED_SELF_CHANGES: usize = 5;
-
-/// One figure on both sides.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Change {
-    /// The medians over the runs.
-    pub(super) old: u128,
-    pub(super) new: u128,
-    /// Corrected for the number of rows; `None` with too few runs.
-    pub(super) p_value: Option<f64>,
-}
-
-impl Change {
-    pub(super) fn is_noise(self) -> bool {
-        self.p_value.is_some_and(|p_value| p_value > ALPHA)
-    }
-
-    /// Whether there is a difference that noise is not known to explain.
-    pub(super) fn stands_out(self) -> bool {
-        self.old != self.new && !self.is_noise()
-    }
-
-    pub(super) fn size(self) -> u128 {
-        self.new.abs_diff(self.old)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Presence {
@@ -54,6 +36,7 @@ pub(super) struct RowChange<'a> {
     pub(super) held: Sides<u128>,
     pub(super) metric: Change,
     pub(super) self_time: Change,
+    pub(super) calls: Change,
 }
 
 impl RowChange<'_> {
@@ -69,6 +52,7 @@ impl RowChange<'_> {
 #[derive(Debug)]
 pub(super) struct Comparison<'a> {
     pub(super) metric: Metric,
+    pub(super) view: View,
     pub(super) runs: Sides<usize>,
     pub(super) noise_is_judged: bool,
     /// The fewest runs a side with which it would be.
@@ -76,6 +60,8 @@ pub(super) struct Comparison<'a> {
     pub(super) total: Change,
     /// Self over all rows.
     pub(super) in_spans: Change,
+    /// What a new row is judged by: [`Whole::metric`].
+    pub(super) whole: Change,
     /// Depth first.
     pub(super) rows: Vec<RowChange<'a>>,
 }
@@ -100,28 +86,37 @@ impl<'a> Comparison<'a> {
         };
         let mut of_rows = |figure| changes(places.iter().map(|p| values(p, figure)), &mut test);
         let (metrics, self_times) = (of_rows(|s| s.metric), of_rows(|s| s.self_time));
+        let calls = of_rows(|sample| sample.calls);
         let mut of_whole = |figure: fn(&Whole) -> u128| {
             let values = (runs.sides).map(|side| side.runs.iter().map(figure).collect());
             change(&values, &mut test)
         };
 
-        let row_change = |(place, (metric, self_time)): (&Placed<'a>, _)| RowChange {
+        let row_change = |(place, ((metric, self_time), calls)): (&Placed<'a>, _)| RowChange {
             place: *place,
             runs: runs.sides.map(|side| side.samples(place.path).len()),
-            held: values(place, |sample| sample.held).map(|held| stats::median(held)),
+            held: values(place, |sample| sample.held).map(|held| median(held)),
             metric,
             self_time,
+            calls,
         };
-        let figures = metrics.into_iter().zip(self_times);
+        let figures = metrics.into_iter().zip(self_times).zip(calls);
         Self {
             metric: runs.metric,
+            view: runs.view,
             runs: run_counts,
             noise_is_judged,
             runs_needed,
             total: of_whole(|run| run.total),
             in_spans: of_whole(|run| run.in_spans),
+            whole: of_whole(|run| run.metric),
             rows: places.iter().zip(figures).map(row_change).collect(),
         }
+    }
+
+    pub(super) fn name_of_whole(&self) -> String {
+        let figure = self.metric.whole().map_or(Metric::TIME, |_| self.metric);
+        format!("{} in spans", figure.keyword())
     }
 
     /// The positions of the rows whose Self changed the most, noise aside.
@@ -138,8 +133,8 @@ impl<'a> Comparison<'a> {
 
 fn change(values: &Sides<Vec<u128>>, test: &mut Option<RankTest>) -> Change {
     Change {
-        old: stats::median(&values.old),
-        new: stats::median(&values.new),
+        old: median(&values.old),
+        new: median(&values.new),
         p_value: (test.as_mut()).map(|test| test.p_value(&values.old, &values.new)),
     }
 }

@@ -1,12 +1,21 @@
-//! `--fail-over`: which changes count as regressions.
+//! `--fail-over` and `--strict`: which changes count as regressions, and what is in doubt.
 
 use std::{fmt, str::FromStr};
 
-use super::comparison::{Change, Comparison, RowChange};
-use crate::text::units::decimal_times;
+use super::comparison::{Comparison, RowChange};
+use crate::{
+    cli::{
+        change::{Change, percentage},
+        doubt::{Doubt, Kind, Reason},
+        metric::Unit,
+    },
+    text::units::{count, decimal_times},
+};
 
 /// A row is judged if it holds one part in this many of the time.
 const JUDGED_FROM_ONE_IN: u128 = 100;
+/// Calls that fell by less than one part in this many hide little.
+const FEWER_FROM_ONE_IN: u128 = 20;
 const PARTS_PER_PERCENT: u128 = 10_000;
 
 /// The growth from which a row fails, in millionths, so that a change of just that much is exact.
@@ -14,6 +23,9 @@ const PARTS_PER_PERCENT: u128 = 10_000;
 pub(super) struct Threshold(u128);
 
 impl Threshold {
+    /// For doubts, where no threshold was given.
+    const USUAL: Self = Self(10 * PARTS_PER_PERCENT);
+
     pub(super) fn percent(self) -> f64 {
         self.0 as f64 / PARTS_PER_PERCENT as f64
     }
@@ -61,7 +73,7 @@ pub(super) struct Gate {
 
 impl Gate {
     pub(super) fn judge(comparison: &Comparison, threshold: Threshold) -> Self {
-        let whole = comparison.in_spans;
+        let whole = comparison.whole;
         let findings = (comparison.rows.iter()).map(|row| judge_row(row, comparison, threshold));
         Self {
             threshold,
@@ -80,30 +92,103 @@ impl Gate {
     }
 }
 
+/// All that decides the exit code.
+#[derive(Debug)]
+pub(super) struct Judgement {
+    pub(super) gate: Option<Gate>,
+    pub(super) doubts: Vec<Doubt>,
+    pub(super) is_strict: bool,
+}
+
+impl Judgement {
+    /// `doubts` are those about the runs as a whole.
+    pub(super) fn new(
+        comparison: &Comparison,
+        threshold: Option<Threshold>,
+        mut doubts: Vec<Doubt>,
+        is_strict: bool,
+    ) -> Self {
+        doubts.extend(fewer_calls(
+            comparison,
+            threshold.unwrap_or(Threshold::USUAL),
+        ));
+        Self {
+            gate: threshold.map(|threshold| Gate::judge(comparison, threshold)),
+            doubts,
+            is_strict,
+        }
+    }
+
+    pub(super) fn fails(&self) -> bool {
+        self.gate.as_ref().is_some_and(Gate::fails) || self.is_strict && !self.doubts.is_empty()
+    }
+}
+
+/// A benchmark that runs for a fixed time has the same sums however slow it gets.
+fn fewer_calls(comparison: &Comparison, threshold: Threshold) -> Option<Doubt> {
+    let metric = comparison.metric;
+    let remedy = match (metric.unit(), metric.whole()) {
+        (Unit::Nanoseconds, _) if metric.accrues() => "compare with --metric mean",
+        (_, Some(own)) if own != metric => "compare runs that do the same work",
+        _ => return None,
+    };
+    let reason = |row: &RowChange| {
+        let (calls, sum) = (row.calls, row.metric);
+        let each = Change::between(
+            sum.old.checked_div(calls.old)?,
+            sum.new.checked_div(calls.new)?,
+        );
+        let fell = calls.new < calls.old && calls.size() * FEWER_FROM_ONE_IN >= calls.old;
+        let is_hidden = matters(row, comparison) && !threshold.is_reached_by(sum);
+        (fell && calls.stands_out() && is_hidden && threshold.is_reached_by(each)).then(|| {
+            let [old, new] = [each.old, each.new].map(|value| metric.show(value));
+            let why = format!(
+                "{} calls to {}, and each from {old} to {new} ({})",
+                count(calls.old),
+                count(calls.new),
+                percentage(each),
+            );
+            Reason::new(row.place.row, why)
+        })
+    };
+    let message = format!(
+        "fewer calls hide that {metric} per call grew, as in a run of fixed length; {remedy}"
+    );
+    let reasons = comparison.rows.iter().filter_map(reason).collect();
+    Doubt::about_rows(Kind::FewerCalls, message, reasons)
+}
+
 /// Whether most old runs have the row, so that its old median means something.
 pub(super) fn has_baseline(row: &RowChange, comparison: &Comparison) -> bool {
     row.runs.old * 2 > comparison.runs.old
 }
 
 fn judge_row(row: &RowChange, comparison: &Comparison, threshold: Threshold) -> Finding {
-    let Comparison {
-        total, in_spans, ..
-    } = *comparison;
-    let matters = holds_enough(row.held.old, total.old, in_spans.old)
-        || holds_enough(row.held.new, total.new, in_spans.new);
     // A new row may be just a new name, or a new span around old work. Only the whole can tell.
     let change = if has_baseline(row, comparison) {
         row.metric
     } else {
-        in_spans
+        comparison.whole
     };
-    if !matters || row.metric.new <= row.metric.old || !threshold.is_reached_by(change) {
+    if !matters(row, comparison)
+        || row.metric.new <= row.metric.old
+        || !threshold.is_reached_by(change)
+    {
         Finding::Fine
     } else if row.metric.is_noise() || change.is_noise() {
         Finding::Doubtful
     } else {
         Finding::Regression
     }
+}
+
+fn matters(row: &RowChange, comparison: &Comparison) -> bool {
+    let Comparison {
+        total, in_spans, ..
+    } = *comparison;
+    comparison.metric.whole().is_some()
+        || holds_enough(row.held.old, total.old, in_spans.old)
+        || holds_enough(row.held.new, total.new, in_spans.new)
 }
 
 /// Against Total alone, no row of a mostly idle server would be judged; against the time in spans

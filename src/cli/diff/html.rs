@@ -6,12 +6,16 @@ use std::{
 };
 
 use super::{
-    comparison::{Change, Comparison, Presence, RowChange},
-    report::{self, Entry, Report, Trend},
+    comparison::{Comparison, Presence, RowChange},
+    report::{self, Entry, Report},
     runs::Runs,
 };
 use crate::{
-    cli::{metric::Metric, path},
+    cli::{
+        change::{Change, Trend},
+        metric::Metric,
+        path,
+    },
     export::html::{self, Advice, Compared, ComparedRow, Pointer, Verdict},
 };
 

@@ -2,13 +2,17 @@
 
 use std::io::{self, Write};
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::{
-    comparison::{Change, Comparison, Presence, RowChange},
-    gate::{Finding, Gate},
+    comparison::{Comparison, Presence, RowChange},
+    gate::{Finding, Judgement},
 };
-use crate::{cli::path, text::escape};
+use crate::cli::{
+    change::Change,
+    json::{self, Doubts, Exact},
+    path,
+};
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -21,6 +25,8 @@ struct Document<'a> {
     runs_needed: usize,
     fail_over_percent: Option<f64>,
     failed: bool,
+    #[serde(flatten)]
+    doubts: Doubts<'a>,
     total: Figure,
     time_in_spans: Figure,
     rows: Vec<Row<'a>>,
@@ -37,14 +43,13 @@ struct Row<'a> {
     metric: Figure,
     #[serde(rename = "self")]
     self_time: Figure,
+    calls: Figure,
 }
 
 #[derive(Serialize)]
 struct Figure {
-    #[serde(serialize_with = "exactly")]
-    old: u128,
-    #[serde(serialize_with = "exactly")]
-    new: u128,
+    old: Exact,
+    new: Exact,
     change_percent: Option<f64>,
     p_value: Option<f64>,
     significant: Option<bool>,
@@ -53,31 +58,22 @@ struct Figure {
 impl From<Change> for Figure {
     fn from(change: Change) -> Self {
         let Change { old, new, p_value } = change;
-        let percent = || (new as f64 - old as f64) * 100.0 / old as f64;
         Self {
-            old,
-            new,
-            change_percent: (old > 0).then(percent),
+            old: Exact(old),
+            new: Exact(new),
+            change_percent: change.percent(),
             p_value,
             significant: p_value.map(|_| !change.is_noise()),
         }
     }
 }
 
-/// As in a saved profile: a string, where a reader's floating point would round the number.
-fn exactly<S: Serializer>(value: &u128, serializer: S) -> Result<S::Ok, S::Error> {
-    if *value > 1 << f64::MANTISSA_DIGITS {
-        serializer.collect_str(value)
-    } else {
-        serializer.serialize_u128(*value)
-    }
-}
-
 pub(super) fn write(
     out: &mut dyn Write,
     comparison: &Comparison,
-    gate: Option<&Gate>,
+    judgement: &Judgement,
 ) -> io::Result<()> {
+    let gate = judgement.gate.as_ref();
     let rows = comparison
         .rows
         .iter()
@@ -95,13 +91,14 @@ pub(super) fn write(
         noise_judged: comparison.noise_is_judged,
         runs_needed: comparison.runs_needed,
         fail_over_percent: gate.map(|gate| gate.threshold.percent()),
-        failed: gate.is_some_and(Gate::fails),
+        failed: judgement.fails(),
+        doubts: Doubts::new(&judgement.doubts, judgement.is_strict),
         total: comparison.total.into(),
         time_in_spans: comparison.in_spans.into(),
         rows: rows.collect(),
         largest_self_changes: comparison.largest_self_changes(),
     };
-    (serde_json::to_string_pretty(&document)?.lines()).try_for_each(|line| write_line(out, line))
+    json::write(out, &document)
 }
 
 fn row<'a>(change: &RowChange<'a>, regression: bool) -> Row<'a> {
@@ -116,19 +113,6 @@ fn row<'a>(change: &RowChange<'a>, regression: bool) -> Row<'a> {
         regression,
         metric: change.metric.into(),
         self_time: change.self_time.into(),
+        calls: change.calls.into(),
     }
-}
-
-/// JSON lets a string hold some characters raw that a terminal would obey.
-fn write_line(out: &mut dyn Write, line: &str) -> io::Result<()> {
-    for character in line.chars() {
-        let mut buffer = [0; 4];
-        let text: &str = character.encode_utf8(&mut buffer);
-        if escape(text) == text {
-            out.write_all(text.as_bytes())?;
-        } else {
-            write!(out, "\\u{:04x}", u32::from(character))?;
-        }
-    }
-    writeln!(out)
 }

@@ -2,16 +2,53 @@
 
 use std::fmt::{self, Write};
 
-use super::report::{Entry, Report};
-use crate::text::escape;
+use super::{
+    comparison::Comparison,
+    gate::Judgement,
+    report::{Entry, Report, Room},
+};
+use crate::text::{escape, shorten};
 
-const HEADINGS: &str = "| Location | Old | New | Difference | Change |\n|:--|--:|--:|--:|--:|";
+/// The longest comment that GitHub takes.
+pub(super) const MOST_CHARACTERS: usize = 65_536;
+/// What names are cut to, once the whole is too long.
+const SQUEEZED_NAME_CELLS: usize = 200;
 
-pub(super) struct Markdown<'a>(pub(super) &'a Report);
+/// With as many of the `rows` that matter most as fit in a comment.
+pub(super) fn text(comparison: &Comparison, judgement: &Judgement, rows: usize) -> String {
+    let text = |squeezed_to: Option<usize>| {
+        let markdown = Markdown {
+            report: &Report::new(comparison, judgement, Room { rows, squeezed_to }),
+            name_cells: squeezed_to.map_or(usize::MAX, |_| SQUEEZED_NAME_CELLS),
+        };
+        markdown.to_string()
+    };
+    // Bytes are never fewer than characters, however those are counted.
+    let fits = |text: &str| text.len() < MOST_CHARACTERS;
+    let whole = text(None);
+    if fits(&whole) {
+        return whole;
+    }
+    let (mut fitting, mut too_many) = (0, MOST_CHARACTERS);
+    while fitting + 1 < too_many {
+        let lines = fitting.midpoint(too_many);
+        if fits(&text(Some(lines))) {
+            fitting = lines;
+        } else {
+            too_many = lines;
+        }
+    }
+    text(Some(fitting))
+}
+
+struct Markdown<'a> {
+    report: &'a Report,
+    name_cells: usize,
+}
 
 impl fmt::Display for Markdown<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let report = self.0;
+        let report = self.report;
         writeln!(f, "### {}", report.title)?;
         for verdict in &report.verdicts {
             writeln!(f, "\n**{}**", verdict.sentence)?;
@@ -19,23 +56,48 @@ impl fmt::Display for Markdown<'_> {
                 writeln!(f)?;
             }
             for (path, what) in &verdict.rows {
-                writeln!(f, "- {}: {what}", Code(path))?;
+                writeln!(f, "- {}: {what}", self.code(path))?;
             }
         }
 
-        writeln!(f, "\n{HEADINGS}")?;
-        (report.tree.iter()).try_for_each(|entry| write_row(f, Code(&entry.name), entry))?;
-        (report.totals.iter()).try_for_each(|entry| write_row(f, &entry.name, entry))?;
+        let with_calls = report.shows_calls();
+        self.write_table(f, &report.tree, with_calls)?;
+        (report.totals.iter())
+            .try_for_each(|total| write_row(f, &total.name, total, with_calls))?;
         (report.notes.iter()).try_for_each(|note| writeln!(f, "\n{note}"))?;
 
         if !report.self_changes.is_empty() {
-            writeln!(f, "\n### {}\n\n{HEADINGS}", Report::SELF_TITLE)?;
+            writeln!(f, "\n### {}", Report::SELF_TITLE)?;
+            self.write_table(f, &report.self_changes, false)?;
         }
-        (report.self_changes.iter()).try_for_each(|entry| write_row(f, Code(&entry.name), entry))
+        Ok(())
     }
 }
 
-fn write_row(out: &mut impl Write, name: impl fmt::Display, entry: &Entry) -> fmt::Result {
+impl Markdown<'_> {
+    fn code(&self, name: &str) -> String {
+        Code(&shorten(name, self.name_cells, "…")).to_string()
+    }
+
+    fn write_table(
+        &self,
+        out: &mut impl Write,
+        entries: &[Entry],
+        with_calls: bool,
+    ) -> fmt::Result {
+        let name = self.report.view.outline().name_heading;
+        let (calls, rule) = if with_calls {
+            (" Calls |", "--:|")
+        } else {
+            ("", "")
+        };
+        writeln!(out, "\n| {name} | Old | New | Difference | Change |{calls}")?;
+        writeln!(out, "|:--|--:|--:|--:|--:|{rule}")?;
+        (entries.iter()).try_for_each(|row| write_row(out, &self.code(&row.name), row, with_calls))
+    }
+}
+
+fn write_row(out: &mut impl Write, name: &str, entry: &Entry, with_calls: bool) -> fmt::Result {
     let Entry {
         old,
         new,
@@ -45,10 +107,14 @@ fn write_row(out: &mut impl Write, name: impl fmt::Display, entry: &Entry) -> fm
     } = entry;
     let indent = "&emsp;".repeat(entry.depth);
     let marks = entry.marks(" **FAILS**");
-    writeln!(
+    write!(
         out,
         "| {indent}{name}{marks} | {old} | {new} | {difference} | {change} |"
-    )
+    )?;
+    if with_calls {
+        write!(out, " {} |", entry.calls.as_deref().unwrap_or_default())?;
+    }
+    writeln!(out)
 }
 
 /// A user's text as code, where it cannot be markup, a link or an `@mention`.

@@ -1,6 +1,7 @@
 //! `timetree diff`
 
 mod comparison;
+mod endings;
 mod gate;
 mod html;
 mod json;
@@ -10,27 +11,28 @@ mod report;
 mod runs;
 mod stats;
 mod terminal;
+mod verdict;
 
-use std::{num::NonZeroUsize, path::PathBuf};
+use std::path::PathBuf;
 
-use clap::{Args, ColorChoice, ValueEnum};
+use clap::{Args, ValueEnum};
 
 use self::{
     comparison::Comparison,
-    gate::{Gate, Threshold},
-    markdown::Markdown,
-    report::Report,
+    gate::{Judgement, Threshold},
+    report::{Report, Room},
     runs::{Runs, Sides},
     terminal::Terminal,
+    verdict::Verdict,
 };
-use crate::{
-    cli::{
-        input::{self, Source},
-        metric::Metric,
-        outcome::{Failure, Outcome},
-        output,
-    },
-    text::Medium,
+use crate::cli::{
+    doubt::LISTED,
+    input::{self, Source},
+    look::{Look, parse_rows},
+    metric::{self, Metric},
+    outcome::{Failure, Outcome},
+    output,
+    scope::Scope,
 };
 
 const EXAMPLES: &str = "\
@@ -40,6 +42,8 @@ a change that noise could explain is shown as `~`, and does not fail.
 Examples:
   timetree diff before.json after.json
   timetree diff before/ after/ --metric p99
+  timetree diff before/ after/ --focus parse --view flat
+  timetree diff before.json after.json --metric allocs --fail-over 0% --strict
   timetree diff before/ after/ --fail-over 10% --format markdown > comment.md
   timetree diff before/ after/ --format html > change.html";
 
@@ -54,34 +58,24 @@ pub(super) struct Diff {
     /// What a glob such as `old/*.json` leaves over, taken only to explain the mistake.
     #[arg(hide = true)]
     surplus: Vec<PathBuf>,
-    /// time, self, waiting, calls, entries, mean, min, max, or a percentile such as p99
-    #[arg(long, default_value = "time")]
+    #[arg(long, default_value = "time", help = metric::help())]
     metric: Metric,
     /// Exit with 1 if a row that holds 1% of the time grew by this much, such as 10%
     #[arg(long, value_name = "PERCENT")]
     fail_over: Option<Threshold>,
+    /// Exit with 1 also if a run was cut short, failures grew, or fewer calls hide slower ones
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    scope: Scope,
     /// How to print the comparison
     #[arg(long, default_value = "text", ignore_case = true)]
     format: DiffFormat,
     /// Show at most this many rows, and every regression; JSON and HTML always have all
     #[arg(long, value_name = "N|all", default_value = "60", value_parser = parse_rows)]
     rows: usize,
-    /// When to use colour
-    #[arg(long, value_name = "WHEN", default_value = "auto", ignore_case = true)]
-    color: ColorChoice,
-    /// Draw with ASCII only
-    #[arg(long)]
-    ascii: bool,
-    /// Fit this many columns of text, rather than the terminal
-    #[arg(long, value_name = "N", value_parser = parse_width)]
-    width: Option<Width>,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Width {
-    Auto,
-    Off,
-    Cells(NonZeroUsize),
+    #[command(flatten)]
+    look: Look,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -97,19 +91,31 @@ impl Diff {
     pub(super) fn run(self) -> Result<Outcome, Failure> {
         let runs = self.read()?;
         let comparison = Comparison::of(&runs);
-        let gate = (self.fail_over).map(|threshold| Gate::judge(&comparison, threshold));
-        let report = &Report::new(&comparison, gate.as_ref(), self.rows);
-        let medium = self.medium();
+        let doubts = runs.endings.doubts();
+        let judgement = Judgement::new(&comparison, self.fail_over, doubts, self.strict);
+        let report = |rows| Report::new(&comparison, &judgement, Room::for_rows(rows));
         output::print(|out| match self.format {
-            DiffFormat::Text => write!(out, "{}", Terminal { report, medium }),
-            DiffFormat::Markdown => write!(out, "{}", Markdown(report)),
-            DiffFormat::Json => json::write(out, &comparison, gate.as_ref()),
+            DiffFormat::Text => {
+                let (report, medium) = (&report(self.rows), self.look.medium());
+                write!(out, "{}", Terminal { report, medium })
+            }
+            DiffFormat::Markdown => {
+                write!(
+                    out,
+                    "{}",
+                    markdown::text(&comparison, &judgement, self.rows)
+                )
+            }
+            DiffFormat::Json => json::write(out, &comparison, &judgement),
             DiffFormat::Html => {
-                let whole = Report::new(&comparison, gate.as_ref(), usize::MAX);
+                let mut whole = report(usize::MAX);
+                whole
+                    .verdicts
+                    .extend(Verdict::on_calls(&comparison, LISTED));
                 html::write(out, &runs, &comparison, &whole)
             }
         })?;
-        Ok(Outcome::alarm_if(gate.is_some_and(|gate| gate.fails())))
+        Ok(Outcome::alarm_if(judgement.fails()))
     }
 
     fn read(&self) -> Result<Runs, Failure> {
@@ -125,47 +131,19 @@ impl Diff {
             new: Source::named_by(&self.new)?,
         };
         input::refuse_repeated_stdin(sources.old.iter().chain(&sources.new))?;
-        let runs = Runs::read(&sources, self.metric)?;
+        let runs = Runs::read(&sources, self.metric, &self.scope)?;
         // A run that recorded nothing must not pass for a fast one.
         for (path, side) in [(&self.old, &runs.sides.old), (&self.new, &runs.sides.new)] {
             if self.fail_over.is_some() && !side.has_rows() {
-                let cause = "no span was recorded, so --fail-over has nothing to judge";
+                let span = self
+                    .scope
+                    .focus
+                    .as_ref()
+                    .map_or("span", |_| "span in focus");
+                let cause = format!("no {span} was recorded, so --fail-over has nothing to judge");
                 return Err(Failure::at(path, cause));
             }
         }
         Ok(runs)
     }
-
-    fn medium(&self) -> Medium {
-        let stdout = Medium::of_stdout();
-        Medium {
-            width: match self.width {
-                None | Some(Width::Auto) => stdout.width,
-                Some(Width::Off) => None,
-                Some(Width::Cells(cells)) => Some(cells.get()),
-            },
-            color: match self.color {
-                ColorChoice::Always => true,
-                ColorChoice::Never => false,
-                ColorChoice::Auto => stdout.color,
-            },
-            ascii: self.ascii,
-        }
-    }
-}
-
-fn parse_width(text: &str) -> Result<Width, &'static str> {
-    match text.to_lowercase().as_str() {
-        "auto" => Ok(Width::Auto),
-        "off" => Ok(Width::Off),
-        cells => (cells.parse().map(Width::Cells))
-            .map_err(|_| "expected a whole number above zero, auto or off"),
-    }
-}
-
-fn parse_rows(text: &str) -> Result<usize, &'static str> {
-    if text.eq_ignore_ascii_case("all") {
-        return Ok(usize::MAX);
-    }
-    text.parse().map_err(|_| "expected a number, or `all`")
 }

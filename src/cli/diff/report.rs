@@ -3,26 +3,25 @@
 use std::cmp::Reverse;
 
 use super::{
-    comparison::{Change, Comparison, Presence, RowChange},
-    gate::{self, Finding, Gate},
-    stats::ALPHA,
+    comparison::{Comparison, Presence, RowChange},
+    gate::{Finding, Judgement},
+    markdown::MOST_CHARACTERS,
+    verdict::Verdict,
 };
 use crate::{
-    cli::{metric::Metric, path},
+    cli::{
+        change::{ALPHA, Change, Trend, percentage},
+        doubt::LISTED,
+        look,
+        metric::Metric,
+        path, paths,
+    },
     report::{Mark, Note, View},
-    text::units::{self, count, counted},
+    text::units::{count, counted},
 };
 
-const LISTED_FINDINGS: usize = 20;
 /// Where noise is not judged, a change under one part in this many earns no colour.
 const SLIGHT_UNDER_ONE_IN: u128 = 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Trend {
-    Steady,
-    Better,
-    Worse,
-}
 
 /// A line of a table.
 #[derive(Debug)]
@@ -36,6 +35,8 @@ pub(super) struct Entry {
     pub(super) difference: String,
     /// A percentage, `~`, `added` or `removed`.
     pub(super) change: String,
+    /// Such as `1,000 to 500`, where they changed.
+    pub(super) calls: Option<String>,
     pub(super) trend: Trend,
     pub(super) fails: bool,
 }
@@ -48,17 +49,30 @@ impl Entry {
     }
 }
 
-/// What `--fail-over` has to say.
-#[derive(Debug)]
-pub(super) struct Verdict {
-    pub(super) sentence: String,
-    /// Paths, not yet escaped, and what happened to each.
-    pub(super) rows: Vec<(String, String)>,
+/// How much a report may show.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Room {
+    /// The flag `--rows`, which regressions may exceed.
+    pub(super) rows: usize,
+    /// What no table or list may exceed, if Markdown would be too long without it.
+    pub(super) squeezed_to: Option<usize>,
+}
+
+impl Room {
+    pub(super) fn for_rows(rows: usize) -> Self {
+        let squeezed_to = None;
+        Self { rows, squeezed_to }
+    }
+
+    fn at_most(self, lines: usize) -> usize {
+        lines.min(self.squeezed_to.unwrap_or(usize::MAX))
+    }
 }
 
 #[derive(Debug)]
 pub(super) struct Report {
     pub(super) title: String,
+    pub(super) view: View,
     pub(super) tree: Vec<Entry>,
     pub(super) totals: [Entry; 2],
     pub(super) self_changes: Vec<Entry>,
@@ -69,8 +83,8 @@ pub(super) struct Report {
 impl Report {
     pub(super) const SELF_TITLE: &str = "Largest changes in Self";
 
-    pub(super) fn new(comparison: &Comparison, gate: Option<&Gate>, most_rows: usize) -> Self {
-        let rows = &comparison.rows;
+    pub(super) fn new(comparison: &Comparison, judgement: &Judgement, room: Room) -> Self {
+        let (rows, gate) = (&comparison.rows, judgement.gate.as_ref());
         let fails = |row: usize| gate.is_some_and(|g| g.findings[row] == Finding::Regression);
         let tree_entry = |position: usize| {
             let row = &rows[position];
@@ -78,6 +92,7 @@ impl Report {
             Entry {
                 depth: row.place.row.depth(),
                 mark: row.place.row.is_recursive().then_some(Mark::Recursive),
+                calls: calls(row, comparison.metric),
                 fails: fails(position),
                 ..entry(name, comparison.metric, row.metric, row.presence())
             }
@@ -89,20 +104,30 @@ impl Report {
         };
         let total = |name: &str, change| entry(name.into(), Metric::TIME, change, Presence::Both);
 
-        let tree: Vec<Entry> = (shown(rows, most_rows, fails).map(tree_entry)).collect();
+        let tree: Vec<Entry> = (shown(rows, room, fails).map(tree_entry)).collect();
+        let mut notes = notes(comparison, &tree);
+        let failing = (0..rows.len()).filter(|&row| fails(row)).count();
+        notes.extend(note_on_left_out(rows.len(), failing, &tree, room));
         Self {
             title: title(comparison),
+            view: comparison.view,
             totals: [
                 total("Time in spans", comparison.in_spans),
                 total("Total", comparison.total),
             ],
             self_changes: (comparison.largest_self_changes().into_iter())
+                .take(room.at_most(usize::MAX))
                 .map(self_entry)
                 .collect(),
-            notes: notes(comparison, &tree),
-            verdicts: gate.map_or_else(Vec::new, |gate| verdicts(comparison, gate)),
+            notes,
+            verdicts: Verdict::all(comparison, judgement, room.at_most(LISTED)),
             tree,
         }
+    }
+
+    /// Whether the tree needs a column for Calls.
+    pub(super) fn shows_calls(&self) -> bool {
+        self.tree.iter().any(|entry| entry.calls.is_some())
     }
 }
 
@@ -120,10 +145,11 @@ pub(super) fn entry(name: String, metric: Metric, change: Change, presence: Pres
         true => "-".to_owned(),
         false => metric.show(value),
     };
-    let (trend, difference) = match (change.stands_out(), change.new > change.old) {
-        (false, _) => (Trend::Steady, String::new()),
-        (true, true) => (Trend::Worse, format!("+{}", metric.show(change.size()))),
-        (true, false) => (Trend::Better, format!("-{}", metric.show(change.size()))),
+    let trend = change.direction();
+    let difference = match trend {
+        Trend::Steady => String::new(),
+        Trend::Worse => format!("+{}", metric.show(change.size())),
+        Trend::Better => format!("-{}", metric.show(change.size())),
     };
     let is_slight = change.p_value.is_none() && change.size() < change.old / SLIGHT_UNDER_ONE_IN;
     Entry {
@@ -139,27 +165,23 @@ pub(super) fn entry(name: String, metric: Metric, change: Change, presence: Pres
             Presence::Both if change.is_noise() => "~".to_owned(),
             Presence::Both => percentage(change),
         },
+        calls: None,
         trend: if is_slight { Trend::Steady } else { trend },
         fails: false,
     }
 }
 
-fn percentage(change: Change) -> String {
-    let share = units::percent(change.size(), change.old);
-    match change {
-        Change { old, new, .. } if old == new => "0.0%".to_owned(),
-        Change { old: 0, .. } => "from 0".to_owned(),
-        Change { old, new, .. } if new < old => format!("-{share}"),
-        _ if share.starts_with('>') => share,
-        _ => format!("+{share}"),
-    }
+pub(super) fn calls(row: &RowChange, metric: Metric) -> Option<String> {
+    let is_news = metric != Metric::CALLS && row.presence() == Presence::Both;
+    (is_news && row.calls.stands_out())
+        .then(|| format!("{} to {}", count(row.calls.old), count(row.calls.new)))
 }
 
 /// The positions of the rows to show, with their ancestors: every regression, then as many as fit
 /// of those that hold the most time, where a change that is known to be real goes first.
 fn shown(
     rows: &[RowChange],
-    most: usize,
+    room: Room,
     fails: impl Fn(usize) -> bool,
 ) -> impl Iterator<Item = usize> {
     let mut ranking: Vec<usize> = (0..rows.len()).collect();
@@ -168,16 +190,17 @@ fn shown(
         let is_real = metric.p_value.is_some() && metric.stands_out();
         Reverse((fails(position), is_real, held.old.max(held.new)))
     });
-    let (mut is_shown, mut taken) = (vec![false; rows.len()], 0);
-    for position in ranking {
-        let upwards = std::iter::successors(Some(position), |&row| rows[row].place.parent);
-        let missing: Vec<usize> = upwards.take_while(|&row| !is_shown[row]).collect();
-        if taken + missing.len() <= most || fails(position) {
-            taken += missing.len();
-            missing.into_iter().for_each(|row| is_shown[row] = true);
-        }
-    }
-    (0..rows.len()).filter(move |&position| is_shown[position])
+    let most = |position| {
+        room.at_most(if fails(position) {
+            usize::MAX
+        } else {
+            room.rows
+        })
+    };
+    let ranking = ranking
+        .into_iter()
+        .map(|position| (position, most(position)));
+    paths::with_ancestors(ranking, |position| rows[position].place.parent).into_iter()
 }
 
 fn notes(comparison: &Comparison, tree: &[Entry]) -> Vec<String> {
@@ -192,7 +215,7 @@ fn notes(comparison: &Comparison, tree: &[Entry]) -> Vec<String> {
         )
     }];
     if let Some(mark) = tree.iter().find_map(|entry| entry.mark) {
-        notes.push(Note::on_mark(mark, View::Tree).text());
+        notes.push(Note::on_mark(mark, comparison.view).text());
     }
     let in_some = |runs, all| 0 < runs && runs < all;
     let is_fitful = |row: &&RowChange| {
@@ -207,61 +230,19 @@ fn notes(comparison: &Comparison, tree: &[Entry]) -> Vec<String> {
     if !rows.iter().any(|row| row.presence() == Presence::Both) {
         notes.push("No row is on both sides: rows match by path, name, target and labels".into());
     }
-    if let hidden @ 1.. = rows.len() - tree.len() {
-        let hidden = counted(hidden as u64, "row", "rows");
-        notes.push(format!("{hidden} left out: --rows all shows them"));
-    }
     notes
 }
 
-fn verdicts(comparison: &Comparison, gate: &Gate) -> Vec<Verdict> {
-    let growth = format!(
-        "grew by {} or more in {}",
-        gate.threshold, comparison.metric
-    );
-    let basis = match comparison.noise_is_judged {
-        true => "beyond noise",
-        false => "with noise not judged",
-    };
-    let listing = |finding, sentence: &dyn Fn(String) -> String| {
-        let mut rows: Vec<&RowChange> = gate.rows(finding).map(|p| &comparison.rows[p]).collect();
-        rows.sort_by_key(|row| Reverse(row.metric.size()));
-        let mut sentence = sentence(counted(rows.len() as u64, "row", "rows"));
-        if rows.len() > LISTED_FINDINGS {
-            sentence += &format!(" (the largest {} follow)", count(LISTED_FINDINGS as u64));
-        }
-        let listed = rows.iter().take(LISTED_FINDINGS);
-        let rows: Vec<_> = listed.map(|row| describe(row, comparison)).collect();
-        (!rows.is_empty()).then_some(Verdict { sentence, rows })
-    };
-    let failed = listing(Finding::Regression, &|rows| {
-        format!("Failed: {rows} {growth}, {basis}")
-    });
-    let passed = || {
-        let mut sentence = format!("Passed: no row with 1% of the time {growth}, {basis}");
-        if gate.whole_grew {
-            let whole = percentage(comparison.in_spans);
-            sentence += &format!(". But note the time in spans: {whole}");
-        }
-        let rows = Vec::new();
-        Verdict { sentence, rows }
-    };
-    let doubtful = listing(Finding::Doubtful, &|rows| {
-        format!("In doubt: {rows} {growth}, but within noise; more runs would tell")
-    });
-    [failed.unwrap_or_else(passed)]
-        .into_iter()
-        .chain(doubtful)
-        .collect()
-}
-
-fn describe(row: &RowChange, comparison: &Comparison) -> (String, String) {
-    let [old, new] = [row.metric.old, row.metric.new].map(|value| comparison.metric.show(value));
-    let what = if gate::has_baseline(row, comparison) {
-        format!("{old} to {new} ({})", percentage(row.metric))
-    } else {
-        let whole = percentage(comparison.in_spans);
-        format!("new, with {new} (time in spans {whole})")
-    };
-    (path::of(row.place.row), what)
+fn note_on_left_out(rows: usize, failing: usize, tree: &[Entry], room: Room) -> Option<String> {
+    if room.squeezed_to.is_none() {
+        return look::note_on_rows(rows - tree.len());
+    }
+    let hidden = counted((rows - tree.len()) as u64, "row", "rows");
+    let failing = failing - tree.iter().filter(|entry| entry.fails).count();
+    Some(format!(
+        "To stay under GitHub's limit of {} characters, long names are cut and {hidden} left out, \
+         of which {} failed: --format json has everything",
+        count(MOST_CHARACTERS as u64),
+        count(failing as u64),
+    ))
 }

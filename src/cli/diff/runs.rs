@@ -2,14 +2,18 @@
 
 use std::collections::HashMap;
 
+use super::endings::Endings;
 use crate::{
-    Distribution, Profile, Row, RowKey,
+    Distribution, Profile,
     cli::{
-        input::{Source, Sum},
+        input::{Overlap, Source, Sum},
         metric::Metric,
         outcome::Failure,
+        paths::{PathId, Paths, Placed},
         progress,
+        scope::Scope,
     },
+    report::View,
 };
 
 /// One thing of each side.
@@ -33,7 +37,8 @@ impl<T> Sides<T> {
 pub(super) struct Sample {
     pub(super) metric: u128,
     pub(super) self_time: u128,
-    /// The time that the row holds: its Time, and its Waiting if the metric takes that in.
+    pub(super) calls: u128,
+    /// From [`Metric::held_by`].
     pub(super) held: u128,
 }
 
@@ -43,6 +48,8 @@ pub(super) struct Whole {
     pub(super) total: u128,
     /// Self over all rows.
     pub(super) in_spans: u128,
+    /// [`Metric::whole`] over all rows, or else as `in_spans`.
+    pub(super) metric: u128,
 }
 
 /// One row's calls and entries, over all runs of a side.
@@ -74,21 +81,22 @@ impl Side {
     }
 
     fn add(&mut self, run: &Profile, paths: &mut Paths, metric: Metric) {
-        let waits = metric.is_latency() || metric == Metric::WAITING;
         for Placed { row, path, .. } in paths.place(run) {
-            let waiting = if waits { row.waiting().as_nanos() } else { 0 };
             self.samples.entry(path).or_default().push(Sample {
                 metric: metric.of(row),
                 self_time: row.self_time().as_nanos(),
-                held: row.time().as_nanos() + waiting,
+                calls: row.calls().into(),
+                held: metric.held_by(row),
             });
             let spread = self.spreads.entry(path).or_default();
             spread.latency.add(row.latency());
             spread.entry_time.add(row.entry_time());
         }
+        let in_all = |own: Metric| run.rows().map(|row| own.of(row)).sum();
         self.runs.push(Whole {
             total: run.total().as_nanos(),
-            in_spans: run.rows().map(|row| row.self_time().as_nanos()).sum(),
+            in_spans: in_all(Metric::SELF_TIME),
+            metric: in_all(metric.whole().unwrap_or(Metric::SELF_TIME)),
         });
     }
 }
@@ -96,34 +104,51 @@ impl Side {
 #[derive(Debug)]
 pub(super) struct Runs {
     pub(super) metric: Metric,
+    pub(super) view: View,
     pub(super) sides: Sides<Side>,
+    pub(super) endings: Endings,
     /// All runs merged. It gives the rows one order, and names that tell them apart on both sides.
     union: Profile,
     paths: Paths,
 }
 
 impl Runs {
-    pub(super) fn read(sources: &Sides<Vec<Source>>, metric: Metric) -> Result<Self, Failure> {
+    pub(super) fn read<'a>(
+        sources: &'a Sides<Vec<Source>>,
+        metric: Metric,
+        scope: &Scope,
+    ) -> Result<Self, Failure> {
         let progress = progress::of_reading(sources.old.len() + sources.new.len());
         let (mut union, mut paths) = (Sum::default(), Paths::default());
-        let mut read_side = |sources: &[Source]| {
-            let mut side = Side::default();
+        let (mut endings, mut overlaps) = (Endings::default(), Vec::new());
+        let mut read_side = |sources: &'a [Source], is_new| {
+            let (mut side, mut overlap) = (Side::default(), Overlap::default());
             for source in sources {
                 progress.inc(1);
-                let run = source.read()?.folded();
+                let whole = source.read()?;
+                metric.require_in(&whole, source)?;
+                overlap.look_at(&whole, source);
+                endings.add(is_new, &whole, source);
+                let run = scope.of(&whole);
                 side.add(&run, &mut paths, metric);
                 union.add(run, source)?;
             }
+            overlaps.push(overlap);
             Ok(side)
         };
         let sides = Sides {
-            old: read_side(&sources.old)?,
-            new: read_side(&sources.new)?,
+            old: read_side(&sources.old, false)?,
+            new: read_side(&sources.new, true)?,
         };
+        drop(progress);
+        scope.check(endings.outline())?;
+        overlaps.into_iter().for_each(Overlap::warn);
         let union = union.0.ok_or_else(|| Failure::new("no run was given"))?;
         Ok(Self {
             metric,
+            view: scope.view(),
             sides,
+            endings,
             union,
             paths,
         })
@@ -131,44 +156,6 @@ impl Runs {
 
     /// The rows of all runs, depth first.
     pub(super) fn rows(&self) -> Vec<Placed<'_>> {
-        place_rows(&self.union, |step| self.paths.0[&step])
+        self.paths.find(&self.union)
     }
-}
-
-/// Stands for a path of keys, in whichever run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct PathId(usize);
-
-/// A parent's path, and a key below it.
-type Step = (Option<PathId>, RowKey);
-
-#[derive(Debug, Default)]
-struct Paths(HashMap<Step, PathId>);
-
-impl Paths {
-    fn place<'a>(&mut self, profile: &'a Profile) -> Vec<Placed<'a>> {
-        place_rows(profile, |step| {
-            let next = PathId(self.0.len());
-            *self.0.entry(step).or_insert(next)
-        })
-    }
-}
-
-/// A row and its place in the tree.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Placed<'a> {
-    pub(super) row: Row<'a>,
-    pub(super) path: PathId,
-    /// The parent's position in the same list.
-    pub(super) parent: Option<usize>,
-}
-
-fn place_rows(profile: &Profile, mut path_of: impl FnMut(Step) -> PathId) -> Vec<Placed<'_>> {
-    let mut placed: Vec<Placed> = Vec::with_capacity(profile.rows().len());
-    for row in profile.rows() {
-        let parent = row.parent().map(|parent| parent.index());
-        let path = path_of((parent.map(|above| placed[above].path), row.key().clone()));
-        placed.push(Placed { row, path, parent });
-    }
-    placed
 }

@@ -1,19 +1,7 @@
 //! Tells a change from noise: how many runs that takes, and Holm's correction for many rows.
 
 use super::rank::RankTest;
-
-/// The accepted chance that noise passes for a change in any of the rows.
-pub(super) const ALPHA: f64 = 0.05;
-
-/// Rounded down; zero without values.
-pub(super) fn median(values: &[u128]) -> u128 {
-    let mut sorted = values.to_vec();
-    sorted.sort_unstable();
-    match sorted.len() {
-        0 => 0,
-        len => sorted[(len - 1) / 2].midpoint(sorted[len / 2]),
-    }
-}
+use crate::cli::change::ALPHA;
 
 /// Whether even the clearest change in one of `rows` rows could be told from noise.
 pub(super) fn can_judge(
@@ -53,13 +41,6 @@ pub(super) fn corrected(p_values: &[f64]) -> Vec<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn medians() {
-        assert_eq!(median(&[9, 1, 5]), 5);
-        assert_eq!(median(&[10, 1, 4, 7]), 5);
-        assert_eq!(median(&[u128::MAX; 2]), u128::MAX);
-    }
 
     #[test]
     fn more_rows_need_more_runs() {

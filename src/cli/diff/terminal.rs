@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 
-use super::report::{Entry, Report, Trend};
+use super::report::{Entry, Report};
 use crate::{
-    report::{Note, View},
+    cli::look::{self, column},
     text::{
         Medium, escape,
-        table::{Column, Line, Table},
+        table::{Line, Table},
         width, wrap,
     },
 };
@@ -23,13 +23,11 @@ impl fmt::Display for Terminal<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { report, medium } = *self;
         let mut tree = self.table(&report.title, report.tree.iter().chain(&report.totals));
-        tree.lines[report.tree.len()].rule_above = true;
-        let layout = tree.layout(medium);
-        tree.write(f, &layout)?;
-        medium.write_notes(f, &report.notes)?;
-        if let Some((headings, width_needed)) = tree.dropped_columns(&layout) {
-            medium.write_notes(f, &[Note::no_room_for(&headings, width_needed).text()])?;
+        if report.shows_calls() {
+            tree.columns.push(column(("Calls", 2)));
         }
+        tree.lines[report.tree.len()].rule_above = true;
+        look::write_table(f, &tree, &report.notes, medium)?;
 
         if !report.self_changes.is_empty() {
             let mut list = self.table(Report::SELF_TITLE, &report.self_changes);
@@ -55,16 +53,11 @@ impl fmt::Display for Terminal<'_> {
 
 impl Terminal<'_> {
     fn table<'a>(&self, title: &str, entries: impl IntoIterator<Item = &'a Entry>) -> Table {
-        let column = |(heading, importance): (&str, u8)| Column {
-            heading: heading.to_owned(),
-            left_aligned: false,
-            importance,
-        };
-        let columns = [("Old", 1), ("New", 2), ("Difference", 0), ("Change", 3)];
+        let columns = [("Old", 1), ("New", 3), ("Difference", 0), ("Change", 4)];
         Table {
             spare: Vec::new(),
             title: title.to_owned(),
-            name_heading: View::Tree.outline().name_heading.to_owned(),
+            name_heading: self.report.view.outline().name_heading.to_owned(),
             columns: columns.map(column).into(),
             lines: entries.into_iter().map(|entry| self.line(entry)).collect(),
             footer: Vec::new(),
@@ -72,12 +65,15 @@ impl Terminal<'_> {
     }
 
     fn line(&self, entry: &Entry) -> Line {
-        let cells = [&entry.old, &entry.new, &entry.difference, &entry.change];
-        let style = match entry.trend {
-            Trend::Steady => Style::new(),
-            Trend::Better => AnsiColor::Green.on_default(),
-            Trend::Worse => AnsiColor::Red.on_default(),
-        };
+        let calls = entry.calls.clone().unwrap_or_default();
+        let cells = [
+            &entry.old,
+            &entry.new,
+            &entry.difference,
+            &entry.change,
+            &calls,
+        ];
+        let style = entry.trend.style();
         Line {
             depth: entry.depth,
             name: entry.name.clone(),

@@ -31,10 +31,15 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     kept::check(profile.kept(), profile.rows().len())?;
     let mut json = serde_json::to_vec(&encode::document(profile))?;
     json.push(b'\n');
-    if json.len() > MAX_BYTES {
+    check_size(json.len() as u64)?;
+    out.write_all(&json)
+}
+
+pub(crate) fn check_size(bytes: u64) -> io::Result<()> {
+    if bytes > MAX_BYTES as u64 {
         return Err(Refusal::TooLarge.into());
     }
-    out.write_all(&json)
+    Ok(())
 }
 
 pub(super) fn read(reader: impl Read) -> io::Result<Profile> {

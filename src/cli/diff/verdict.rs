@@ -1,0 +1,119 @@
+//! What a comparison comes to, in sentences.
+
+use std::cmp::Reverse;
+
+use super::{
+    comparison::{Comparison, RowChange},
+    gate::{self, Finding, Gate, Judgement},
+    report::calls,
+};
+use crate::{
+    cli::{change::percentage, doubt::Doubt, path},
+    text::units::{count, counted},
+};
+
+#[derive(Debug)]
+pub(super) struct Verdict {
+    pub(super) sentence: String,
+    /// Paths or files, not yet escaped, and what happened to each.
+    pub(super) rows: Vec<(String, String)>,
+}
+
+impl Verdict {
+    /// What fails comes first. Each lists at most `listed` rows.
+    pub(super) fn all(comparison: &Comparison, judgement: &Judgement, listed: usize) -> Vec<Self> {
+        let of_doubt = |doubt: &Doubt| {
+            let mut sentence = doubt.verdict(judgement.is_strict);
+            if let unlisted @ 1.. = doubt.unlisted(listed) {
+                sentence += &format!(" ({} more in the JSON)", count(unlisted as u64));
+            }
+            let rows = doubt.evidence(listed).collect();
+            Self { sentence, rows }
+        };
+        let mut verdicts: Vec<Self> = judgement.doubts.iter().map(of_doubt).collect();
+        if let Some(gate) = &judgement.gate {
+            let is_overruled = judgement.fails() && !gate.fails();
+            let at = if is_overruled { verdicts.len() } else { 0 };
+            verdicts.splice(at..at, of_gate(comparison, gate, is_overruled, listed));
+        }
+        verdicts
+    }
+
+    /// For a medium whose table has no place for Calls.
+    pub(super) fn on_calls(comparison: &Comparison, listed: usize) -> Option<Self> {
+        let mut rows: Vec<&RowChange> = comparison.rows.iter().collect();
+        rows.sort_by_key(|row| Reverse(row.held.old.max(row.held.new)));
+        let changed = rows
+            .into_iter()
+            .filter_map(|row| Some((path::of(row.place.row), calls(row, comparison.metric)?)));
+        Self::listing(changed.collect(), listed, |rows| {
+            format!("Calls changed in {rows}")
+        })
+    }
+
+    /// `rows` have the largest first.
+    fn listing(
+        mut rows: Vec<(String, String)>,
+        listed: usize,
+        sentence: impl FnOnce(String) -> String,
+    ) -> Option<Self> {
+        let all = rows.len();
+        let mut sentence = sentence(counted(all as u64, "row", "rows"));
+        if all > listed {
+            sentence += &format!(" (the largest {} follow)", count(listed as u64));
+            rows.truncate(listed);
+        }
+        (all > 0).then_some(Self { sentence, rows })
+    }
+}
+
+fn of_gate(
+    comparison: &Comparison,
+    gate: &Gate,
+    is_overruled: bool,
+    listed: usize,
+) -> impl Iterator<Item = Verdict> {
+    let metric = comparison.metric;
+    let growth = format!("grew by {} or more in {metric}", gate.threshold);
+    let basis = match comparison.noise_is_judged {
+        true => "beyond noise",
+        false => "with noise not judged",
+    };
+    let described = |finding| {
+        let mut rows: Vec<&RowChange> = gate.rows(finding).map(|p| &comparison.rows[p]).collect();
+        rows.sort_by_key(|row| Reverse(row.metric.size()));
+        rows.iter().map(|row| describe(row, comparison)).collect()
+    };
+    let failed = Verdict::listing(described(Finding::Regression), listed, |rows| {
+        format!("Failed: {rows} {growth}, {basis}")
+    });
+    let passed = || {
+        let lead = if is_overruled { "Otherwise" } else { "Passed" };
+        let judged = match metric.whole() {
+            Some(_) => "row",
+            None => "row with 1% of the time",
+        };
+        let mut sentence = format!("{lead}: no {judged} {growth}, {basis}");
+        if gate.whole_grew {
+            let (name, whole) = (comparison.name_of_whole(), percentage(comparison.whole));
+            sentence += &format!(". But note the {name}: {whole}");
+        }
+        let rows = Vec::new();
+        Verdict { sentence, rows }
+    };
+    let doubtful = Verdict::listing(described(Finding::Doubtful), listed, |rows| {
+        format!("In doubt: {rows} {growth}, but within noise; more runs would tell")
+    });
+    [failed.unwrap_or_else(passed)].into_iter().chain(doubtful)
+}
+
+fn describe(row: &RowChange, comparison: &Comparison) -> (String, String) {
+    let [old, new] = [row.metric.old, row.metric.new].map(|value| comparison.metric.show(value));
+    let what = if gate::has_baseline(row, comparison) {
+        format!("{old} to {new} ({})", percentage(row.metric))
+    } else {
+        let (name, whole) = (comparison.name_of_whole(), percentage(comparison.whole));
+        format!("new, with {new} ({name} {whole})")
+    };
+    (path::of(row.place.row), what)
+}
