@@ -55,7 +55,10 @@ fn a_field_that_matches_nothing_says_what_is_close() -> Case {
 fn settings_that_match_say_nothing() -> Case {
     Case::new(ALL, serve, |launch| {
         let launch = launch.env("TIMETREE", "field=route,capture=all,outcome=status@request");
-        let traces = launch.env("TIMETREE_FILTER", "shop,h2=off").run();
+        let traces = launch
+            .env("TIMETREE_FILTER", "shop,h2=off")
+            .run()
+            .with_code(0);
         assert_eq!((traces.reports(), traces.warnings()), (1, vec![]));
     })
 }
