@@ -12,11 +12,11 @@ const MILLISECOND: u64 = 1_000_000;
 const MOST_SPANS: usize = 6;
 const MOST_FIELDS: usize = 8;
 
-/// The time during which no thread had a span entered, if that is a twentieth of Total.
+/// The time during which no thread had a span entered, and whether that is exact.
 ///
 /// Which threads' entries overlapped is not recorded. Counting them as if none did gives a figure
 /// that is exact for one thread, and never too high.
-pub(crate) fn outside_spans(profile: &Profile, medium: Medium) -> Option<Note> {
+pub(super) fn time_outside(profile: &Profile) -> (Nanos, bool) {
     let run = profile.run();
     // What `Handle::record` adds was spent in no entry, but may well have been part of the run.
     let is_recorded = |row: Row| row.kind() == RowKind::Span && !latency::takes_share(row);
@@ -24,6 +24,12 @@ pub(crate) fn outside_spans(profile: &Profile, medium: Medium) -> Option<Note> {
     let outside = selves.fold(run.total, Nanos::saturating_sub);
     let threads = run.threads.iter().filter(|thread| thread.busy > 0);
     let is_exact = threads.map(|thread| thread.count).eq([1]) && !profile.rows().any(is_recorded);
+    (outside, is_exact)
+}
+
+/// The note on [`time_outside`], if that is a twentieth of Total.
+pub(crate) fn outside_spans(profile: &Profile, medium: Medium) -> Option<Note> {
+    let ((outside, is_exact), run) = (time_outside(profile), profile.run());
     (outside >= (run.total / 20).max(MILLISECOND.into())).then(|| {
         Note::on_outside(format!(
             "Outside every span: {}{} ({} of Total), when no thread had a span entered",

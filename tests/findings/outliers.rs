@@ -96,6 +96,22 @@ fn a_call_that_is_not_much_slower_is_no_outlier() {
 }
 
 #[test]
+fn a_span_without_children_is_an_outlier_only_if_it_is_rare() {
+    let steps = |slow_ones| {
+        profile_of("", |stage| {
+            for step in 0..20 {
+                stage.spend(&info_span!("step"), if step < slow_ones { 200 } else { 20 });
+            }
+        })
+    };
+    assert_cause(
+        &steps(1),
+        "step (200.0 ms) spent 200.0 ms in its own code, usually 20.00 ms",
+    );
+    assert_eq!(of_kind(&steps(5), Outlier), [""; 0]);
+}
+
+#[test]
 fn the_last_in_a_queue_where_all_wait_is_no_outlier() {
     let profile = requests("", async |id| {
         wait(if id == 7 { 400 } else { 100 }).await;

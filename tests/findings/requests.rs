@@ -88,6 +88,15 @@ fn an_even_or_a_brief_program_has_no_typical_cost() {
 }
 
 #[test]
+fn a_span_that_only_wraps_another_has_no_typical_cost() {
+    assert_silent(&profile_of("", |stage| {
+        let _verify = info_span!("verify").entered();
+        stage.pass(1);
+        stage.spend(&info_span!("verify_with_options"), 500);
+    }));
+}
+
+#[test]
 fn a_wait_in_no_child_is_found() {
     let profile = requests("", async |_| {
         let checkout = async {

@@ -66,9 +66,12 @@ fn explain_slowest<'a>(survey: &Survey<'a>, row: Row<'a>, words: Words) -> Optio
     let (call, root) = (row.slowest().next()?, survey.root(row)?);
     let (latency, usual) = (call.latency().as_nanos(), median(row));
     let lost = latency.saturating_sub(usual);
+    // Without children there is no cause to learn, so only a rare call is news.
+    let has_children = row.children().next().is_some();
+    let bar = row.latency().quantile(if has_children { 0.5 } else { 0.9 });
     // The outermost call of a recursion is always the slowest.
     let is_outlier = !row.is_recursive()
-        && latency >= usual.saturating_mul(LEAST_FACTOR)
+        && latency >= bar.as_nanos().saturating_mul(LEAST_FACTOR)
         && lost >= LEAST_COST
         && survey.weight(row) > 0
         && reaches(lost, LEAST_SHARE, per_call(awaited(root), root));

@@ -5,20 +5,20 @@ use super::{
     survey::{LEAST_COST, Survey, reaches, sum, waits},
     words::{Words, percent},
 };
-use crate::profile::{Nanos, Profile, Row};
+use crate::{
+    profile::{Nanos, Profile},
+    report::hints::time_outside,
+};
 
 /// The least percentage of the run.
 const LEAST_SHARE: Nanos = 20;
 
 pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
     let (profile, total) = (survey.profile, survey.profile.run().total);
-    // Spans that overlap count twice, so the time outside is never overstated.
-    let outermost = (profile.rows()).filter(|&row| row.parent().is_none() || outlives_parent(row));
-    let outside = total.saturating_sub(sum(outermost.map(|row| row.figures().elapsed())));
+    let (outside, is_exact) = time_outside(profile);
     if outside < LEAST_COST || !reaches(outside, LEAST_SHARE, total) || is_idle(profile, outside) {
         return Vec::new();
     }
-    let is_exact = profile.run().threads.len() == 1;
     vec![Finding {
         kind: FindingKind::OutsideSpans,
         row: None,
@@ -31,17 +31,6 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
             words.duration(outside),
         ),
     }]
-}
-
-/// Whether the row may have run while its parent did not.
-fn outlives_parent(row: Row) -> bool {
-    let elapsed = row.figures().elapsed();
-    row.is_detached()
-        && match row.critical() {
-            // Of workers that a parent waits for, one at least has a share.
-            Some(critical) => critical.is_zero() && elapsed > 0,
-            None => true,
-        }
 }
 
 /// Whether the time `outside` may be a server's wait for work.

@@ -24,7 +24,7 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
         let (cost, whole) = (survey.weight(end), awaited(root));
         // A handler that is all of its request adds nothing to the finding on its waiting.
         let is_said = reaches(cost, 90, whole) && waiting::cost(survey, end).is_some();
-        (survey.matters(cost) && !is_said).then(|| {
+        (survey.matters(cost) && !is_said && !is_wrapper(root, end)).then(|| {
             let sentence = format!(
                 "{} takes {} of {}'s latency ({}).",
                 words.path(end),
@@ -36,6 +36,14 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
         })
     });
     found.collect()
+}
+
+/// Whether `root` only passes its work on to `end`, which says nothing of where the time goes.
+fn is_wrapper(root: Row, end: Row) -> bool {
+    let mut above = end.ancestors().take(end.depth() - root.depth());
+    above.all(|row| row.children().count() == 1)
+        && end.calls() == root.calls()
+        && reaches(end.figures().time, 90, awaited(root))
 }
 
 fn next_in_chain<'a>(survey: &Survey, root: Row, row: Row<'a>) -> Option<Row<'a>> {
