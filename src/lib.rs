@@ -35,13 +35,14 @@
 //! # Cargo features
 //!
 //! - `json` (default): save and read profiles.
-//! - `export`: HTML, folded stacks, pprof, CSV and OpenMetrics.
+//! - `export`: HTML, folded stacks, pprof, CSV, OpenMetrics and Perfetto.
 //! - `signals`: reports on Unix signals.
 //! - `cli`: the `timetree` command.
 //!
 //! The manual is in the package's `docs` folder.
 
 #![warn(missing_docs)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod allocator;
 mod blocked;
@@ -68,7 +69,7 @@ pub use blocked::blocked;
 pub use builder::Builder;
 #[cfg(all(unix, feature = "signals"))]
 pub use deliver::Signals;
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 pub use export::Format;
 pub use front::{TimingFilter, TimingLayer, TimingSubscriber};
 pub use handle::Handle;

@@ -12,12 +12,13 @@ use super::{
 
 const EXAMPLES: &str = "\
 Extensions:
-  .html    a page that needs no network
-  .folded  folded stacks, for inferno, flamegraph.pl and speedscope
-  .pb.gz   pprof, for `go tool pprof`, Pyroscope and Parca
-  .csv     one line per row, for spreadsheets
-  .prom    OpenMetrics, for Prometheus
-  .json    a profile that timetree can read again
+  .html     a page that needs no network
+  .folded   folded stacks, for inferno, flamegraph.pl and speedscope
+  .pb.gz    pprof, for `go tool pprof`, Pyroscope and Parca
+  .pftrace  the slowest calls on a timeline, for Perfetto
+  .csv      one line per row, for spreadsheets
+  .prom     OpenMetrics, for Prometheus
+  .json     a profile that timetree can read again
 
 Examples:
   timetree export run.json -o run.html

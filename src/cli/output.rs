@@ -3,14 +3,13 @@
 use std::{
     io::{self, BufWriter, ErrorKind, IsTerminal, Write},
     path::Path,
+    sync::LazyLock,
 };
 
-use clap::ValueEnum;
+use clap::{ValueEnum, builder::PossibleValue};
 
 use super::{outcome::Failure, stream::Patient};
-use crate::{Format, Profile};
-
-const EXTENSIONS: &str = ".json, .folded, .pb.gz, .csv, .prom or .html";
+use crate::{Format, Profile, export::EXTENSIONS};
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no failure, and
 /// leaves the exit code to what the command found.
@@ -24,27 +23,19 @@ pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Res
     }
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-pub(super) enum FileFormat {
-    Json,
-    Folded,
-    Pprof,
-    Csv,
-    #[value(alias = "prom")]
-    Openmetrics,
-    Html,
-}
+/// Keeps clap's trait out of the public API.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct FileFormat(Format);
 
-impl From<FileFormat> for Format {
-    fn from(format: FileFormat) -> Self {
-        match format {
-            FileFormat::Json => Self::Json,
-            FileFormat::Folded => Self::Folded,
-            FileFormat::Pprof => Self::Pprof,
-            FileFormat::Csv => Self::Csv,
-            FileFormat::Openmetrics => Self::OpenMetrics,
-            FileFormat::Html => Self::Html,
-        }
+impl ValueEnum for FileFormat {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<FileFormat>> =
+            LazyLock::new(|| Format::ALL.map(FileFormat).into());
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.0.name()).alias(self.0.extension()))
     }
 }
 
@@ -62,7 +53,7 @@ impl<'a> Destination<'a> {
         asked: Option<FileFormat>,
         usual: Option<Format>,
     ) -> Result<Self, Failure> {
-        let asked = asked.map(Format::from);
+        let asked = asked.map(|FileFormat(format)| format);
         if path == Path::new("-") {
             Self::stdout(asked.or(usual))
         } else {
@@ -72,12 +63,16 @@ impl<'a> Destination<'a> {
 
     fn stdout(format: Option<Format>) -> Result<Self, Failure> {
         match format {
-            None => Err(Failure::new(
-                "`-o -` needs --format: json, folded, pprof, csv, openmetrics or html",
-            )),
-            Some(Format::Pprof) if io::stdout().is_terminal() => Err(Failure::new(
-                "pprof is binary: redirect standard output, or use `-o NAME.pb.gz`",
-            )),
+            None => Err(Failure::new(format!(
+                "`-o -` needs --format: {}",
+                Format::names()
+            ))),
+            Some(format @ (Format::Pprof | Format::Perfetto)) if io::stdout().is_terminal() => {
+                Err(Failure::new(format!(
+                    "{format} is binary: redirect standard output, or use `-o NAME.{}`",
+                    format.extension()
+                )))
+            }
             Some(format) => Ok(Self::Stdout(format)),
         }
     }

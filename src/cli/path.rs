@@ -1,13 +1,12 @@
 //! A row's path as people type it: `request/query`, or `compile/"parse{file=src/a.ml}"`.
 
-use std::{borrow::Cow, iter, mem};
+use std::{borrow::Cow, mem};
 
 use crate::Row;
 
 /// The display names from the top level down to `row`.
 pub(super) fn names(row: Row<'_>) -> Vec<&str> {
-    let upwards = iter::successors(Some(row), Row::parent);
-    let mut names: Vec<&str> = upwards.map(|row| row.display_name()).collect();
+    let mut names: Vec<&str> = row.upwards().map(|row| row.display_name()).collect();
     names.reverse();
     names
 }

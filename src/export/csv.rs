@@ -79,6 +79,16 @@ fn usage_columns<'a>() -> [Column<Row<'a>, i128>; 10] {
     ]
 }
 
+/// After `total_ns`, so that the columns of version 0.1 keep their places.
+fn explaining_columns<'a>() -> [Column<Row<'a>, u128>; 4] {
+    [
+        ("critical_ns", |row| Some(row.critical()?.as_nanos())),
+        ("own_latency_ns", |row| Some(row.own_latency()?.as_nanos())),
+        ("own_waiting_ns", |row| Some(row.own_waiting()?.as_nanos())),
+        ("errors", |row| row.known_errors().map(u128::from)),
+    ]
+}
+
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let mut table = (WriterBuilder::new().terminator(Terminator::CRLF)).from_writer(out);
     table.write_record(headings()).map_err(unwrapped)?;
@@ -110,6 +120,7 @@ fn headings() -> Vec<String> {
     }
     headings.extend(usage_columns().map(|(heading, _)| heading.to_owned()));
     headings.push("total_ns".to_owned());
+    headings.extend(explaining_columns().map(|(heading, _)| heading.to_owned()));
     headings
 }
 
@@ -123,6 +134,7 @@ fn cells(row: Row, path: &str, total: u128) -> Vec<String> {
     }
     cells.extend(usage_columns().map(|(_, of)| number(of(row))));
     cells.push(total.to_string());
+    cells.extend(explaining_columns().map(|(_, of)| number(of(row))));
     cells
 }
 

@@ -15,6 +15,8 @@ mod names;
 #[cfg(feature = "export")]
 mod openmetrics;
 #[cfg(feature = "export")]
+mod perfetto;
+#[cfg(feature = "export")]
 mod pprof;
 #[cfg(feature = "export")]
 mod stacks;
@@ -119,6 +121,8 @@ fn encoder(format: Format) -> io::Result<Encoder> {
         Format::OpenMetrics => Ok(openmetrics::write),
         #[cfg(feature = "export")]
         Format::Html => Ok(html::write),
+        #[cfg(feature = "export")]
+        Format::Perfetto => Ok(perfetto::write),
         #[cfg(not(feature = "export"))]
         _ => {
             let feature = format.feature();

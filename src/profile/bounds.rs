@@ -51,10 +51,9 @@ impl Profile {
         let sum =
             |figure: &dyn Fn(&Figures) -> u128| total(self.rows(), |row| figure(row.figures()));
         let threads = &self.run().threads;
-        let counts: [fn(&Figures) -> u64; 8] = [
+        let counts: [fn(&Figures) -> u64; 7] = [
             |row| row.calls.max(row.running).max(row.latency.count()),
             Figures::entries,
-            |row| (row.outcomes.values()).fold(0, |sum, some| some.count().saturating_add(sum)),
             |row| row.usage.cpu.max(row.self_usage.cpu),
             |row| row.usage.system.max(row.self_usage.system),
             |row| row.usage.allocations.max(row.self_usage.allocations),

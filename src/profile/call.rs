@@ -67,11 +67,8 @@ impl<'a> Call<'a> {
 
     /// The calls directly beneath, in order of start.
     pub fn children(&self) -> impl Iterator<Item = Call<'a>> + use<'a> {
-        let (parent, end) = (*self, self.end_of_subtree());
-        let within = move |index| (index < end).then_some(Self { index, ..parent });
-        std::iter::successors(within(self.index + 1), move |child| {
-            within(child.end_of_subtree())
-        })
+        let parent = *self;
+        (self.tree.children(self.index)).map(move |index| Self { index, ..parent })
     }
 
     /// The fields that the setting `capture` names, each with its value: those of the ancestors,
@@ -96,10 +93,6 @@ impl<'a> Call<'a> {
 
     pub(crate) fn node(&self) -> &'a CallNode {
         &self.tree.calls[self.index]
-    }
-
-    fn end_of_subtree(&self) -> usize {
-        self.index + 1 + self.node().descendants
     }
 }
 

@@ -1,4 +1,4 @@
-use std::{borrow::Cow, fmt, time::Duration};
+use std::{borrow::Cow, fmt, ops::RangeInclusive, time::Duration};
 
 use super::{Histogram, duration};
 
@@ -47,6 +47,43 @@ impl Distribution {
     /// above 1 gives the maximum; one below 0, or NaN, gives the minimum.
     pub fn quantile(&self, quantile: f64) -> Duration {
         Duration::from_nanos(self.all().quantile(quantile))
+    }
+
+    /// The population standard deviation. It comes from the [buckets](Distribution::buckets), so a
+    /// spread of less than 1% of the samples' length is lost.
+    #[must_use]
+    pub fn standard_deviation(&self) -> Duration {
+        Duration::from_nanos(self.all().standard_deviation())
+    }
+
+    /// The histogram: each range of lengths that holds a sample, with their number, shortest first.
+    ///
+    /// No range is wider than 1% of its start.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let handle = tracing_timetree::builder().layer().handle();
+    /// for millis in [3, 4, 250] {
+    ///     handle.record("query", Duration::from_millis(millis));
+    /// }
+    /// let profile = handle.snapshot();
+    /// let slow: u64 = (profile.get(&["query"]).unwrap().latency().buckets())
+    ///     .filter(|(range, _)| *range.start() > Duration::from_millis(100))
+    ///     .map(|(_, count)| count)
+    ///     .sum();
+    /// assert_eq!(slow, 1);
+    /// ```
+    pub fn buckets(&self) -> impl Iterator<Item = (RangeInclusive<Duration>, u64)> + use<'_> {
+        let all = self.all();
+        (0..all.buckets().len()).map(move |index| {
+            let (lowest, count) = all.buckets()[index];
+            let highest = *Histogram::bucket_of(lowest).end();
+            (
+                Duration::from_nanos(lowest)..=Duration::from_nanos(highest),
+                count,
+            )
+        })
     }
 
     pub(crate) fn all(&self) -> Cow<'_, Histogram> {

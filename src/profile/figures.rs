@@ -1,6 +1,6 @@
 //! Everything that is known about one row, and how rows add up.
 
-use super::{Distribution, Location, Nanos, Outcomes, Share, Split, Usage, outcome};
+use super::{Distribution, Location, Nanos, Outcomes, Share, Split, Usage};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Figures {
@@ -154,15 +154,6 @@ impl Figures {
         for share in &mut self.shares {
             share.time = share.time.max(share.self_time);
         }
-    }
-
-    /// Restores what holds in every profile, however it was put together.
-    pub(super) fn settle(&mut self) {
-        if self.detached_time_is_unknown || self.detached_time > self.time {
-            self.detached_time = self.time;
-        }
-        self.split = self.split.in_order();
-        outcome::apply_limit(&mut self.outcomes);
     }
 
     pub(crate) fn share_of(&self, thread: usize) -> Option<&Share> {

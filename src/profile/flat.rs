@@ -28,6 +28,7 @@ impl Profile {
     ///
     /// Own latency, own waiting, errors and the slowest calls are those of all paths. There is no
     /// Critical, since no row has a parent.
+    #[must_use = "a profile never changes; this makes a new one"]
     pub fn flat(&self) -> Profile {
         let mut tree = TreeBuilder::default();
         let spans: Vec<Option<usize>> = (self.rows())

@@ -65,11 +65,7 @@ impl Histogram {
     }
 
     pub(crate) fn record(&mut self, sample: u64) {
-        let lowest = *Self::bucket_of(sample).start();
-        match (self.buckets).binary_search_by_key(&lowest, |&(value, _)| value) {
-            Ok(index) => self.buckets[index].1 += 1,
-            Err(index) => self.buckets.insert(index, (lowest, 1)),
-        }
+        self.add_to_bucket(*Self::bucket_of(sample).start(), 1);
         self.min = if self.count == 0 {
             sample
         } else {
@@ -178,13 +174,24 @@ impl Histogram {
         if self.count == 0 {
             self.clone_from(other);
         } else if other.count > 0 {
-            *self = Self {
-                buckets: united(&self.buckets, &other.buckets),
-                count: self.count.saturating_add(other.count),
-                sum: self.sum.saturating_add(other.sum),
-                min: self.min.min(other.min),
-                max: self.max.max(other.max),
-            };
+            // The sum of many is far fuller than each, and is not worth copying for one.
+            if other.buckets.len() <= self.buckets.len() / 8 {
+                (other.buckets.iter())
+                    .for_each(|&(lowest, count)| self.add_to_bucket(lowest, count));
+            } else {
+                self.buckets = united(&self.buckets, &other.buckets);
+            }
+            self.count = self.count.saturating_add(other.count);
+            self.sum = self.sum.saturating_add(other.sum);
+            self.min = self.min.min(other.min);
+            self.max = self.max.max(other.max);
+        }
+    }
+
+    fn add_to_bucket(&mut self, lowest: u64, count: u64) {
+        match (self.buckets).binary_search_by_key(&lowest, |&(value, _)| value) {
+            Ok(index) => self.buckets[index].1 = self.buckets[index].1.saturating_add(count),
+            Err(index) => self.buckets.insert(index, (lowest, count)),
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::{cmp::Reverse, sync::Arc};
 
+use super::limit;
+
 /// A field's name and value.
 pub(crate) type FieldValue = (Arc<str>, Arc<str>);
 
@@ -64,8 +66,15 @@ impl CallTree {
         &self.calls[0]
     }
 
+    /// The indices of the calls directly beneath the one at `index`.
+    pub(crate) fn children(&self, index: usize) -> impl Iterator<Item = usize> {
+        let after = |index: usize| index + 1 + self.calls[index].descendants;
+        let within = move |child| (child < after(index)).then_some(child);
+        std::iter::successors(within(index + 1), move |&child| within(after(child)))
+    }
+
     /// What it counts against the budget: the memory that it takes, and no less than in a file.
-    pub(crate) fn bytes(&self) -> usize {
+    fn bytes(&self) -> usize {
         let saved = |byte| match byte {
             0..0x20 => r"\u0000".len(),
             b'"' | b'\\' => 2,
@@ -103,9 +112,10 @@ impl KeptCalls {
         }
     }
 
-    /// Lets trees go until the rest take `budget` bytes at most. The row whose slowest call is the
+    /// Lets trees go until the rest are within the budget. The row whose slowest call is the
     /// fastest gives way first, from its fastest call up, and the open calls last.
-    pub(crate) fn shrink_to(&mut self, budget: usize) {
+    pub(crate) fn shrink_to_budget(&mut self) {
+        let budget = limit::KEPT_BYTES;
         let mut bytes: usize = self.trees().map(CallTree::bytes).sum();
         if bytes <= budget {
             return;

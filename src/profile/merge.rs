@@ -4,7 +4,9 @@ use std::{borrow::Borrow, cmp::Reverse, collections::HashMap};
 
 use super::{
     CallTree, KeptCalls, Limits, Measured, Process, Profile, Run, Split, TreeBuilder,
-    figures::least, limit,
+    bounds::{Excess, MAX_ROWS},
+    figures::least,
+    limit,
 };
 use crate::error::{Cause, Error};
 
@@ -22,8 +24,8 @@ impl Profile {
         Self::merge_all([self, other])
     }
 
-    /// [Merges](Profile::merge) any number of profiles, faster than two at a time. It holds only one
-    /// of them at once. With none, the result is empty.
+    /// [Merges](Profile::merge) any number of profiles, faster than two at a time. They need not all be
+    /// in memory at once. A single profile is returned as it is, and none give an empty one.
     ///
     /// ```
     /// use tracing_timetree::Profile;
@@ -48,7 +50,7 @@ impl Profile {
     ) -> Result<Profile, Error> {
         let mut merger = Merger::default();
         for profile in profiles {
-            merger.add(profile.borrow());
+            merger.add(profile.borrow())?;
         }
         merger.finish()
     }
@@ -59,10 +61,27 @@ impl Profile {
 pub(crate) struct Merger {
     tree: TreeBuilder,
     run: Option<Run>,
+    /// The first part, for as long as it is the only one.
+    alone: Option<Profile>,
 }
 
 impl Merger {
-    pub(crate) fn add(&mut self, part: &Profile) {
+    /// It refuses too many rows at once, so that memory stays bounded.
+    pub(crate) fn add(&mut self, part: &Profile) -> Result<(), Error> {
+        match self.alone.take() {
+            None if self.run.is_none() => self.alone = Some(part.clone()),
+            first => first
+                .iter()
+                .chain([part])
+                .for_each(|part| self.take_in(part)),
+        }
+        match self.tree.len() > MAX_ROWS {
+            true => Err(too_large(Excess::Rows)),
+            false => Ok(()),
+        }
+    }
+
+    fn take_in(&mut self, part: &Profile) {
         // Locations compare only within one build, since lines move.
         let repeats = part.repeats();
         let placed = self.tree.add_rows(part, |row, figures| {
@@ -74,26 +93,27 @@ impl Merger {
         add_kept(&mut self.tree.kept, theirs);
         self.run = Some(match &self.run {
             Some(run) => merge_runs(run, part.run()),
-            None => Run {
-                threads: Vec::new(),
-                ..part.run().clone()
-            },
+            None => part.run().clone(),
         });
     }
 
     pub(crate) fn finish(mut self) -> Result<Profile, Error> {
-        let run = self.run.unwrap_or_default();
+        let Some(run) = self.run else {
+            return Ok(self.alone.unwrap_or_else(Profile::empty));
+        };
         if !run.measured.split {
             (0..self.tree.len()).for_each(|row| self.tree.figures(row).split = Split::default());
         }
         // Ties are settled once the rows have their final order, which no part's place affects.
         let merged = self.tree.finish_with(run, apply_limits);
-        merged.check_bounds().map_err(|excess| {
-            let excess = excess.to_string();
-            Error(Cause::MergeTooLarge { excess })
-        })?;
+        merged.check_bounds().map_err(too_large)?;
         Ok(merged)
     }
+}
+
+fn too_large(excess: Excess) -> Error {
+    let excess = excess.to_string();
+    Error(Cause::MergeTooLarge { excess })
 }
 
 /// Keeps only the calls that can still be among the slowest or the oldest.
@@ -129,7 +149,7 @@ fn apply_limits(kept: &mut KeptCalls) {
     let age = |tree: &CallTree| Reverse(tree.root().latency);
     (kept.open).sort_by(|a, b| age(a).cmp(&age(b)).then_with(|| a.cmp(b)));
     kept.open.truncate(limit::OLDEST_OPEN_CALLS);
-    kept.shrink_to(limit::KEPT_BYTES);
+    kept.shrink_to_budget();
 }
 
 fn merge_runs(a: &Run, b: &Run) -> Run {

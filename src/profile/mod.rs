@@ -2,6 +2,8 @@
 
 pub(crate) mod bounds;
 mod call;
+#[cfg(feature = "export")]
+mod critical_path;
 mod distribution;
 mod figures;
 mod flat;
@@ -108,12 +110,19 @@ impl Profile {
         (0..self.0.nodes.len()).map(|index| self.row(index))
     }
 
-    pub(crate) fn empty() -> Self {
-        TreeBuilder::default().finish(Run::default())
+    /// The rows that have no parent, in order of first entry.
+    pub fn top_rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.siblings(0, self.0.nodes.len())
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    /// Whether it has no rows.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
         self.0.nodes.is_empty()
+    }
+
+    pub(crate) fn empty() -> Self {
+        TreeBuilder::default().finish(Run::default())
     }
 
     pub(crate) fn run(&self) -> &Run {
@@ -126,10 +135,6 @@ impl Profile {
 
     pub(crate) fn row(&self, index: usize) -> Row<'_> {
         Row::new(self, index)
-    }
-
-    pub(crate) fn top_rows(&self) -> impl Iterator<Item = Row<'_>> {
-        self.siblings(0, self.0.nodes.len())
     }
 
     fn siblings(&self, first: usize, end: usize) -> impl Iterator<Item = Row<'_>> {

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use super::{Distribution, limit};
+use super::{Distribution, Figures, limit};
 
 /// The latencies of the calls with each outcome.
 pub(crate) type Outcomes = BTreeMap<Outcome, Distribution>;
@@ -12,6 +12,18 @@ pub(crate) struct Outcome {
     pub(crate) field: Box<str>,
     /// `None` for all values past the limit.
     pub(crate) value: Option<Box<str>>,
+}
+
+impl Figures {
+    /// A call has one outcome of each field at most, so this is no more than the calls.
+    pub(crate) fn most_outcomes_of_a_field(&self) -> u64 {
+        let mut counts: BTreeMap<&str, u64> = BTreeMap::new();
+        for (outcome, latency) in &self.outcomes {
+            let count = counts.entry(&outcome.field).or_default();
+            *count = count.saturating_add(latency.count());
+        }
+        counts.into_values().max().unwrap_or(0)
+    }
 }
 
 /// Keeps the most frequent values apart, and takes the rest of each field together.

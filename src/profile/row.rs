@@ -65,6 +65,16 @@ impl<'a> Row<'a> {
         Some(self.profile.row(self.node().parent?))
     }
 
+    /// The rows above: the parent first, the top-level row last.
+    pub fn ancestors(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
+        std::iter::successors(self.parent(), Row::parent)
+    }
+
+    /// The number of [ancestors](Row::ancestors): 0 at the top level.
+    pub fn depth(&self) -> usize {
+        self.node().depth
+    }
+
     /// The rows directly below, in order of first entry.
     pub fn children(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
         self.profile
@@ -188,14 +198,15 @@ impl<'a> Row<'a> {
         self.index
     }
 
-    /// The number of ancestors.
-    pub(crate) fn depth(&self) -> usize {
-        self.node().depth
+    /// [`Row::errors`], if every part of the profile counted them.
+    #[cfg(feature = "export")]
+    pub(crate) fn known_errors(&self) -> Option<u64> {
+        (self.profile.run().measured.failures).then(|| self.errors())
     }
 
-    /// The parent first, the top-level row last.
-    pub(crate) fn ancestors(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
-        std::iter::successors(self.parent(), Row::parent)
+    /// The row itself, and then its ancestors.
+    pub(crate) fn upwards(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
+        std::iter::once(*self).chain(self.ancestors())
     }
 
     /// Whether this row's time is part of that of an ancestor that `matches`.

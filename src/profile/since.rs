@@ -45,6 +45,7 @@ impl Profile {
     /// let interval = handle.snapshot().since(&earlier);
     /// assert_eq!(interval.get(&["request"]).unwrap().calls(), 2);
     /// ```
+    #[must_use = "a profile never changes; this makes a new one"]
     pub fn since(&self, earlier: &Profile) -> Profile {
         let recording = |run: &Run| (run.process.pid, run.process.started, run.resets, run.from);
         let empty = Profile::empty();
@@ -129,27 +130,10 @@ fn renumbered(figures: &Figures, threads: &[Option<usize>]) -> Figures {
 }
 
 fn subtract(figures: &mut Figures, before: &Figures) {
-    let finished_since = |later: &Distribution, earlier: &Distribution| Distribution {
-        finished: later.finished.since(&earlier.finished),
-        ..Distribution::default()
-    };
     figures.latency = finished_since(&figures.latency, &before.latency);
     figures.entry_time = finished_since(&figures.entry_time, &before.entry_time);
     figures.calls = figures.latency.count();
-    // Only profiles of different recordings can have more of some calls than of all.
-    let of_some_calls = |later: &Distribution, earlier: Option<&Distribution>| {
-        Some(finished_since(
-            later,
-            earlier.unwrap_or(&Distribution::default()),
-        ))
-        .filter(|some| (1..=figures.latency.count()).contains(&some.count()))
-    };
-    figures.failed = of_some_calls(&figures.failed, Some(&before.failed)).unwrap_or_default();
-    figures.outcomes = (std::mem::take(&mut figures.outcomes).into_iter())
-        .filter_map(|(outcome, later)| {
-            of_some_calls(&later, before.outcomes.get(&outcome)).map(|latency| (outcome, latency))
-        })
-        .collect();
+    subtract_endings(figures, before);
     figures.subtract_inclusive(before);
     figures.split = figures.split.minus(before.split.own());
     figures.self_time = figures.self_time.saturating_sub(before.self_time);
@@ -162,6 +146,29 @@ fn subtract(figures: &mut Figures, before: &Figures) {
         share.calls > 0 || share.time > 0
     });
     figures.raise_time_to_self();
+}
+
+fn finished_since(later: &Distribution, earlier: &Distribution) -> Distribution {
+    Distribution {
+        finished: later.finished.since(&earlier.finished),
+        ..Distribution::default()
+    }
+}
+
+/// Only profiles of different recordings can leave more failures or outcomes than calls.
+fn subtract_endings(figures: &mut Figures, before: &Figures) {
+    figures.failed = finished_since(&figures.failed, &before.failed);
+    if figures.failed.count() > figures.calls {
+        figures.failed = Distribution::default();
+    }
+    let none = Distribution::default();
+    figures.outcomes.retain(|outcome, latency| {
+        *latency = finished_since(latency, before.outcomes.get(outcome).unwrap_or(&none));
+        latency.count() > 0
+    });
+    if figures.most_outcomes_of_a_field() > figures.calls {
+        figures.outcomes.clear();
+    }
 }
 
 fn run_since(later: &Run, earlier: &Run, threads: &[Option<usize>]) -> Run {

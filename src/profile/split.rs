@@ -39,15 +39,6 @@ impl Split {
         self.minus(self.own())
     }
 
-    /// Restores own waiting ≤ own latency ≤ awaited, which provisional figures can break.
-    pub(super) fn in_order(self) -> Self {
-        Self {
-            awaited: self.awaited.max(self.own_latency),
-            own_waiting: self.own_waiting.min(self.own_latency),
-            ..self
-        }
-    }
-
     /// As much of `time` as the calls were on their parents' critical path.
     pub(super) fn critical_part_of(self, time: Nanos) -> Nanos {
         fraction_of(time, self.critical, self.awaited)
@@ -78,12 +69,5 @@ impl Row<'_> {
     pub(crate) fn latency_whole(&self) -> Option<Nanos> {
         let whole = self.node().children_critical;
         (self.own_latency()).map(|_| whole.saturating_add(self.figures().split.own_latency))
-    }
-
-    /// `% latency`, from 0 to 1. `None` at the top level, without a split, and if the parent took
-    /// no time.
-    pub(crate) fn latency_share(&self) -> Option<f64> {
-        let whole = self.parent()?.latency_whole().filter(|&whole| whole > 0)?;
-        Some(self.figures().split.critical as f64 / whole as f64)
     }
 }

@@ -105,10 +105,7 @@ impl Profile {
         // Most threads run a small part of a large tree, so only that part is looked at.
         let mut needed = BTreeSet::new();
         for row in ran.iter().map(|&index| self.row(index)) {
-            [row]
-                .into_iter()
-                .chain(row.ancestors())
-                .all(|row| needed.insert(row.index()));
+            row.upwards().all(|row| needed.insert(row.index()));
         }
         let mut tree = TreeBuilder::default();
         let mut placed = HashMap::with_capacity(needed.len());

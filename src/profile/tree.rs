@@ -4,7 +4,7 @@ use std::{collections::HashMap, mem, sync::Arc};
 
 use super::{
     Contents, Figures, KeptCalls, Nanos, Node, Profile, Row, RowKey, Run, Split, figures::least,
-    names,
+    names, outcome,
 };
 
 /// Rows are known by their index here, in which a parent comes before its children.
@@ -167,7 +167,6 @@ impl TreeBuilder {
         while let Some((row, parent, display_name)) = pending.pop() {
             self.queue(&mut children[row], Some(nodes.len()), &mut pending);
             indices[row] = nodes.len();
-            self.figures(row).settle();
             nodes.push(Node {
                 key: Arc::clone(self.key(row)),
                 display_name,
@@ -179,6 +178,7 @@ impl TreeBuilder {
             });
         }
         for index in (0..nodes.len()).rev() {
+            nodes[index].settle();
             if let Some(parent) = nodes[index].parent {
                 let (end, critical) = (
                     nodes[index].subtree_end,
@@ -206,5 +206,25 @@ impl TreeBuilder {
         let keys: Vec<&RowKey> = siblings.iter().map(|&row| &**self.key(row)).collect();
         let named = siblings.iter().zip(names::tell_apart(&keys));
         pending.extend(named.rev().map(|(&row, name)| (row, parent, name)));
+    }
+}
+
+impl Node {
+    /// Restores what holds in every profile, however it was put together.
+    fn settle(&mut self) {
+        let figures = &mut self.figures;
+        if figures.detached_time_is_unknown || figures.detached_time > figures.time {
+            figures.detached_time = figures.time;
+        }
+        outcome::apply_limit(&mut figures.outcomes);
+        // A provisional share can be taken back, and folding brings in calls that had no share.
+        let split = &mut figures.split;
+        let shares = if self.key.is_overflow() {
+            0
+        } else {
+            self.children_critical
+        };
+        split.awaited = split.awaited.max(split.own_latency.saturating_add(shares));
+        split.own_waiting = split.own_waiting.min(split.own_latency);
     }
 }

@@ -256,5 +256,6 @@ fn assemble(rows: Vec<RowInfo>, figures: Vec<Figures>, kept: KeptCalls, run: Run
     tree.total_overflow_rows();
     tree.drop_idle_rows();
     tree.untie_first_entries();
-    tree.finish(run)
+    // A call takes more room in a profile than in the recorder.
+    tree.finish_with(run, profile::KeptCalls::shrink_to_budget)
 }

@@ -29,6 +29,5 @@ pub(super) fn write(report: &Report, out: &mut String) -> fmt::Result {
 }
 
 fn is_in_focus(finding: &Finding, wanted: &str) -> bool {
-    let mut upwards = std::iter::successors(finding.row(), |row| row.parent());
-    upwards.any(|row| focus::matches(row, wanted))
+    (finding.row().iter().flat_map(|row| row.upwards())).any(|row| focus::matches(row, wanted))
 }

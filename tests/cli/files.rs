@@ -44,6 +44,7 @@ fn export_picks_the_format_by_extension_or_by_flag() {
         ("out.csv", "csv", Format::Csv),
         ("out.prom", "openmetrics", Format::OpenMetrics),
         ("out.html", "html", Format::Html),
+        ("out.pftrace", "perfetto", Format::Perfetto),
     ];
     for (file, name, format) in formats {
         let mut expected = Vec::new();
@@ -61,7 +62,10 @@ fn export_picks_the_format_by_extension_or_by_flag() {
 fn a_bad_destination_is_refused_before_any_file_is_read() {
     let workspace = Workspace::new();
     let cases = [
-        ("out.svg", ".json, .folded, .pb.gz, .csv, .prom or .html"),
+        (
+            "out.svg",
+            ".json, .folded, .pb.gz, .csv, .prom, .html or .pftrace",
+        ),
         ("out.csv --format html", "extension picks its format"),
         ("-", "needs --format"),
         ("nowhere/out.csv", "there is no directory nowhere"),

@@ -6,7 +6,7 @@ use tracing_timetree::Profile;
 use crate::support::*;
 
 #[track_caller]
-fn assert_refused(input: impl Read, cause: &str) {
+pub fn assert_refused(input: impl Read, cause: &str) {
     let error = Profile::read(input).unwrap_err();
     let message = error.to_string();
     assert_eq!(error.kind(), ErrorKind::InvalidData);
@@ -17,11 +17,16 @@ fn assert_refused(input: impl Read, cause: &str) {
     );
 }
 
-/// Each case puts a value at a JSON pointer in the fixture.
 #[track_caller]
 fn assert_edits_refused(base: &str, cases: &[(&str, Value, &str)]) {
+    assert_edits_of_refused(&fixture_json(), base, cases);
+}
+
+/// Each case puts a value at a JSON pointer in `original`.
+#[track_caller]
+pub fn assert_edits_of_refused(original: &Value, base: &str, cases: &[(&str, Value, &str)]) {
     for (pointer, value, cause) in cases {
-        let mut document = fixture_json();
+        let mut document = original.clone();
         *document.pointer_mut(&format!("{base}{pointer}")).unwrap() = value.clone();
         assert_refused(document.to_string().as_bytes(), cause);
     }

@@ -20,12 +20,17 @@ fn open_with(profile: &Profile, file: &str, program: &str, arguments: &[&str]) -
 }
 
 /// `script` prints a JSON list.
-fn python(profile: &Profile, file: &str, script: &str) -> Vec<Value> {
+pub fn python(profile: &Profile, file: &str, script: &str) -> Vec<Value> {
     serde_json::from_str(&open_with(profile, file, "python3", &["-c", script])).unwrap()
 }
 
-fn profiles() -> [Profile; 3] {
-    [fixture(), hostile(), load(&document(Vec::new()))]
+fn profiles() -> [Profile; 4] {
+    [
+        fixture(),
+        explained(),
+        hostile(),
+        load(&document(Vec::new())),
+    ]
 }
 
 fn self_nanos(profile: &Profile) -> u128 {
@@ -88,6 +93,28 @@ fn pprof_adds_up_stacks_for_every_sample_type() {
             &["-top", "-sample_index", sample_type, "-unit", unit],
         );
         let line = top.lines().find(|line| line.ends_with(" compile")).unwrap();
+        let cells: Vec<_> = line.split_whitespace().collect();
+        assert_eq!((cells[0], cells[3]), (own, with_descendants), "{top}");
+    }
+}
+
+#[test]
+#[ignore = "needs go"]
+fn pprof_shows_where_the_latency_went() {
+    let options = [
+        "-top",
+        "-sample_index=latency",
+        "-unit=ms",
+        "-focus=request",
+    ];
+    let top = pprof(&explained(), &options);
+    for (name, own, with_descendants) in
+        [(" request", "66ms", "750ms"), (" search", "630ms", "630ms")]
+    {
+        let line = top
+            .lines()
+            .find(|line| line.ends_with(name) && line.contains('%'))
+            .unwrap();
         let cells: Vec<_> = line.split_whitespace().collect();
         assert_eq!((cells[0], cells[3]), (own, with_descendants), "{top}");
     }
@@ -159,6 +186,9 @@ fn prometheus_reads_a_series_per_folded_row_up_to_the_cap() {
             assert!((total(name) - ours).abs() <= ours * 1e-12, "{name}");
         };
         agrees("timetree_latency_seconds_count", |row| row.calls() as f64);
+        if ended.rows().any(|row| row.errors() > 0) {
+            agrees("timetree_errors_total", |row| row.errors() as f64);
+        }
         agrees("timetree_entry_seconds_count", |row| row.entries() as f64);
         agrees("timetree_entry_seconds_sum", |row| {
             row.entry_time().sum().as_secs_f64()

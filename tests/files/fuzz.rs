@@ -1,4 +1,4 @@
-//! Seeded mutations of the fixture. Whatever the reader accepts must survive everything else.
+//! Seeded mutations of the fixtures. Whatever the reader accepts must survive everything else.
 
 use std::io::{self, ErrorKind};
 
@@ -11,10 +11,10 @@ use proptest::{
 use serde_json::{Value, json};
 use tracing_timetree::{Format, Profile};
 
-use crate::support::*;
+use crate::{service::calls_within, support::*};
 
 /// Whether the reader accepted `input`.
-fn exercise(input: &[u8]) -> bool {
+fn exercise(input: &[u8], original: &Profile) -> bool {
     let profile = match Profile::read(input) {
         Ok(profile) => profile,
         Err(error) => {
@@ -23,21 +23,27 @@ fn exercise(input: &[u8]) -> bool {
         }
     };
     assert!(!views(&profile).contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
+    for call in profile
+        .rows()
+        .flat_map(|row| row.slowest())
+        .flat_map(calls_within)
+    {
+        assert!(call.row().depth() < profile.rows().len() && call.fields().count() < input.len());
+    }
     for &format in FORMATS {
         if let Err(error) = profile.write(format, io::sink()) {
             assert_eq!(format, Format::Pprof, "{error}");
         }
     }
-    let original = fixture();
     let derived = [
         profile.folded(),
         profile.flat(),
-        profile.since(&original),
+        profile.since(original),
         original.since(&profile),
     ];
     for profile in derived
         .iter()
-        .chain(&profile.merge(&original))
+        .chain(&profile.merge(original))
         .chain([&profile])
     {
         let mut saved = Vec::new();
@@ -53,10 +59,11 @@ fn exercise(input: &[u8]) -> bool {
 }
 
 /// Fails if nearly all inputs end the same way, since the run then shows little.
-fn fuzz(cases: u32, inputs: impl Strategy<Value = Vec<u8>>) {
+fn fuzz(original: &str, cases: u32, inputs: impl Strategy<Value = Vec<u8>>) {
+    let original = Profile::read(original.as_bytes()).unwrap();
     let accepted = std::cell::Cell::new(0);
     let outcome = TestRunner::new(seeded(cases)).run(&inputs.no_shrink(), |input| {
-        accepted.set(accepted.get() + u32::from(exercise(&input)));
+        accepted.set(accepted.get() + u32::from(exercise(&input, &original)));
         Ok(())
     });
     if let Err(proptest::test_runner::TestError::Fail(why, input)) = &outcome {
@@ -92,7 +99,22 @@ fn pointers(value: &Value, at: &str, found: &mut Vec<String>) {
 
 #[test]
 fn changed_values() {
-    let original = fixture_json();
+    change_values(V1, 200);
+}
+
+#[test]
+fn changed_values_of_splits_and_kept_calls() {
+    change_values(EXPLAINED, 250);
+}
+
+#[test]
+fn changed_bytes() {
+    change_bytes(V1, 300);
+    change_bytes(EXPLAINED, 300);
+}
+
+fn change_values(file: &str, cases: u32) {
+    let original: Value = serde_json::from_str(file).unwrap();
     let mut places = Vec::new();
     pointers(&original, "", &mut places);
     let numbers = [0, 1, 2, 5, 1 << 32, 1 << 53, 1 << 62, u64::MAX].map(u128::from);
@@ -125,19 +147,18 @@ fn changed_values() {
         }
         document.to_string().into_bytes()
     });
-    fuzz(300, inputs);
+    fuzz(file, cases, inputs);
 }
 
-#[test]
-fn changed_bytes() {
+fn change_bytes(file: &'static str, cases: u32) {
     let byte = prop_oneof![any::<u8>(), b'0'..=b'9', select(&b"{}[]\",:-.e\\"[..])];
-    let inputs = vec((any::<Index>(), 0..3usize, vec(byte, 0..3)), 1..3).prop_map(|edits| {
-        let mut input = V1.as_bytes().to_vec();
+    let inputs = vec((any::<Index>(), 0..3usize, vec(byte, 0..3)), 1..3).prop_map(move |edits| {
+        let mut input = file.as_bytes().to_vec();
         for (at, removed, inserted) in edits {
             let at = at.index(input.len() - removed);
             input.splice(at..at + removed, inserted);
         }
         input
     });
-    fuzz(500, inputs);
+    fuzz(file, cases, inputs);
 }

@@ -126,7 +126,7 @@ fn the_largest_metrics_are_under_5_mb() {
         with(row, "first_entry_ns", json!(index))
     });
     let mut file = document(rows.collect());
-    file["measured"] = json!({"cpu": true, "memory": true});
+    file["measured"] = json!({"cpu": true, "memory": true, "failures": true});
     file["process"] = fixture_json()["process"].take();
     let size = bytes(&load(&file), Format::OpenMetrics).len();
     assert!((3_500_000..5_000_000).contains(&size), "{size}");

@@ -8,7 +8,7 @@ use std::{
 
 use proptest::{collection::vec, prelude::*, sample::Index};
 use tracing::{Span, info_span, span::EnteredSpan};
-use tracing_timetree::Profile;
+use tracing_timetree::{Profile, Row, RowKind};
 
 use crate::{
     common::{Front, Stage},
@@ -23,6 +23,7 @@ enum Step {
     Close(Index),
     Lend(Index),
     Burst,
+    Fail,
     Block,
     Record,
     Exclude,
@@ -39,7 +40,7 @@ fn script() -> impl Strategy<Value = Vec<(Step, u64)>> {
         4 => any::<Index>().prop_map(Exit),
         2 => any::<Index>().prop_map(Close),
         1 => any::<Index>().prop_map(Lend),
-        4 => prop::sample::select(&[Burst, Block, Record, Exclude, Pause, Resume, Resume][..]),
+        4 => prop::sample::select(&[Burst, Fail, Block, Record, Exclude, Pause, Resume, Resume][..]),
     ];
     let nanos = (0..1u64 << 36, 0..36u32).prop_map(|(bits, shift)| bits >> shift);
     vec((step, nanos), 1..40)
@@ -51,7 +52,10 @@ fn take<T>(items: &mut Vec<T>, which: Index) -> Option<T> {
 
 /// A snapshot after each step. The row limit is low enough to be hit.
 fn snapshots(script: &[(Step, u64)]) -> Vec<Profile> {
-    let stage = Stage::new(Front::Subscriber, "field=n,cpu,max_rows=12");
+    let stage = Stage::new(
+        Front::Subscriber,
+        "field=n,capture=n,outcome=n,cpu,max_rows=12",
+    );
     let (mut kept, mut entered) = (Vec::<Span>::new(), Vec::<EnteredSpan>::new());
     let play = |&(step, nanos): &(Step, u64)| {
         let time = Duration::from_nanos(nanos);
@@ -68,6 +72,7 @@ fn snapshots(script: &[(Step, u64)]) -> Vec<Profile> {
                 stage.on_thread("worker", move || span.in_scope(pass));
             }
             Step::Burst => (0..300).for_each(|_| info_span!("burst").in_scope(pass)),
+            Step::Fail => tracing::error!("failed"),
             Step::Block => tracing_timetree::blocked(pass),
             Step::Record => stage.handle.record("gpu", time),
             Step::Exclude => stage.handle.exclude(time),
@@ -78,6 +83,10 @@ fn snapshots(script: &[(Step, u64)]) -> Vec<Profile> {
         stage.snapshot()
     };
     stage.run(|| script.iter().map(play).collect())
+}
+
+fn errors(profile: &Profile) -> u64 {
+    profile.rows().map(|row| row.errors()).sum()
 }
 
 proptest! {
@@ -97,6 +106,40 @@ proptest! {
         assert_survives_saving(&last.since(middle));
     }
 
+    #[test]
+    fn folding_and_flattening_lose_nothing_of_a_calls_own(script in script()) {
+        let sums = |profile: &Profile| {
+            let of = |row: Row| [row.own_latency().unwrap(), row.own_waiting().unwrap()];
+            let sum = |figure: usize| profile.rows().map(|row| of(row)[figure]).sum::<Duration>();
+            let slowest = profile.rows().flat_map(|row| row.slowest()).map(|call| call.latency());
+            (sum(0), sum(1), errors(profile), slowest.max())
+        };
+        for snapshot in snapshots(&script) {
+            for shape in [snapshot.folded(), snapshot.flat()] {
+                prop_assert_eq!(sums(&shape), sums(&snapshot));
+            }
+        }
+    }
+
+    #[test]
+    fn intervals_share_out_the_errors_and_the_calls(script in script()) {
+        let snapshots = snapshots(&script);
+        let mut counted = errors(&snapshots[0]);
+        for pair in snapshots.windows(2) {
+            let interval = pair[1].since(&pair[0]);
+            counted += errors(&interval);
+            prop_assert_eq!(counted, errors(&pair[1]));
+            let is_timed = |row: &Row| row.kind() == RowKind::Span && row.name() != "gpu";
+            for row in interval.rows().filter(is_timed) {
+                let kept: Vec<Duration> = row.slowest().map(|call| call.latency()).collect();
+                prop_assert_eq!(kept.len() as u64, row.calls().min(5), "{:?}", row);
+                if row.calls() <= 5 {
+                    prop_assert_eq!(kept.iter().sum::<Duration>(), row.latency().sum());
+                }
+            }
+        }
+    }
+
     #[cfg(feature = "export")]
     #[test]
     fn no_counter_goes_down_or_away(script in script()) {
@@ -110,12 +153,15 @@ proptest! {
 
 #[test]
 fn a_snapshot_of_busy_threads_can_be_saved() {
-    let (dispatch, handle) =
-        Front::Layer.build(tracing_timetree::builder().with_writer(std::io::sink));
+    let builder = tracing_timetree::builder()
+        .with_settings("outcome=n")
+        .unwrap();
+    let (dispatch, handle) = Front::Layer.build(builder.with_writer(std::io::sink));
     let (rounds, saves) = (AtomicU64::new(0), AtomicU64::new(0));
     let work = || {
         while saves.load(SeqCst) < 20 {
-            info_span!("outer").in_scope(|| info_span!("inner").in_scope(|| {}));
+            info_span!("outer")
+                .in_scope(|| info_span!("inner", n = 1).in_scope(|| tracing::error!("failed")));
             rounds.fetch_add(1, SeqCst);
         }
     };

@@ -3,7 +3,7 @@ use std::time::Duration;
 use serde_json::{Number, Value, json};
 use tracing_timetree::{Format, Profile, RowKind};
 
-use crate::support::*;
+use crate::{service::*, support::*};
 
 #[test]
 fn version_1_opens_with_its_times() {
@@ -75,9 +75,35 @@ fn version_1_opens_with_its_kinds_threads_and_usage() {
 }
 
 #[test]
+fn a_file_of_0_1_has_no_split_and_no_calls() {
+    for row in fixture().rows() {
+        assert_eq!(split(row), [None; 3]);
+        assert_eq!((row.errors(), row.slowest().count()), (0, 0));
+    }
+}
+
+#[test]
+fn a_file_of_0_2_opens_with_its_split_failures_and_calls() {
+    let profile = explained();
+    let request = profile.get(&["request"]).unwrap();
+    assert_eq!(split(request), [None, Some(66), Some(60)]);
+    assert_eq!(slowest(request), [(2, 500), (3, 150)]);
+    let db = profile.get(&["request", "db"]).unwrap();
+    assert_eq!((split(db), db.errors()), ([0, 75, 75].map(Some), 1));
+    assert!(db.slowest().map(|call| call.failed()).eq([true, false]));
+
+    let search = request.slowest().next().unwrap().children().nth(2).unwrap();
+    assert_eq!(search.row().name(), "search");
+    assert_eq!([search.start(), search.critical()], [1_010, 460].map(ms));
+    let batch = profile.get(&["batch"]).unwrap().slowest().next().unwrap();
+    let items = batch.children().next().unwrap();
+    assert_eq!((items.count(), items.self_time()), (300, ms(300)));
+}
+
+#[test]
 fn every_key_of_version_1_is_written_back() {
-    let written: Value = serde_json::from_str(&text(&fixture(), Format::Json)).unwrap();
-    assert_eq!(written, fixture_json());
+    assert_eq!(json_of(&fixture()), fixture_json());
+    assert_eq!(json_of(&explained()), explained_json());
 }
 
 #[test]
@@ -90,6 +116,9 @@ fn a_transformed_profile_survives_saving() {
         twice.merge(&fixture()).unwrap().since(&twice),
         twice,
         hostile().folded(),
+        explained().flat(),
+        explained().merge(&explained()).unwrap(),
+        explained().merge(&fixture()).unwrap(),
     ] {
         assert_survives_saving(&profile);
     }

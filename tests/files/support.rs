@@ -6,6 +6,8 @@ pub use crate::common::ms;
 
 /// Files like this one are on users' disks. Never edit it.
 pub const V1: &str = include_str!("../fixtures/v1.json");
+/// Likewise, with the keys that version 0.2 added.
+pub const EXPLAINED: &str = include_str!("../fixtures/v1-explained.json");
 
 /// Names that some format would take for syntax, and pairs that escaping could make alike.
 #[rustfmt::skip]
@@ -32,6 +34,18 @@ pub fn fixture() -> Profile {
 
 pub fn fixture_json() -> Value {
     serde_json::from_str(V1).unwrap()
+}
+
+pub fn explained() -> Profile {
+    Profile::read(EXPLAINED.as_bytes()).unwrap()
+}
+
+pub fn explained_json() -> Value {
+    serde_json::from_str(EXPLAINED).unwrap()
+}
+
+pub fn json_of(profile: &Profile) -> Value {
+    serde_json::from_slice(&bytes(profile, Format::Json)).unwrap()
 }
 
 pub fn load(document: &Value) -> Profile {
@@ -111,6 +125,7 @@ pub const FORMATS: &[Format] = if cfg!(feature = "export") {
         Format::Csv,
         Format::OpenMetrics,
         Format::Html,
+        Format::Perfetto,
     ]
 } else {
     &[Format::Json]
@@ -166,6 +181,8 @@ pub fn assert_no_counter_falls(before: &str, after: &str) {
 #[cfg(feature = "export")]
 #[derive(prost::Message)]
 pub struct Pprof {
+    #[prost(message, repeated, tag = "1")]
+    pub sample_type: Vec<ValueType>,
     #[prost(message, repeated, tag = "2")]
     pub sample: Vec<Sample>,
     #[prost(string, repeated, tag = "6")]
@@ -183,6 +200,23 @@ pub struct Sample {
     pub location_id: Vec<u64>,
     #[prost(int64, repeated, tag = "2")]
     pub value: Vec<i64>,
+}
+
+#[cfg(feature = "export")]
+#[derive(prost::Message)]
+pub struct ValueType {
+    #[prost(uint64, tag = "1")]
+    pub name: u64,
+}
+
+#[cfg(feature = "export")]
+impl Pprof {
+    /// Each sample's value of that type.
+    pub fn values(&self, sample_type: &str) -> Option<Vec<i64>> {
+        let is_wanted = |it: &ValueType| self.string_table[it.name as usize] == sample_type;
+        let index = self.sample_type.iter().position(is_wanted)?;
+        Some(self.sample.iter().map(|it| it.value[index]).collect())
+    }
 }
 
 #[cfg(feature = "export")]

@@ -27,7 +27,15 @@ fn on_a_small_stack(body: impl FnOnce() + Send + 'static) {
 
 fn reports_in_every_format(launch: Launch) {
     let paths: &[&str] = if cfg!(feature = "export") {
-        &["r.csv", "r.folded", "r.html", "r.json", "r.pb.gz", "r.prom"]
+        &[
+            "r.csv",
+            "r.folded",
+            "r.html",
+            "r.json",
+            "r.pb.gz",
+            "r.pftrace",
+            "r.prom",
+        ]
     } else if cfg!(feature = "json") {
         &["r.json"]
     } else {

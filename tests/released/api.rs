@@ -167,3 +167,14 @@ fn profiles_are_read_back() {
         (16, ms(1_000))
     );
 }
+
+/// On the release, this shows that its reader opens what later ones save.
+#[cfg(feature = "json")]
+#[test]
+fn a_file_with_later_keys_opens() {
+    let file = include_bytes!("../fixtures/v1-explained.json");
+    let profile = tracing_timetree::Profile::read(&file[..]).unwrap();
+    assert_eq!((profile.rows().len(), profile.total()), (11, ms(5_000)));
+    let search = profile.get(&["request", "search"]).unwrap();
+    assert_eq!((search.calls(), search.latency().max()), (3, ms(460)));
+}

@@ -38,8 +38,8 @@ fn list(rows: &[Row], separator: &str) -> String {
 /// Rows whose own name is like the last one wanted; first those whose ancestors are alike too.
 fn near_rows<'a>(wanted: &[String], profile: &'a Profile) -> Vec<Row<'a>> {
     let score = |row: Row<'a>| {
-        let upwards = std::iter::successors(Some(row), Row::parent);
-        let mut likenesses = (wanted.iter().rev().zip(upwards)).map(|(name, r)| likeness(name, r));
+        let mut likenesses =
+            (wanted.iter().rev().zip(row.upwards())).map(|(name, r)| likeness(name, r));
         let own = likenesses.next().filter(|&own| own >= ALIKE);
         // A name with a slash, typed without its quotes, has been cut into several.
         let unquoted = wanted.len() > 1

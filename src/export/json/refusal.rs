@@ -65,7 +65,8 @@ pub(super) enum Flaw {
     OwnWaitingOverOwn,
     FailedOverCalls,
     RepeatedOutcome,
-    OutcomeCount,
+    EmptyOutcome,
+    OutcomesOverCalls,
     NoSuchThread(usize),
     RepeatedThread(usize),
     HistogramCount,
@@ -175,9 +176,8 @@ impl fmt::Display for Flaw {
             Self::OwnWaitingOverOwn => f.write_str("has more own waiting than own latency"),
             Self::FailedOverCalls => f.write_str("has more failed calls than calls"),
             Self::RepeatedOutcome => f.write_str("has the same outcome twice"),
-            Self::OutcomeCount => {
-                f.write_str("has an outcome with no calls, or with more than the row")
-            }
+            Self::EmptyOutcome => f.write_str("has an outcome with no calls"),
+            Self::OutcomesOverCalls => f.write_str("has more outcomes of one field than calls"),
             Self::NoSuchThread(thread) => write!(f, "names thread {thread}, which is out of range"),
             Self::RepeatedThread(thread) => write!(f, "names thread {thread} twice"),
             Self::HistogramCount => write!(f, "{HISTOGRAM}: its count is not that of its buckets"),

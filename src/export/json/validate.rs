@@ -38,11 +38,12 @@ pub(super) fn check_row(row: &Figures, run: &Run) -> Result<(), Flaw> {
         Flaw::OwnWaitingOverOwn,
     )?;
     require(row.failed.count() <= row.calls, Flaw::FailedOverCalls)?;
+    require(
+        row.most_outcomes_of_a_field() <= row.calls,
+        Flaw::OutcomesOverCalls,
+    )?;
     for latency in row.outcomes.values() {
-        require(
-            (1..=row.calls).contains(&latency.count()),
-            Flaw::OutcomeCount,
-        )?;
+        require(latency.count() > 0, Flaw::EmptyOutcome)?;
     }
     let mut previous = None;
     for share in &row.shares {

@@ -81,6 +81,12 @@ const TIMING: [Family; 5] = [
     },
 ];
 
+const FAILURES: [Family; 1] = [Family {
+    name: "timetree_errors",
+    help: "Closed calls that failed.",
+    metric: Metric::Count(|row| row.failed.finished.count()),
+}];
+
 const CPU: [Family; 1] = [Family {
     name: "timetree_self_cpu_seconds",
     help: "CPU time as the innermost span of a thread.",
@@ -116,6 +122,7 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
 
     let all_series = series::of(profile);
     let families = (TIMING.iter())
+        .chain(FAILURES.iter().filter(|_| run.measured.failures))
         .chain(CPU.iter().filter(|_| run.measured.cpu))
         .chain(MEMORY.iter().filter(|_| run.measured.memory));
     for family in families {

@@ -34,14 +34,21 @@ const MEMORY: [Measure; 2] = [
         row.self_usage.allocated_bytes.into()
     }),
 ];
+/// Of a profile along its critical path.
+const LATENCY: Measure = ("latency", "nanoseconds", |row| row.split.own_latency);
 const WALL: Measure = ("wall", "nanoseconds", |row| row.self_time);
 
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let measured = profile.run().measured;
+    // Many idle connections soon pass the range, which must not cost the other sample types.
+    let along_path = (measured.split.then(|| profile.along_critical_path()))
+        .filter(|profile| check_range(profile, &[LATENCY]).is_ok());
+    let profile = along_path.as_ref().unwrap_or(profile);
     // The last one is the default.
     let measures: Vec<Measure> = iter::once(CALLS)
         .chain(measured.cpu.then_some(CPU))
         .chain(MEMORY.into_iter().filter(|_| measured.memory))
+        .chain(along_path.is_some().then_some(LATENCY))
         .chain([WALL])
         .collect();
     check_range(profile, &measures)?;
@@ -52,7 +59,7 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     gzip.write_all(&tables(profile, &measures, &spans).encode_to_vec())?;
     // Messages that follow one another read as one, so the stacks need not all be in memory.
     for row in profile.rows() {
-        let stack = iter::once(row).chain(row.ancestors());
+        let stack = row.upwards();
         let sample = proto::Sample {
             location_id: stack.map(|frame| ids[frame.index()]).collect(),
             value: (measures.iter().map(|(.., of)| of(row.figures()) as i64)).collect(),

@@ -15,6 +15,7 @@ impl Profile {
     ///
     /// Folding does not cross a detached row. But a chain of tasks, in which each spawns the next,
     /// folds into its first, and their Times add up.
+    #[must_use = "a profile never changes; this makes a new one"]
     pub fn folded(&self) -> Profile {
         let callsites = self.callsites();
         if self.rows().all(|row| callsites[row.index()] == row.index()) {
@@ -46,7 +47,7 @@ impl Profile {
         }
         tree.total_overflow_rows();
         let rebuilt = rebuild_times_beside_overflow(&mut tree);
-        split::rebuild(&mut tree, self, &placed, rebuilt);
+        split::rebuild(&mut tree, self, &placed, &rebuilt);
         tree.kept = self.kept().moved(|row| Some(placed[row]));
         for row in 0..tree.len() {
             tree.figures(row).raise_time_to_self();

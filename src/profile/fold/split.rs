@@ -5,20 +5,29 @@
 
 use crate::profile::{Nanos, Profile, Split, TreeBuilder};
 
-/// `placed` tells where each row of `recorded` went. `gave_up` marks rows that have lost descendants
-/// otherwise than by standing between a row and the ancestor that it joined.
+/// `placed` tells where each row of `recorded` went. The rows `beside_overflow` have given up to it
+/// whatever they don't list.
 pub(super) fn rebuild(
     tree: &mut TreeBuilder,
     recorded: &Profile,
     placed: &[usize],
-    mut gave_up: Vec<bool>,
+    beside_overflow: &[bool],
 ) {
     let mut splits = vec![Split::default(); tree.len()];
+    let mut gave_up = beside_overflow.to_vec();
+    let mut shares: Vec<Nanos> = vec![0; tree.len()];
     for row in recorded.rows() {
         let (place, split) = (placed[row.index()], row.figures().split);
         let parent = row.parent().map(|parent| placed[parent.index()]);
         if tree.parent(place) == parent {
             splits[place] = splits[place].plus(split);
+            // Children that went to a top-level `(overflow)` stay part of the row.
+            if !beside_overflow[place] && !row.key().is_overflow() {
+                let unlisted = split
+                    .awaited
+                    .saturating_sub(row.latency_whole().unwrap_or(0));
+                shares[place] = shares[place].saturating_add(unlisted);
+            }
         } else {
             splits[place] = splits[place].plus(split.own());
             std::iter::successors(parent, |&above| tree.parent(above))
@@ -27,18 +36,14 @@ pub(super) fn rebuild(
         }
     }
 
-    let mut shares: Vec<Nanos> = vec![0; tree.len()];
     for (row, mut split) in splits.into_iter().enumerate().rev() {
         let whole = split.own_latency.saturating_add(shares[row]);
-        let is_overflow = tree.key(row).is_overflow();
-        if gave_up[row] && is_overflow {
-            (split.critical, split.awaited) = (whole, whole);
-        } else if gave_up[row] {
-            let critical = split.critical_part_of(whole).min(split.critical);
-            (split.critical, split.awaited) = (critical, whole);
-        } else if !is_overflow {
-            // Inner calls that were not on the critical path bring more than their share.
-            split.awaited = split.awaited.max(whole);
+        if gave_up[row] {
+            split.critical = match tree.key(row).is_overflow() {
+                true => whole,
+                false => split.critical_part_of(whole).min(split.critical),
+            };
+            split.awaited = whole;
         }
         if let Some(parent) = tree.parent(row) {
             shares[parent] = shares[parent].saturating_add(split.critical);
