@@ -1,7 +1,10 @@
 //! The cause of the slowest call.
 
 use tracing::{Instrument, info_span};
-use tracing_timetree::{FindingKind::Outlier, Profile};
+use tracing_timetree::{
+    FindingKind::{Outlier, TypicalCost},
+    Profile,
+};
 
 use crate::{common::profile_of, of_kind, requests::requests, wait, wait_in};
 
@@ -36,6 +39,24 @@ fn more_calls_than_usual() {
     assert_cause(
         &profile,
         "request (800.0 ms) spent 800.0 ms in 400 calls of query, usually 2 calls of 2.000 ms",
+    );
+}
+
+#[test]
+fn as_many_calls_as_usual_but_all_slower() {
+    let profile = requests("", async |id| {
+        for _ in 0..10 {
+            wait_in(info_span!("query"), if id == 7 { 42 } else { 2 }).await;
+        }
+    });
+    assert_cause(
+        &profile,
+        "request (420.0 ms) spent 420.0 ms in 10 calls of query, usually 2.000 ms each",
+    );
+    assert_eq!(
+        of_kind(&profile, TypicalCost),
+        ["request/query takes 100% of request's latency \
+          (10 calls per request, p50 2.000 ms, mean 4.000 ms)."]
     );
 }
 

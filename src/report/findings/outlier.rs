@@ -209,6 +209,9 @@ fn describe(
     let p50 = words.duration(median(row));
     match *how {
         How::Slow => format!("in {path}, usually {p50}"),
+        How::Repeated(calls) if calls == usual_calls(row, calls) => {
+            format!("in {} calls of {path}, usually {p50} each", count(calls))
+        }
         How::Repeated(calls) => format!(
             "in {} calls of {path}, usually {} of {p50}",
             count(calls),

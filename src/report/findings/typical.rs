@@ -75,13 +75,18 @@ fn evidence(survey: &Survey, root: Row, end: Row, words: Words) -> String {
     if end.calls() == 1 || end.is_recursive() || is_stretched {
         return format!("{} in all", words.duration(survey.weight(end)));
     }
-    let p50 = words.duration(median(end));
+    let mut usual = format!("p50 {}", words.duration(median(end)));
+    // The median alone would not account for the share.
+    let mean = end.latency().mean().as_nanos();
+    if mean / 2 >= median(end) {
+        usual += &format!(", mean {}", words.duration(mean));
+    }
     match (each(end.calls(), root.calls()), root.calls()) {
-        (1, _) => format!("p50 {p50}"),
-        (0, _) | (_, 1) => format!("{} calls, p50 {p50}", count(end.calls())),
+        (1, _) => usual,
+        (0, _) | (_, 1) => format!("{} calls, {usual}", count(end.calls())),
         (calls, _) => {
             let root = words.bare_name(root);
-            format!("{} calls per {root}, p50 {p50}", count(calls))
+            format!("{} calls per {root}, {usual}", count(calls))
         }
     }
 }
