@@ -70,7 +70,7 @@ fn panic_in_main() -> Case {
     };
     Case::new(ALL, program, |launch| {
         let traces = launch.run().with_code(101);
-        traces.assert_one_report(&["outer | 10.00 ms | 1", "(failed) | | 1", WORK]);
+        traces.assert_one_report(&["outer | 10.00 ms | 1", "(failed) |  | 1", WORK]);
         assert_eq!(traces.stderr().matches("panicked").count(), 1);
     })
 }

@@ -1,5 +1,7 @@
 //! The critical path in the table.
 
+use std::time::Duration;
+
 use super::{
     common::ms,
     service::{awaits, poll, service},
@@ -28,6 +30,60 @@ fn the_shares_and_the_own_latency_add_up() {
             "    render|10.0%|20.00 ms|20.00 ms|0 ns",
         ]
     );
+}
+
+/// A random tree of awaits, in which spans recur.
+fn walk(stage: &Stage, above: &[&Span], now: &mut u64, random: &mut fastrand::Rng) {
+    let parent = above.last().and_then(|parent| parent.id());
+    let span = match random.u8(..3) {
+        0 => info_span!(parent: parent, "a"),
+        1 => info_span!(parent: parent, "b"),
+        _ => info_span!(parent: parent, "c"),
+    };
+    let path = [above, &[&span]].concat();
+    let run = |now: &mut u64, own: u64, wait: u64| {
+        poll(stage, *now, &path, own);
+        *now += own + wait;
+    };
+    run(now, random.u64(..3), random.u64(..20));
+    for _ in 0..random.usize(..(5 - path.len()).max(1)) {
+        walk(stage, &path, now, random);
+    }
+    run(now, 1, 0);
+}
+
+#[test]
+fn the_shares_add_up_when_folded_past_a_limit_and_over_an_interval() {
+    for (seed, settings) in (0..40).zip(["", "max_rows=6"].into_iter().cycle()) {
+        let stage = Stage::new(common::Front::Subscriber, settings);
+        let (mut now, mut random) = (0, fastrand::Rng::with_seed(seed));
+        let earlier = stage.run(|| {
+            let root = info_span!("root");
+            walk(&stage, &[&root], &mut now, &mut random);
+            let earlier = stage.snapshot();
+            (0..3).for_each(|_| walk(&stage, &[&root], &mut now, &mut random));
+            earlier
+        });
+        let whole = stage.snapshot();
+        for profile in [whole.since(&earlier).unwrap(), whole] {
+            let lines = body(&profile, "columns=of_latency,rows=all");
+            let shares = lines.iter().filter(|line| !line.contains("(waiting)"));
+            let share = |line: &String| line.rsplit(['|', '%']).nth(1)?.parse::<f64>().ok();
+            let folded = profile.folded();
+            for (row, share) in folded.rows().zip(shares.map(share)) {
+                let (Some(parent), Some(share)) = (row.parent(), share) else {
+                    continue;
+                };
+                let parts = parent.children().map(|child| child.critical());
+                let all: Option<Duration> = parts.chain([parent.own_latency()]).sum();
+                let expected = 100.0 * row.critical().unwrap().div_duration_f64(all.unwrap());
+                assert!(
+                    (share - expected).abs() < 0.051,
+                    "{seed}: {row:?} {lines:#?}"
+                );
+            }
+        }
+    }
 }
 
 #[test]
@@ -164,6 +220,17 @@ fn an_order_brings_its_column() {
         body(&profile, "columns=entry_max+entry_p99")[0],
         "request|10.00 ms|10.00 ms"
     );
+}
+
+#[test]
+fn an_order_keeps_its_first_row_however_small() {
+    let settings = "rows=3,columns=max";
+    assert_eq!(
+        names(&service(""), settings),
+        ["request", "render", "(4 more) &"]
+    );
+    let by_max = names(&service(""), &format!("{settings},sort=max"));
+    assert_eq!(by_max, ["request", "audit &", "(4 more)"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use insta::assert_snapshot;
 
 use super::*;
-use crate::profile::{Limits, Measured, Process, Usage};
+use crate::profile::{Limits, Measured, Process, Share, Thread, ThreadName, Usage};
 
 fn run_of(millis: u64) -> Run {
     Run {
@@ -132,6 +132,42 @@ fn every_limit_is_named_once_per_report() {
         "limits",
         show(&profile, "view=categories,view=flat,columns=self")
     );
+}
+
+#[test]
+fn cpu_time_tells_whether_the_busiest_thread_only_waited() {
+    let busiest = |cpu| {
+        let on = |thread, time: u64, cpu| Figures {
+            self_usage: Usage {
+                cpu,
+                ..Usage::default()
+            },
+            shares: vec![Share {
+                thread,
+                calls: 1,
+                time: time.into(),
+                self_time: time.into(),
+            }],
+            ..calls(&[time])
+        };
+        let thread = |(number, busy): (u64, u64)| Thread {
+            name: ThreadName::One { number, name: None },
+            count: 1,
+            busy: (busy * MS).into(),
+        };
+        let mut run = run_of(100);
+        run.threads = [(1, 100), (2, 20), (3, 10)].map(thread).into();
+        run.measured.cpu = true;
+        let rows = [
+            ("serve", on(0, 100 * MS, cpu)),
+            ("a", on(1, 20 * MS, 20 * MS)),
+            ("b", on(2, 10 * MS, 10 * MS)),
+        ];
+        let report = show(&profile(run, rows), "view=threads");
+        report.split_once("Busiest ").unwrap().1[..9].to_owned()
+    };
+    assert_eq!(busiest(90 * MS), "thread #1");
+    assert_eq!(busiest(MS), "thread #2");
 }
 
 #[test]
