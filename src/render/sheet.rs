@@ -104,8 +104,7 @@ impl<'a> Sheet<'a> {
                         self.notes
                             .add(Note::on_mark(Mark::Detached, self.notes.view));
                     }
-                    let parent = more.parent.map(|parent| parent.figures());
-                    let line = self.add_line(more.name(), &more.figures, parent, |_| true);
+                    let line = self.add_line(more.name(), &more.figures, more.parent, |_| true);
                     line.depth = indent + more.parent.map_or(0, |parent| parent.depth() + 1);
                     line.marks = marks;
                     line.style = FAINT;
@@ -131,10 +130,9 @@ impl<'a> Sheet<'a> {
         let marks = self.report.marks(row, entries_within, self.notes);
         let style = self.style_of(self.heat.of_row(row));
         let name = self.report.name(row).into_owned();
-        let parent = row.parent().map(|parent| parent.figures());
         // Its parent did wait for such a row, so that a share of zero would mislead.
         let known = |column: Column| !(column.is_of_split() && latency::is_set_aside(row));
-        let line = self.add_line(name, row.figures(), parent, known);
+        let line = self.add_line(name, row.figures(), row.parent(), known);
         line.marks = marks;
         line.style = style.unwrap_or_default();
         line
@@ -173,7 +171,7 @@ impl<'a> Sheet<'a> {
                 self.keep_calls();
             }
             self.sublines.insert(self.table.lines.len(), subline);
-            let cell = |&column: &Column| subline.value(column, row.figures()).text(medium);
+            let cell = |&column: &Column| subline.value(column, row).text(medium);
             self.push(Line {
                 depth,
                 lead: lead.to_owned(),
@@ -198,7 +196,7 @@ impl<'a> Sheet<'a> {
         &mut self,
         name: String,
         figures: &Figures,
-        parent: Option<&Figures>,
+        parent: Option<Row>,
         known: impl Fn(Column) -> bool,
     ) -> &mut Line {
         let mut cells = vec![String::new(); self.columns.len()];

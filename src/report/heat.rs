@@ -2,7 +2,7 @@
 
 use super::{
     latency,
-    value::{HOT_PERCENT, Scale, WARM_PERCENT, scaled},
+    value::{HOT_PERCENT, Scale, WARM_PERCENT, scaled, whole_latency},
 };
 use crate::profile::{Nanos, Profile, Row};
 
@@ -44,7 +44,7 @@ impl HeatMap {
             let split = row.figures().split;
             let reaching = match row.parent().filter(|it| it.figures().split.awaited > 0) {
                 Some(parent) => {
-                    let whole = parent.figures().split.awaited;
+                    let whole = whole_latency(parent);
                     scaled(map.reaching[parent.index()], split.critical, whole)
                 }
                 // Without children it may be an idle task, and its latency has no parts to compare.
@@ -75,7 +75,7 @@ impl HeatMap {
 
     fn of_part(&self, row: Row, latency: Nanos) -> Option<Heat> {
         let reaching = *self.reaching.get(row.index())?;
-        let part = scaled(reaching, latency, row.figures().split.awaited);
+        let part = scaled(reaching, latency, whole_latency(row));
         Heat::of(part, self.all_latency)
     }
 }

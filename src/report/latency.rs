@@ -2,7 +2,7 @@
 
 use super::{
     column::Column,
-    value::{Scale, Value},
+    value::{Scale, Value, whole_latency},
 };
 use crate::profile::{Nanos, Row, RowKind};
 
@@ -13,8 +13,7 @@ const ROUNDING: f64 = 0.005;
 
 /// Whether `row` earns its table the column % latency.
 pub(crate) fn tells(row: Row, scale: &Scale) -> bool {
-    let parent = row.parent().map(|parent| parent.figures());
-    let share = |column: Column| match column.value(row.figures(), parent, scale) {
+    let share = |column: Column| match column.value(row.figures(), row.parent(), scale) {
         Value::Share { part, whole } if whole > 0 => Some(part as f64 / whole as f64),
         _ => None,
     };
@@ -27,11 +26,10 @@ pub(crate) fn tells(row: Row, scale: &Scale) -> bool {
 
 /// Whether `row` is a parent that spends a notable part of its latency waiting in no child.
 pub(super) fn waits_beside_children(row: Row, scale: &Scale) -> bool {
-    let split = row.figures().split;
     scale.has_latency
-        && split.own_waiting > 0
+        && row.figures().split.own_waiting > 0
         && row.children().any(takes_share)
-        && is_notable_wait(unexplained_waiting(row), split.awaited)
+        && is_notable_wait(unexplained_waiting(row), whole_latency(row))
 }
 
 /// The row's own waiting, less what was [set aside](is_set_aside).

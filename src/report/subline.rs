@@ -4,7 +4,7 @@ use super::{
     column::Column,
     latency,
     note::Note,
-    value::{Scale, Value},
+    value::{Scale, Value, whole_latency},
 };
 use crate::{
     profile::{Distribution, Figures, Outcome, Row},
@@ -98,9 +98,9 @@ impl<'a> Subline<'a> {
         }
     }
 
-    pub(crate) fn value(self, column: Column, row: &Figures) -> Value {
-        let (part, whole) = (row.split.own_waiting, row.split.awaited);
-        match (self.samples(row), column) {
+    pub(crate) fn value(self, column: Column, row: Row) -> Value {
+        let (part, whole) = (row.figures().split.own_waiting, whole_latency(row));
+        match (self.samples(row.figures()), column) {
             (Some(samples), Column::Calls) => Value::Count(samples.count()),
             (Some(samples), Column::Entries) if self == Self::PerEntry => {
                 Value::Count(samples.count())

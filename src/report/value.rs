@@ -64,6 +64,12 @@ pub(super) fn scaled(value: Nanos, part: Nanos, whole: Nanos) -> Nanos {
     }
 }
 
+/// What the % latency of the lines under `row` is a share of: its own latency and its children's
+/// Critical, also that of children which stand under a top-level `(overflow)`.
+pub(super) fn whole_latency(row: Row) -> Nanos {
+    (row.latency_whole().unwrap_or(0)).max(row.figures().split.awaited)
+}
+
 /// What a table's figures are measured against.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Scale {

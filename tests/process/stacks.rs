@@ -83,7 +83,10 @@ fn build_record_and_report_on_a_small_stack() -> Case {
         });
     };
     Case::new(ALL, program, |launch| {
-        for settings in ["", "field=odd,cpu,slow=0ns,blocked_trace,view=histograms"] {
+        for settings in [
+            "",
+            "field=odd,cpu,slow=0ns,blocked_trace,view=histograms,view=slowest",
+        ] {
             let traces = launch.again().env("TIMETREE", settings).run().with_code(0);
             assert!(traces.stderr().contains("inner "), "{}", traces.stderr());
         }

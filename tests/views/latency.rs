@@ -53,9 +53,9 @@ fn walk(stage: &Stage, above: &[&Span], now: &mut u64, random: &mut fastrand::Rn
 }
 
 #[test]
-fn the_shares_add_up_when_folded_past_a_limit_and_over_an_interval() {
-    for (seed, settings) in (0..40).zip(["", "max_rows=6"].into_iter().cycle()) {
-        let stage = Stage::new(common::Front::Subscriber, settings);
+fn the_shares_add_up_when_folded_and_over_an_interval() {
+    for seed in 0..20 {
+        let stage = Stage::new(common::Front::Subscriber, "");
         let (mut now, mut random) = (0, fastrand::Rng::with_seed(seed));
         let earlier = stage.run(|| {
             let root = info_span!("root");
@@ -65,7 +65,7 @@ fn the_shares_add_up_when_folded_past_a_limit_and_over_an_interval() {
             earlier
         });
         let whole = stage.snapshot();
-        for profile in [whole.since(&earlier).unwrap(), whole] {
+        for profile in [whole.since(&earlier), whole] {
             let lines = body(&profile, "columns=of_latency,rows=all");
             let shares = lines.iter().filter(|line| !line.contains("(waiting)"));
             let share = |line: &String| line.rsplit(['|', '%']).nth(1)?.parse::<f64>().ok();
@@ -84,6 +84,34 @@ fn the_shares_add_up_when_folded_past_a_limit_and_over_an_interval() {
             }
         }
     }
+}
+
+// find  |=========|   0..100
+// find  |====|        0..40, joined with the next
+// find  |=========|   0..100
+#[test]
+fn inner_calls_that_ran_side_by_side_keep_the_shares_within_the_whole() {
+    let profile = profile_of("", |stage| {
+        let find = |parent: Option<tracing::Id>| info_span!(parent: parent, "find");
+        let outer = find(None);
+        let inner = [find(outer.id()), find(outer.id())];
+        let reads = inner
+            .each_ref()
+            .map(|find| info_span!(parent: find, "read"));
+        for (at, branch) in [(0, 0), (0, 1), (40, 0), (100, 1)] {
+            poll(stage, at, &[&outer, &inner[branch], &reads[branch]], 0);
+        }
+    });
+    assert_eq!(
+        body(&profile, "columns=of_latency"),
+        ["find R|N/A", "    read|100.0%"]
+    );
+}
+
+#[test]
+fn children_past_the_limit_on_rows_do_not_inflate_the_others() {
+    let lines = body(&service("max_rows=2"), "columns=of_latency");
+    assert!(lines.contains(&"    auth|8.0%".to_owned()), "{lines:?}");
 }
 
 #[test]

@@ -149,7 +149,7 @@ pub(super) fn of(shown: &Profile, view: View, texts: &mut Texts) -> Vec<Cells> {
         .filter(|column| column.missing(scale.measured).is_none())
         .filter_map(|&column| {
             let values: Vec<Value> = (shown.rows())
-                .map(|row| column.value(row.figures(), row.parent().map(|p| p.figures()), &scale))
+                .map(|row| column.value(row.figures(), row.parent(), &scale))
                 .collect();
             let is_idle = values.iter().all(Value::is_nothing);
             if is_idle && matches!(column, Waiting | Running) {

@@ -2,8 +2,8 @@
 
 use super::{Column, P50, P99};
 use crate::{
-    profile::{Distribution, Figures, Histogram, Split},
-    report::value::{Scale, Value},
+    profile::{Distribution, Figures, Histogram, Row, Split},
+    report::value::{Scale, Value, whole_latency},
 };
 
 const LATENCY: &str = "Latency of a call: first entry to last exit";
@@ -24,7 +24,11 @@ impl Column {
                 "% parent",
                 7,
                 "Of the parent's Time; if detached, Time + Waiting",
-                |at| at.scale.basis.share_of_parent(at.row, at.parent),
+                |at| {
+                    at.scale
+                        .basis
+                        .share_of_parent(at.row, at.parent.map(|it| it.figures()))
+                },
             ),
             Self::OfLatency => figure(
                 "% latency",
@@ -33,7 +37,7 @@ impl Column {
                 |at| {
                     at.split(|split| Value::Share {
                         part: split.critical,
-                        whole: at.parent.map_or(0, |parent| parent.split.awaited),
+                        whole: at.parent.map_or(0, whole_latency),
                     })
                 },
             )
@@ -262,7 +266,7 @@ pub(super) enum Reading {
 /// A row where it stands in a table.
 pub(super) struct Place<'a> {
     pub(super) row: &'a Figures,
-    pub(super) parent: Option<&'a Figures>,
+    pub(super) parent: Option<Row<'a>>,
     pub(super) scale: &'a Scale,
 }
 

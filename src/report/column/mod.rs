@@ -7,7 +7,7 @@ use definition::{Place, Reading};
 
 use super::value::{MILLION, Scale, Value, millionths};
 use crate::{
-    profile::{Figures, Histogram, Measured},
+    profile::{Figures, Histogram, Measured, Row},
     text::units,
 };
 
@@ -188,7 +188,7 @@ impl Column {
         }
     }
 
-    pub(crate) fn value(self, row: &Figures, parent: Option<&Figures>, scale: &Scale) -> Value {
+    pub(crate) fn value(self, row: &Figures, parent: Option<Row>, scale: &Scale) -> Value {
         match self.definition().reading {
             _ if self.missing(scale.measured).is_some() => Value::NotMeasured,
             Reading::Figure(read) => read(Place { row, parent, scale }),
