@@ -156,20 +156,20 @@ impl TimingLayer {
 
     #[inline(never)]
     fn enter<S: Host>(&self, id: &Id) {
-        match self.span::<S>(id) {
-            Some(span) => self.parts.enter(span),
-            None if self.sees_every_span.load(Relaxed) => {
-                self.has_missed_a_span.store(true, Relaxed);
-                self.sees_every_span.store(false, Relaxed);
-            }
-            None => {}
+        let is_timed = self.id::<S>(id).is_some_and(
+            #[inline(always)]
+            |id| self.parts.enter(id),
+        );
+        if !is_timed && self.sees_every_span.load(Relaxed) {
+            self.has_missed_a_span.store(true, Relaxed);
+            self.sees_every_span.store(false, Relaxed);
         }
     }
 
     #[inline(never)]
     fn exit<S: Host>(&self, id: &Id) {
-        if let Some(span) = self.span::<S>(id) {
-            self.parts.exit(span);
+        if let Some(id) = self.id::<S>(id) {
+            self.parts.exit(id);
         }
     }
 

@@ -91,35 +91,34 @@ impl Parts {
         })
     }
 
+    /// Returns whether the entry is recorded.
     #[inline(always)]
-    fn enter(&self, span: Span) {
-        let released = ThisThread::with(
+    fn enter(&self, id: SpanId) -> bool {
+        let entered = ThisThread::with(
             &self.recorder,
             #[inline(always)]
-            move |this| this.enter(span),
+            move |this| this.enter(id),
         );
-        if let Some(released) = released {
+        if let Some(released) = entered.as_ref().and_then(|entered| entered.released) {
             self.release_out_of_line(released);
         }
+        entered.is_some()
     }
 
     #[inline(always)]
-    fn exit(&self, span: Span) {
+    fn exit(&self, id: SpanId) {
         ThisThread::with(
             &self.recorder,
             #[inline(always)]
             move |this| {
-                this.exit(span);
+                this.exit(id);
                 Some(())
             },
         );
     }
 
     fn fail(&self, span: Span) {
-        ThisThread::with(&self.recorder, move |this| {
-            this.fail(span);
-            Some(())
-        });
+        ThisThread::with(&self.recorder, move |this| this.fail(span));
     }
 
     #[cold]

@@ -98,20 +98,16 @@ impl Subscriber for TimingSubscriber {
     }
 
     fn enter(&self, id: &Id) {
-        if let Some(span) = self.parts.recorder.slot(ours(id)) {
-            self.parts.enter(span);
-        }
+        self.parts.enter(ours(id));
     }
 
     fn exit(&self, id: &Id) {
-        if let Some(span) = self.parts.recorder.slot(ours(id)) {
-            self.parts.exit(span);
-        }
+        self.parts.exit(ours(id));
     }
 
     fn clone_span(&self, id: &Id) -> Id {
         let recorder = &*self.parts.recorder;
-        let span = recorder.slot(ours(id));
+        let span = recorder.span(ours(id));
         match ThisThread::with(recorder, move |this| this.retain(span?)) {
             Some(()) => id.clone(),
             None => Id::from_non_zero_u64(UNRECORDED),

@@ -1,23 +1,27 @@
 //! A span's way through the recorder: open, enter, exit, close.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::{
     ending::{Closed, end_call},
+    observe::Ended,
     recorder::Recorder,
     row::Site,
-    span::{Call, Fields, Ids, Span, SpanId},
+    span::{Call, Fields, Ids, Span, SpanId, SpareDetails},
     strays,
     this_thread::ThisThread,
     thread::Thread,
 };
-use crate::allocator::Uncounted;
+use crate::{allocator::Uncounted, sync::Access};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Parent {
     /// The span that this thread is inside.
     Current,
     Given(Option<SpanId>),
+}
+
+pub(crate) struct Entered {
+    /// A span that the entered one no longer holds, for [`Recorder::release`].
+    pub(crate) released: Option<SpanId>,
 }
 
 impl ThisThread<'_> {
@@ -33,17 +37,16 @@ impl ThisThread<'_> {
         let (recorder, spans) = (self.recorder, &self.recorder.tables.spans);
         let id = id.or_else(|| spans.issue_id(&mut self.seat.free_ids))?;
         let span = spans.get_or_grow(id);
-        if let Some(missed) = span.occupant() {
-            self.close_missed(missed.id);
+        if !self.reach_slot(span) {
+            (span.occupant().into_iter()).for_each(|missed| self.close_missed(missed.id));
         }
-        if let Parent::Given(Some(parent)) = parent {
-            spans
-                .get(parent)
-                .into_iter()
-                .for_each(|parent| self.reach(parent));
+        if let Parent::Given(Some(parent)) = parent
+            && let Some(parent) = spans.get(parent)
+        {
+            self.reach(parent);
         }
 
-        let mut thread = self.lock(Some(span));
+        let mut thread = self.lock();
         let mut call = match parent {
             Parent::Current => Call::new(site, thread.stack.current()),
             Parent::Given(parent) => Call::new(site, parent),
@@ -55,7 +58,7 @@ impl ThisThread<'_> {
             drop(thread);
             call.parent = (recorder.threads).builders_span(&recorder.tables, self.seat.number);
             call.set_loose_parent(true);
-            thread = self.lock(None);
+            thread = self.lock();
         }
         if let Some(fields) = fields.filter(|fields| !fields.is_empty()) {
             thread.spare_details.of(&mut call).fields.update(fields);
@@ -63,40 +66,31 @@ impl ThisThread<'_> {
         span.open(&mut thread.owner, call).map(|()| id)
     }
 
-    /// Returns a span that this one no longer holds, for [`Recorder::release`].
+    /// `None` for a span that is not open.
     #[inline(always)]
-    pub(crate) fn enter(&mut self, span: Span) -> Option<SpanId> {
+    pub(crate) fn enter(&mut self, id: SpanId) -> Option<Entered> {
         let recorder = self.recorder;
+        let span = (recorder.tables.spans.get(id)).filter(|&span| self.reach(span))?;
         if recorder.threads.has_departed() {
             strays::end_departed_if_inside(self, span);
         }
-        let reloads = recorder.reloads.load(Relaxed);
-        let (mut thread, now) = self.lock_now(Some(span));
-        thread.enter(&recorder.tables, span, now.is_paused, reloads)
+        let (mut thread, now) = self.lock_now();
+        let released = thread.enter(&recorder.tables, span, now.is_paused);
+        Some(Entered { released })
     }
 
     #[inline(always)]
-    pub(crate) fn exit(&mut self, span: Span) {
+    pub(crate) fn exit(&mut self, id: SpanId) {
         let tables = &self.recorder.tables;
-        let (mut thread, now) = self.lock_now(Some(span));
-        let mut was_inside = false;
-        if let Some(position) = thread.stack.position(span.id) {
-            let frame = &mut thread.stack.frames[position];
-            was_inside = !frame.is_over;
-            if frame.reentries > 0 {
-                frame.reentries -= 1;
-            } else {
-                if was_inside {
-                    if std::thread::panicking() && !frame.began_unwinding {
-                        fail(&mut thread, span);
-                    }
-                    thread.end(tables, Some(span), position);
-                }
-                thread.stack.remove(position);
-            }
+        let Some(span) = tables.spans.get(id) else {
+            return;
+        };
+        if !self.reach(span) {
+            return strays::exit_closed(self, span);
         }
-        drop(thread);
-        if !was_inside {
+        let (mut thread, now) = self.lock_now();
+        if !thread.exit(tables, span) {
+            drop(thread);
             strays::end_entries(self, span, 1, now.time);
         }
     }
@@ -105,8 +99,8 @@ impl ThisThread<'_> {
     #[inline(always)]
     pub(super) fn release(&mut self, id: SpanId) -> Option<Closed> {
         let recorder = self.recorder;
-        let span = recorder.tables.spans.get(id)?;
-        let mut thread = self.lock(Some(span));
+        let span = (recorder.tables.spans.get(id)).filter(|&span| self.reach(span))?;
+        let mut thread = self.lock();
         let mut call = span.call(&mut thread.owner)?;
         if *call.holds() > 1 {
             *call.holds() -= 1;
@@ -116,11 +110,11 @@ impl ThisThread<'_> {
             drop(call);
             drop(thread);
             strays::end_all_entries(self, span);
-            thread = self.lock(None);
+            thread = self.lock();
             call = span.call(&mut thread.owner)?;
         }
-        let (last_thread, call) = (call.signature(), call.close());
-        let closed = end_call(recorder, &mut thread, id, call, last_thread);
+        let mut ended = Ended::new(id, call.signature(), call.close());
+        let closed = end_call(recorder, &mut thread, &mut ended);
         drop(thread);
         (recorder.tables.spans).recycle_id(id, &mut self.seat.free_ids);
         Some(closed)
@@ -129,30 +123,39 @@ impl ThisThread<'_> {
     /// Adds a hold on a span, unless it has closed.
     #[inline]
     pub(crate) fn retain(&mut self, span: Span) -> Option<()> {
-        let mut thread = self.lock(Some(span));
-        let mut call = span.call(&mut thread.owner)?;
-        *call.holds() = call.holds().saturating_add(1);
-        Some(())
+        self.with_call(span, |call, _| {
+            *call.holds() = call.holds().saturating_add(1)
+        })
     }
 
     pub(crate) fn site(&mut self, span: Span) -> Option<Site> {
-        Some(span.call(&mut self.lock(Some(span)).owner)?.site)
+        self.with_call(span, |call, _| call.site)
     }
 
     pub(crate) fn set_fields(&mut self, span: Span, fields: &mut Fields) -> Option<()> {
-        let thread = &mut *self.lock(Some(span));
-        let mut call = span.call(&mut thread.owner)?;
-        thread.spare_details.of(&mut call).update_fields(fields);
-        Some(())
+        self.with_call(span, |call, spare| spare.of(call).update_fields(fields))
     }
 
-    pub(crate) fn fail(&mut self, span: Span) {
-        fail(&mut self.lock(Some(span)), span);
+    pub(crate) fn fail(&mut self, span: Span) -> Option<()> {
+        self.with_call(span, |call, _| call.set_failed(true))
+    }
+
+    #[inline(always)]
+    fn with_call<T>(
+        &mut self,
+        span: Span,
+        action: impl FnOnce(&mut Access<Call>, &mut SpareDetails) -> T,
+    ) -> Option<T> {
+        let thread = &mut *self.reach(span).then(|| self.lock())?;
+        Some(action(
+            &mut span.call(&mut thread.owner)?,
+            &mut thread.spare_details,
+        ))
     }
 
     /// The span that this thread is inside, as `Span::current` tells it.
     pub(crate) fn current(&mut self) -> Option<(SpanId, Site)> {
-        let thread = &mut *self.lock(None);
+        let thread = &mut *self.lock();
         let id = thread.stack.current()?;
         Some((
             id,
@@ -173,12 +176,6 @@ impl Recorder {
     #[inline(always)]
     pub(crate) fn span(&self, id: SpanId) -> Option<Span<'_>> {
         self.tables.spans.get(id).filter(|span| span.is_open())
-    }
-
-    /// The slot of a span that may have closed.
-    #[inline(always)]
-    pub(crate) fn slot(&self, id: SpanId) -> Option<Span<'_>> {
-        self.tables.spans.get(id)
     }
 
     /// Drops a hold on a span, and returns whether that closed it. Its ancestors may close in turn.
@@ -211,13 +208,6 @@ impl Recorder {
             (notices.into_iter().flat_map(|all| *all)).for_each(|notice| self.notify(notice));
             next = parent.and_then(|parent| self.release_one(parent));
         }
-    }
-}
-
-#[cold]
-fn fail(thread: &mut Thread, span: Span) {
-    if let Some(mut call) = span.call(&mut thread.owner) {
-        call.set_failed(true);
     }
 }
 

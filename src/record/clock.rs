@@ -150,6 +150,7 @@ impl Clock {
         Now { time, is_paused }
     }
 
+    #[inline(always)]
     pub(super) fn is_paused(&self) -> bool {
         self.pauses.load(Relaxed) >= PAUSED
     }
@@ -165,6 +166,7 @@ impl Clock {
         self.pauses.store(pauses, Relaxed);
     }
 
+    #[cold]
     #[inline(never)]
     fn read_any_source(&self, last: WallTime) -> WallTime {
         let origin = self.origin.load(Acquire);

@@ -1,11 +1,15 @@
 //! The one place where a call is known to have ended, and all that hangs on that.
 
 use super::{
-    observe::{Books, Ended, Notice, slow},
+    observe::{
+        Ended, Notice,
+        critical_path::{self, Books},
+        slow,
+    },
     recorder::Recorder,
-    row::{Site, site},
-    span::{Call, Calls, Details, SharedFields, SpanId},
-    thread::{NodeId, Nodes, Thread},
+    row::RowId,
+    span::{SharedFields, SpanId},
+    thread::{NodeId, Thread},
 };
 
 /// What a close leaves to do once the thread is outside the recorder.
@@ -17,130 +21,137 @@ pub(super) struct Closed {
     pub(super) notices: Option<Box<Vec<Notice>>>,
 }
 
-/// `last_thread` is the number of the thread that the call last ran on.
 #[inline(always)]
-pub(super) fn end_call(
-    recorder: &Recorder,
-    thread: &mut Thread,
-    id: SpanId,
-    mut call: Call,
-    last_thread: u16,
-) -> Closed {
-    let (tables, config) = (&recorder.tables, &recorder.config);
-    let (mut details, mut closed) = (call.details.take(), Closed::default());
-    let awaited = call.awaited_with(details.as_deref());
-    let mut ended = call.row.map(|row| Ended {
-        calls: call.summary(row, last_thread),
-        node: thread.nodes.id(row),
-        awaited,
-        takes_share: call.has_begun() && site::takes_share(call.site),
-        kept_as: None,
-    });
-
-    if let Some(ended) = ended.as_mut().filter(|_| call.has_begun()) {
-        let (calls, node) = (ended.calls, ended.node);
-        (thread.nodes).add_latency(node, calls.latency, &tables.histograms);
-        if call.was_read() && tables.histograms.is_frozen() {
-            (thread.extras.closed_after_reading).push((id, calls.start));
+pub(super) fn end_call(recorder: &Recorder, thread: &mut Thread, ended: &mut Ended) -> Closed {
+    let (tables, mut closed) = (&recorder.tables, Closed::default());
+    let mut place = None;
+    if let Some(row) = ended.call.row {
+        let node = thread.nodes.id(row);
+        if ended.call.has_begun() {
+            closed.notices = observe(recorder, thread, ended, row, node);
         }
-        if call.has_failed() || (config.has_outcomes && details.is_some()) {
-            count_ending(recorder, thread, node, calls, details.as_deref());
-        }
-        if tables.explains {
-            books(recorder, &mut thread.nodes).split(ended, details.as_deref_mut());
-        }
-        if books(recorder, &mut thread.nodes).is_slow(ended) {
-            let lineage = lineage(recorder, thread, call.parent);
-            books(recorder, &mut thread.nodes).keep(id, ended, details.as_deref(), lineage);
-        }
-        if config.announces() {
-            let (site, details) = (call.site, details.as_deref());
-            closed.notices = announce(recorder, thread, site, call.parent, calls, details);
-        }
+        place = tables.explains.then_some((row, node));
     }
 
-    let needs_parent = tables.explains || call.holds_parent();
-    if let Some(parents_id) = call.parent.filter(|_| needs_parent)
-        && let Some(mut parent) = tables.spans.call(parents_id, &mut thread.owner)
-        && call.may_be_child_of(&parent)
+    if let Some(id) = ended.call.parent
+        && (place.is_some() || ended.call.holds_parent())
+        && let Some(mut parent) = tables.spans.call(id, &mut thread.owner)
+        && ended.call.may_be_child_of(&parent)
     {
-        if let Some(ended) = ended.filter(|_| tables.explains) {
-            let (own, spare) = (details.as_deref_mut(), &mut thread.spare_details);
-            let is_paused = recorder.clock.is_paused();
-            let mut books = books(recorder, &mut thread.nodes);
-            if books.hand_over(ended, own, &mut parent, spare, is_paused)
+        if let Some((row, node)) = place {
+            let books = Books {
+                row,
+                node,
+                nodes: &mut thread.nodes,
+                slowest: &recorder.slowest,
+                spare: &mut thread.spare_details,
+            };
+            if critical_path::hand_over(ended, &mut parent, recorder.clock.is_paused(), books)
                 && parent.was_read()
                 && tables.histograms.is_frozen()
             {
-                let settled = (parents_id, parent.first_entry, parent.settled());
+                let settled = (id, parent.first_entry, parent.settled());
                 thread.extras.settled_after_reading.push(settled);
             }
         }
         // Only a close may drop the last hold.
         match *parent.holds() {
-            _ if !call.holds_parent() => {}
+            _ if !ended.call.holds_parent() => {}
             2.. => *parent.holds() -= 1,
-            _ => closed.parent = Some(parents_id),
+            _ => closed.parent = Some(id),
         }
     }
-    if let Some(details) = details {
+    if let Some(details) = ended.call.details.take() {
         thread.spare_details.recycle(details);
     }
     closed
 }
 
+/// All that concerns the call's own row.
 #[inline(always)]
-fn books<'a>(recorder: &'a Recorder, nodes: &'a mut Nodes) -> Books<'a> {
-    Books {
-        nodes,
-        slowest: &recorder.slowest,
-        has_trees: recorder.config.has_trees(),
-    }
-}
-
-#[inline(never)]
-fn lineage(recorder: &Recorder, thread: &mut Thread, parent: Option<SpanId>) -> Vec<SharedFields> {
-    thread.lineage(
-        &recorder.tables,
-        parent.filter(|_| recorder.config.has_captures),
-    )
-}
-
-#[inline(never)]
-fn count_ending(
+#[allow(clippy::box_collection, reason = "as in `Closed`")]
+fn observe(
     recorder: &Recorder,
     thread: &mut Thread,
-    node: NodeId,
-    call: Calls,
-    details: Option<&Details>,
-) {
-    let endings = &mut thread.nodes[node].counters.endings;
-    if call.failures > 0 {
-        endings.get_or_insert_default().failed.record(call.latency);
+    ended: &mut Ended,
+    row: RowId,
+    id: NodeId,
+) -> Option<Box<Vec<Notice>>> {
+    let (tables, config, slowest) = (&recorder.tables, &recorder.config, &recorder.slowest);
+    let shares = critical_path::settle_children(&mut ended.call, &mut thread.nodes, slowest);
+    let (call, node) = (&ended.call, &mut thread.nodes[id]);
+    if tables.explains {
+        critical_path::add_own(call, shares, &mut node.counters.split);
     }
-    for (field, value) in details.into_iter().flat_map(|d| d.fields.outcomes()) {
+    let is_slow = call.latency() >= node.slowest_from;
+    if let Some(full) = node.samples.add_latency(call.latency()) {
+        thread.nodes.empty_batch(id, full, &tables.histograms);
+    }
+    if call.was_read() && tables.histograms.is_frozen() {
+        (thread.extras.closed_after_reading).push((ended.id, call.first_entry));
+    }
+    if call.has_failed() || config.has_outcomes {
+        count_ending(recorder, thread, ended, row, id);
+    }
+    if is_slow {
+        keep(recorder, thread, ended, row, id);
+    }
+    (config.announces()).then(|| announce(recorder, thread, ended, row))?
+}
+
+#[cold]
+#[inline(never)]
+fn keep(recorder: &Recorder, thread: &mut Thread, ended: &mut Ended, row: RowId, node: NodeId) {
+    let lineage = lineage(recorder, thread, ended);
+    thread.nodes[node].slowest_from = recorder.slowest.offer(ended, row, lineage);
+}
+
+fn lineage(recorder: &Recorder, thread: &mut Thread, ended: &Ended) -> Vec<SharedFields> {
+    let parent = ended.call.parent.filter(|_| recorder.config.has_captures);
+    thread.lineage(&recorder.tables, parent)
+}
+
+#[cold]
+#[inline(never)]
+fn count_ending(recorder: &Recorder, thread: &mut Thread, ended: &Ended, row: RowId, node: NodeId) {
+    let (call, endings) = (&ended.call, &mut thread.nodes[node].counters.endings);
+    if call.has_failed() {
+        (endings.get_or_insert_default().failed).record(call.latency());
+    }
+    for (field, value) in call.details.iter().flat_map(|d| d.fields.outcomes()) {
         let endings = endings.get_or_insert_default();
-        (endings.of_outcome(field, value, call.row, &recorder.tables.rows)).record(call.latency);
+        (endings.of_outcome(field, value, row, &recorder.tables.rows)).record(call.latency());
     }
 }
 
+#[cold]
 #[inline(never)]
 #[allow(clippy::box_collection, reason = "as in `Closed`")]
 fn announce(
     recorder: &Recorder,
     thread: &mut Thread,
-    site: Site,
-    parent: Option<SpanId>,
-    call: Calls,
-    details: Option<&Details>,
+    ended: &Ended,
+    row: RowId,
 ) -> Option<Box<Vec<Notice>>> {
     let (config, rows, mut notices) = (&recorder.config, &recorder.tables.rows, Vec::new());
+    let (call, details) = (&ended.call, ended.call.details.as_deref());
     if config.slow.is_some_and(|slow| call.self_time >= slow) {
-        notices.extend(slow::of_self_time(site, call, details, rows));
+        notices.extend(slow::of_self_time(
+            call.site,
+            ended.summary(row),
+            details,
+            rows,
+        ));
     }
-    if config.slow_latency.is_some_and(|slow| call.latency >= slow) {
-        let lineage = lineage(recorder, thread, parent);
-        notices.extend(slow::of_latency(site, call, details, &lineage, rows));
+    if (config.slow_latency).is_some_and(|slow| call.latency() >= slow) {
+        let lineage = lineage(recorder, thread, ended);
+        notices.extend(slow::of_latency(
+            call.site,
+            ended.summary(row),
+            details,
+            &lineage,
+            rows,
+        ));
     }
     (!notices.is_empty()).then(|| Box::new(notices))
 }

@@ -3,7 +3,7 @@
 use super::{
     callbacks::Parent,
     observe::Notice,
-    row::{Histograms, RowId, site},
+    row::{Histograms, Place, RowId, site},
     span::SpanId,
     this_thread::ThisThread,
     thread::{Counters, Thread},
@@ -12,13 +12,13 @@ use crate::profile::{Nanos, RowKey, RowKind};
 
 impl ThisThread<'_> {
     pub(crate) fn in_span(&self) -> bool {
-        self.lock(None).stack.entries().next().is_some()
+        self.lock().stack.entries().next().is_some()
     }
 
     /// Adds a call that was timed elsewhere under the innermost span.
     pub(crate) fn record(&mut self, name: &str, nanos: u64) {
         let tables = &self.recorder.tables;
-        let (mut thread, now) = self.lock_now(None);
+        let (mut thread, now) = self.lock_now();
         if now.is_paused {
             return;
         }
@@ -33,27 +33,32 @@ impl ThisThread<'_> {
     /// Moves up to `nanos` of the innermost entry's Self into an `(excluded)` child.
     pub(crate) fn exclude(&mut self, nanos: u64) {
         let tables = &self.recorder.tables;
-        let (mut thread, now) = self.lock_now(None);
+        let (mut thread, now) = self.lock_now();
         let Some(frame) = thread.stack.innermost_mut() else {
             return;
         };
         let (moved, parent) = (nanos.min(frame.self_time), frame.row());
         if moved > 0 && parent.is_some() && !now.is_paused {
             frame.self_time -= moved;
-            let row = thread.cache.row(&tables.rows, parent, &site::EXCLUDED);
+            let Thread { cache, stack, .. } = &mut *thread;
+            let place = Place {
+                parent,
+                site: &site::EXCLUDED,
+                enclosing: stack,
+            };
+            let row = cache.row(&tables.rows, place);
             add_call(&mut thread, row, moved, &tables.histograms);
         }
     }
 
     /// Enters a `(blocked)` child of the innermost span, unless there is none or it is one itself.
     pub(crate) fn begin_blocked(&mut self) -> Option<SpanId> {
-        let innermost = (self.lock(None).stack.entries().next())
+        let innermost = (self.lock().stack.entries().next())
             .filter(|frame| !frame.is_ours)?
             .span;
         let wait = self.open(None, &site::BLOCKED, Parent::Given(Some(innermost)), None)?;
-        let tables = &self.recorder.tables;
-        self.enter(tables.spans.get(wait)?);
-        let mut thread = self.lock(None);
+        self.enter(wait);
+        let mut thread = self.lock();
         let position = thread.stack.position(wait)?;
         thread.stack.frames[position].is_ours = true;
         Some(wait)
@@ -62,9 +67,9 @@ impl ThisThread<'_> {
     /// Leaves the wait, which the caller must then release.
     pub(crate) fn end_blocked(&mut self, wait: SpanId) -> Option<Notice> {
         let recorder = self.recorder;
-        let wait = recorder.span(wait)?;
         self.exit(wait);
-        let mut thread = (recorder.config.blocked_trace).then(|| self.lock(None))?;
+        let wait = recorder.span(wait)?;
+        let mut thread = (recorder.config.blocked_trace).then(|| self.lock())?;
         let nanos = wait
             .call(&mut thread.owner)
             .filter(|call| call.has_begun())?

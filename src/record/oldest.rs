@@ -55,7 +55,7 @@ fn nodes(
     epoch: u64,
 ) -> Vec<CallNode> {
     let until_now = |index: usize| {
-        let call = calls[index].summary();
+        let call = calls[index].summary(calls[index].row);
         let end = now.max(call.end);
         let latency = end - call.start;
         Calls {

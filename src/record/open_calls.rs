@@ -1,13 +1,19 @@
 //! A snapshot's copies of the open calls, which it splits as if they ended now.
 
-use std::iter::successors;
+use std::{
+    iter::successors,
+    ops::{Deref, DerefMut},
+};
 
 use rustc_hash::FxHashMap;
 
 use super::{
-    observe::{Books, Ended, Slowest},
-    row::{RowId, site},
-    span::{Call, Calls, SharedFields, SpanId, SpareDetails},
+    observe::{
+        Ended, Slowest,
+        critical_path::{self, Books},
+    },
+    row::RowId,
+    span::{Call, SharedFields, SpanId, SpareDetails},
     thread::{Extras, Nodes},
 };
 use crate::{
@@ -17,25 +23,23 @@ use crate::{
 
 /// A span that has a row and has not closed.
 pub(super) struct OpenCall {
-    pub(super) id: SpanId,
     pub(super) row: RowId,
-    pub(super) call: Call,
     /// An index among the open calls.
     pub(super) parent: Option<usize>,
-    last_thread: u16,
-    pub(super) is_running: bool,
+    pub(super) as_ended: Ended,
 }
 
-impl OpenCall {
-    pub(super) fn summary(&self) -> Calls {
-        let state = match self.is_running {
-            true => CallState::Running,
-            false => CallState::Waiting,
-        };
-        Calls {
-            state,
-            ..self.call.summary(self.row, self.last_thread)
-        }
+impl Deref for OpenCall {
+    type Target = Ended;
+
+    fn deref(&self) -> &Ended {
+        &self.as_ended
+    }
+}
+
+impl DerefMut for OpenCall {
+    fn deref_mut(&mut self) -> &mut Ended {
+        &mut self.as_ended
     }
 }
 
@@ -68,12 +72,12 @@ impl Reader {
         let Some(row) = call.row else { return };
         call.set_read(true);
         let open = OpenCall {
-            id,
             row,
-            call: Call::clone(call),
             parent: None,
-            last_thread: call.signature(),
-            is_running: false,
+            as_ended: Ended {
+                state: CallState::Waiting,
+                ..Ended::new(id, call.signature(), Call::clone(call))
+            },
         };
         let is_same =
             |earlier: &Call| !earlier.has_begun() || call.first_entry <= earlier.last_exit;
@@ -101,7 +105,7 @@ impl Reader {
         for (index, entry) in self.running {
             let open = &mut self.calls[index];
             (open.call).end_entry(entry.now, entry.self_time, entry.is_detached);
-            (open.is_running, open.last_thread) = (true, entry.thread);
+            (open.state, open.thread) = (CallState::Running, entry.thread);
         }
         self.calls.retain_mut(|open| {
             let change = self.changed.get(&(open.id, open.call.first_entry));
@@ -141,33 +145,31 @@ pub(super) fn end_all(mut calls: Vec<OpenCall>, slowest: &Slowest, has_captures:
         .filter(|&at| open_children[at] == 0)
         .collect();
     let (mut nodes, mut spare) = (Nodes::default(), SpareDetails::new());
-    let mut books = Books {
-        nodes: &mut nodes,
-        slowest,
-        has_trees: slowest.per_row > 0,
-    };
     while let Some(index) = ready.pop() {
         let open = &mut calls[index];
-        let (id, parent, has_begun) = (open.id, open.parent, open.call.has_begun());
+        let (row, parent, node) = (open.row, open.parent, nodes.id(open.row));
         let mut ended = Ended {
-            calls: open.summary(),
-            node: books.nodes.id(open.row),
-            awaited: open.call.awaited(),
-            takes_share: has_begun && site::takes_share(open.call.site),
-            kept_as: None,
+            call: std::mem::take(&mut open.call),
+            ..open.as_ended
         };
-        let mut details = open.call.details.take();
-        if has_begun {
-            books.split(&ended, details.as_deref_mut());
-        }
-        if has_begun && books.is_slow(&ended) {
-            let lineage = lineage(&mut calls, parent.filter(|_| has_captures));
-            books.keep(id, &mut ended, details.as_deref(), lineage);
+        if ended.call.has_begun() {
+            let shares = critical_path::settle_children(&mut ended.call, &mut nodes, slowest);
+            critical_path::add_own(&ended.call, shares, &mut nodes[node].counters.split);
+            if ended.call.latency() >= nodes[node].slowest_from {
+                let lineage = lineage(&mut calls, parent.filter(|_| has_captures));
+                nodes[node].slowest_from = slowest.offer(&mut ended, row, lineage);
+            }
         }
         let Some(parent) = parent else { continue };
-        // The parent's entries have ended, so this is as in a pause: none can be relied on.
-        let call = &mut calls[parent].call;
-        books.hand_over(ended, details.as_deref_mut(), call, &mut spare, true);
+        let books = Books {
+            row,
+            node,
+            nodes: &mut nodes,
+            slowest,
+            spare: &mut spare,
+        };
+        // Any entries that the parent still has are those that do not count.
+        critical_path::hand_over(&mut ended, &mut calls[parent].call, true, books);
         open_children[parent] -= 1;
         ready.extend((open_children[parent] == 0).then_some(parent));
     }

@@ -39,8 +39,11 @@ impl Recorder {
         let id = ThisThread::with(self, |this| {
             this.open(None, &site::UNNAMED, Parent::Current, None)
         })?;
-        ThisThread::with(self, |this| this.enter(self.span(id)?));
-        ThisThread::with(self, |this| self.span(id).map(|span| this.exit(span)));
+        ThisThread::with(self, |this| this.enter(id));
+        ThisThread::with(self, |this| {
+            this.exit(id);
+            Some(())
+        });
         self.release(id).then_some(())
     }
 }

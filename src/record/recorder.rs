@@ -38,12 +38,6 @@ impl Config {
     pub(super) fn announces(&self) -> bool {
         self.slow.is_some() | self.slow_latency.is_some()
     }
-
-    /// Whether anything needs a call's descendants.
-    #[inline(always)]
-    pub(super) fn has_trees(&self) -> bool {
-        (self.slowest > 0) | self.slow_latency.is_some()
-    }
 }
 
 type Listener = Box<dyn Fn(Notice) + Send + Sync>;
@@ -58,8 +52,6 @@ pub(crate) struct Recorder {
     pub(super) slowest: Slowest,
     /// Held for the whole of a snapshot, so no callback ever waits for it.
     archive: Mutex<Archive>,
-    /// How often the layer may have been taken out of its subscriber and put back.
-    pub(super) reloads: AtomicU32,
     /// In nanoseconds per span.
     pub(super) overhead: OnceLock<u64>,
     /// In nanoseconds since the Unix epoch.
@@ -89,11 +81,11 @@ impl Recorder {
                 histograms: Default::default(),
                 nests_by_stack: config.nests_by_stack,
                 explains: config.explains,
+                reloads: AtomicU32::new(0),
             },
             threads: Threads::new(measured),
-            slowest: Slowest::new(config.slowest),
+            slowest: Slowest::new(config.slowest, config.slow_latency.is_some()),
             archive: Mutex::default(),
-            reloads: AtomicU32::new(0),
             overhead: OnceLock::new(),
             started: os::unix_time(),
             listener,
@@ -124,7 +116,7 @@ impl Recorder {
 
     /// Callbacks may have been missed, so each thread must check its stack.
     pub(crate) fn suspect_reload(&self) {
-        self.reloads.fetch_add(1, Relaxed);
+        self.tables.reloads.fetch_add(1, Relaxed);
     }
 
     /// The listener is the user's code, so the calling thread must not be inside the recorder.

@@ -20,8 +20,8 @@ use crate::{
     allocator::Uncounted,
     os,
     profile::{
-        self, Figures, Histogram, KeptCalls, Nanos, Process, Profile, RowKind, Run, ThreadName,
-        TreeBuilder,
+        self, CallState, Figures, Histogram, KeptCalls, Nanos, Process, Profile, RowKind, Run,
+        ThreadName, TreeBuilder,
     },
 };
 
@@ -227,7 +227,7 @@ fn add_provisional_samples(
     let mut samples = vec![(Vec::new(), Vec::new()); figures.len()];
     for open in open.iter().filter(|open| open.call.has_begun()) {
         samples[open.row.index()].0.push(open.call.latency());
-        figures[open.row.index()].running += u64::from(open.is_running);
+        figures[open.row.index()].running += u64::from(open.state == CallState::Running);
     }
     for &(row, time) in entry_times {
         samples[row.index()].1.push(time);
@@ -250,6 +250,7 @@ fn assemble(rows: Vec<RowInfo>, figures: Vec<Figures>, kept: KeptCalls, run: Run
         let index = tree.row(row.parent.map(RowId::index), &row.key);
         *tree.figures(index) = Figures {
             location: row.location,
+            repeats: row.only_looks_recursive.then_some(0),
             ..figures
         };
     }

@@ -39,11 +39,21 @@ pub(super) fn end_entries(this: &ThisThread, span: Span, most: usize, now: u64) 
     }
 }
 
+/// For an exit that comes after the close, or of a span that we do not time.
+#[cold]
+#[inline(never)]
+pub(super) fn exit_closed(this: &ThisThread, span: Span) {
+    let stack = &mut this.lock().stack;
+    if let Some(position) = stack.position(span.id) {
+        stack.leave(position);
+    }
+}
+
 /// For a span that closes while it is entered.
 #[cold]
 #[inline(never)]
 pub(super) fn end_all_entries(this: &mut ThisThread, span: Span) {
-    let now = this.lock_now(None).1.time;
+    let now = this.lock_now().1.time;
     end_entries(this, span, usize::MAX, now);
 }
 
@@ -57,7 +67,8 @@ pub(super) fn end_departed_if_inside(this: &ThisThread, span: Span) {
 }
 
 fn is_entered(this: &ThisThread, span: Span) -> bool {
-    let mut thread = this.lock(Some(span));
+    this.reach(span);
+    let mut thread = this.lock();
     span.call(&mut thread.owner)
         .is_some_and(|call| call.is_entered())
 }
@@ -66,15 +77,18 @@ impl ThisThread<'_> {
     /// Whether enters or exits may have passed us by since this thread's stack was last checked.
     #[inline(always)]
     pub(crate) fn doubts_stack(&self) -> bool {
-        self.seat.checked_reloads != self.recorder.reloads.load(Relaxed)
+        self.seat.checked_reloads != self.recorder.tables.reloads.load(Relaxed)
     }
 
     /// Ends the entries that this thread cannot be inside, given the `Registry`'s current span: none,
     /// or one that we may or may not know.
     #[cold]
     pub(crate) fn check_stack(&mut self, current: Option<Option<SpanId>>) {
-        let (tables, reloads) = (&self.recorder.tables, self.recorder.reloads.load(Relaxed));
-        let (mut thread, now) = self.lock_now(None);
+        let (tables, reloads) = (
+            &self.recorder.tables,
+            self.recorder.tables.reloads.load(Relaxed),
+        );
+        let (mut thread, now) = self.lock_now();
         let kept = match current.map(|current| thread.stack.position(current?)) {
             // The `Registry` has no current span either while the last one entered has closed.
             None => (thread.stack.frames.iter())

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     allocator::{self, Uncounted},
-    sync::{Guard, SpinLock},
+    sync::{Badge, Guard, SpinLock},
 };
 
 thread_local! {
@@ -36,6 +36,7 @@ pub(super) struct Seat {
     /// The recorder's address, or zero if each call must first see to the allocator's counters.
     key: usize,
     pub(super) number: u32,
+    badge: Badge,
     thread: Arc<SpinLock<Thread>>,
     pub(super) free_ids: FreeIds,
     pub(super) last_reading: WallTime,
@@ -48,11 +49,13 @@ pub(super) struct Seat {
 impl Seat {
     fn take(recorder: &Recorder, name: Option<String>) -> Self {
         let (number, thread) = recorder.threads.arrive(&recorder.tables, name);
+        let badge = thread.lock().owner.badge();
         let address = ptr::from_ref(recorder).addr();
         Self {
             recorder: recorder.this.clone(),
             key: if recorder.measured.memory { 0 } else { address },
             number,
+            badge,
             thread,
             free_ids: FreeIds::default(),
             last_reading: WallTime::default(),
@@ -66,7 +69,7 @@ impl Seat {
         let open = self.thread.lock().stack.entries().count();
         // The user's clock may not work this late in a thread's life, so it is read only if needed.
         let seat = &mut self;
-        let now = (open > 0).then(|| ThisThread { recorder, seat }.lock_now(None).1.time);
+        let now = (open > 0).then(|| ThisThread { recorder, seat }.lock_now().1.time);
         recorder.threads.depart(open, now.unwrap_or(0));
         if let Some(mut archive) = recorder.archive_unless_busy() {
             recorder
@@ -179,47 +182,59 @@ impl ThisThread<'_> {
         })?
     }
 
-    /// Takes this thread's lock, with which it can then reach `span` and its ancestors.
+    /// Takes this thread's lock, with which it can use the spans that it has [reached](Self::reach).
     #[inline(always)]
-    pub(super) fn lock(&self, span: Option<Span>) -> Guard<'_, Thread> {
-        if let Some(span) = span {
-            self.reach(span);
-        }
+    pub(super) fn lock(&self) -> Guard<'_, Thread> {
         self.seat.thread.lock()
     }
 
     /// As [`ThisThread::lock`], and charges time and usage up to now.
     #[inline(always)]
-    pub(super) fn lock_now(&mut self, span: Option<Span>) -> (Guard<'_, Thread>, Now) {
+    pub(super) fn lock_now(&mut self) -> (Guard<'_, Thread>, Now) {
         let recorder = self.recorder;
-        if let Some(span) = span {
-            self.reach(span);
-        }
         let wall_time = recorder.clock.read(&mut self.seat.last_reading);
         let mut thread = self.seat.thread.lock();
         let mut now = recorder.clock.at(wall_time);
         now.time = thread.stack.advance(now.time);
         if thread.stack.measures_usage() {
-            let reading = Reading::take(recorder.measured, &mut self.seat.peak_bytes);
-            thread.stack.advance_usage(Some(reading), now.is_paused);
+            charge_usage(recorder, &mut thread, &mut self.seat.peak_bytes);
         }
         (thread, now)
     }
 
-    /// Has the span's slot shared if it is another thread's. No lock may be held.
+    /// Has the span and its ancestors shared if they are another thread's. Returns whether the span
+    /// is open. No lock may be held.
     #[inline(always)]
-    pub(super) fn reach(&self, span: Span) {
-        #[cold]
-        #[inline(never)]
-        fn share(recorder: &Recorder, span: Span, owner: u32) {
-            if let Some(owner) = recorder.threads.get(owner) {
-                recorder.tables.spans.share(span, &mut owner.lock().owner);
-            }
-        }
-        if let Some(owner) = span.owner().filter(|&owner| owner != self.seat.number) {
-            share(self.recorder, span, owner);
+    pub(super) fn reach(&self, span: Span) -> bool {
+        span.belongs_to(self.seat.badge) || share(self.recorder, span, self.seat.number)
+    }
+
+    /// As [`ThisThread::reach`], for a slot in which a span is about to open. Returns whether it is
+    /// free.
+    #[inline(always)]
+    pub(super) fn reach_slot(&self, span: Span) -> bool {
+        span.is_free_for(self.seat.badge) || {
+            share(self.recorder, span, self.seat.number);
+            span.occupant().is_none()
         }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn share(recorder: &Recorder, span: Span, asking: u32) -> bool {
+    let owner = span.owner().filter(|&owner| owner != asking);
+    if let Some(owner) = owner.and_then(|owner| recorder.threads.get(owner)) {
+        recorder.tables.spans.share(span, &mut owner.lock().owner);
+    }
+    span.is_open()
+}
+
+#[cold]
+#[inline(never)]
+fn charge_usage(recorder: &Recorder, thread: &mut Thread, peak_bytes: &mut i64) {
+    let reading = Reading::take(recorder.measured, peak_bytes);
+    (thread.stack).advance_usage(Some(reading), recorder.clock.is_paused());
 }
 
 /// Runs `action` with this thread's seats, and keeps the thread's own spans out meanwhile. Does

@@ -14,7 +14,7 @@ pub(crate) use self::{
     lock::{Guard, SpinLock, back_off},
     pool::Pool,
     segmented::Segmented,
-    slot::{Access, Owner, Slot},
+    slot::{Access, Badge, Owner, Slot},
 };
 
 #[cfg(all(test, timetree_loom))]

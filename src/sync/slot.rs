@@ -21,11 +21,13 @@ const USER: u32 = (1 << USER_BITS) - 1;
 const OWNED: u32 = 1 << 17;
 /// In a shared slot. The bits below it are a signature.
 const LOCKED: u32 = 1 << 16;
+/// The user that no slot has.
+const NOBODY: u32 = USER;
 
 /// The right to use the slots that belong to one number, and the shared ones, one at a time.
 #[derive(Debug)]
 pub(crate) struct Owner {
-    /// Beyond `USER` for an owner that can have no slots.
+    /// `NOBODY` for an owner that can have no slots.
     user: u32,
     /// What it leaves in the slots that it [signs](Access::sign).
     pub(crate) signature: u16,
@@ -36,16 +38,24 @@ impl Owner {
     ///
     /// No other owner with this number may be used on the same slots.
     pub(crate) unsafe fn new(number: u32) -> Self {
-        let user = number.saturating_add(OWNED);
+        let user = number.saturating_add(OWNED).min(NOBODY);
         Self { user, signature: 0 }
+    }
+
+    pub(crate) fn badge(&self) -> Badge {
+        Badge(self.user)
     }
 
     /// An owner of nothing, which reaches the shared slots.
     pub(crate) fn guest() -> Self {
-        let user = u32::MAX;
+        let user = NOBODY;
         Self { user, signature: 0 }
     }
 }
+
+/// Tells an owner's slots from others, without the right to use them.
+#[derive(Clone, Copy)]
+pub(crate) struct Badge(u32);
 
 #[derive(Default)]
 #[repr(align(64))]
@@ -72,12 +82,31 @@ impl<T> Slot<T> {
         (self.state.load(Acquire) & USER).checked_sub(OWNED)
     }
 
+    #[inline(always)]
+    pub(crate) fn belongs_to(&self, badge: Badge, tag: u32) -> bool {
+        self.state.load(Acquire) == tag << USER_BITS | badge.0
+    }
+
     /// `None` if the slot belongs to another owner.
     #[inline(always)]
     pub(crate) fn access<'a>(&'a self, owner: &'a mut Owner) -> Option<Access<'a, T>> {
+        self.access_as(None, owner)
+    }
+
+    /// As [`Slot::access`], unless a tag is given and the slot has another.
+    #[inline(always)]
+    pub(crate) fn access_as<'a>(
+        &'a self,
+        tag: Option<u32>,
+        owner: &'a mut Owner,
+    ) -> Option<Access<'a, T>> {
         let mut state = self.state.load(Acquire);
-        if state & USER != owner.user {
-            state = self.lock_if_shared()?;
+        let is_own = match tag {
+            Some(tag) => state == tag << USER_BITS | owner.user,
+            None => state & USER == owner.user,
+        };
+        if !is_own {
+            state = self.lock_if_shared(tag)?;
         }
         Some(Access {
             slot: self,
@@ -88,10 +117,14 @@ impl<T> Slot<T> {
     }
 
     #[inline(never)]
-    fn lock_if_shared(&self) -> Option<u32> {
+    #[cold]
+    fn lock_if_shared(&self, tag: Option<u32>) -> Option<u32> {
         let mut attempts = 0;
         loop {
             let free = self.state.load(Relaxed) & !(OWNED | LOCKED);
+            if tag.is_some_and(|tag| tag != free >> USER_BITS) {
+                return None;
+            }
             match (self.state).compare_exchange(free, free | LOCKED, Acquire, Relaxed) {
                 Ok(_) => return Some(free),
                 Err(state) if state & OWNED != 0 => return None,
@@ -150,7 +183,7 @@ impl<T> Access<'_, T> {
     /// Makes the slot belong to the owner that is using it, if that can have any.
     #[inline(always)]
     pub(crate) fn take_over(&mut self) {
-        if self.owner.user <= USER {
+        if self.owner.user != NOBODY {
             self.state = self.state & !USER | self.owner.user;
         }
     }

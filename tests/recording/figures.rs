@@ -363,3 +363,15 @@ fn off_records_and_prints_nothing() {
         );
     });
 }
+
+#[test]
+fn namesakes_that_share_a_row_are_no_recursion_when_one_calls_the_other() {
+    on_both("", |stage| {
+        let socket = || stage.spend(&info_span!("send"), 3);
+        socket();
+        info_span!("send").in_scope(|| (stage.pass(90), socket()));
+        let folded = stage.snapshot().folded();
+        assert_eq!(paths(&folded), ["send", "send/send"]);
+        assert!(!folded.rows().any(|row| row.is_recursive()));
+    });
+}

@@ -2,152 +2,150 @@
 
 use std::ops::Range;
 
-use super::Slowest;
+use super::{Ended, Slowest};
 use crate::{
-    profile::Nanos,
+    profile::{Nanos, Split},
     record::{
-        span::{Call, Calls, Child, Details, SharedFields, SpanId, SpareDetails},
+        row::{RowId, site},
+        span::{Call, Child, Details, SpareDetails},
         thread::{NodeId, Nodes},
     },
 };
 
-/// Where shares are written down.
+/// Settles the last children of a call that has ended. Returns the sum of all children's shares.
+#[inline(always)]
+pub(crate) fn settle_children(call: &mut Call, nodes: &mut Nodes, slowest: &Slowest) -> u64 {
+    #[inline(never)]
+    fn settle_last(call: &mut Call, nodes: &mut Nodes, slowest: &Slowest) -> u64 {
+        let awaited = call.awaited();
+        (call.details.iter_mut())
+            .for_each(|details| settle(details, awaited.clone(), nodes, slowest));
+        call.settled()
+    }
+    match &call.details {
+        None => 0,
+        Some(details) if details.children.are_settled() => details.children.settled,
+        Some(_) => settle_last(call, nodes, slowest),
+    }
+}
+
+/// What its children's `shares` leave of a call's awaited part is its own.
+#[inline(always)]
+pub(crate) fn add_own(call: &Call, shares: u64, split: &mut Split) {
+    let awaited = call.awaited();
+    // Two threads' clocks can disagree a little, and the parts must still add up.
+    let whole = (awaited.end.saturating_sub(awaited.start)).max(shares);
+    split.awaited += Nanos::from(whole);
+    split.own_latency += Nanos::from(whole - shares);
+    split.own_waiting += Nanos::from((whole - shares).saturating_sub(call.self_time));
+}
+
+/// Where a call's share is written down.
 pub(crate) struct Books<'a> {
+    pub(crate) row: RowId,
+    pub(crate) node: NodeId,
     pub(crate) nodes: &'a mut Nodes,
     pub(crate) slowest: &'a Slowest,
-    /// Whether calls remember their descendants.
-    pub(crate) has_trees: bool,
+    pub(crate) spare: &'a mut SpareDetails,
 }
 
-/// A call that has ended, on its way to its parent.
-#[derive(Clone)]
-pub(crate) struct Ended {
-    pub(crate) calls: Calls,
-    pub(crate) node: NodeId,
-    pub(crate) awaited: Range<u64>,
-    pub(crate) takes_share: bool,
-    /// Its span, if it is among its row's slowest calls.
-    pub(crate) kept_as: Option<SpanId>,
-}
-
-impl Books<'_> {
-    /// Settles the last children of a call that has ended. What they leave is its own.
-    #[inline(always)]
-    pub(crate) fn split(&mut self, ended: &Ended, details: Option<&mut Details>) {
-        let mut shares = 0;
-        if let Some(details) = details {
-            if !details.children.are_settled() {
-                self.settle(details, ended.awaited.clone());
-            }
-            shares = details.children.settled;
-        }
-        // Two threads' clocks can disagree a little, and the parts must still add up.
-        let own = (ended.awaited.end.saturating_sub(ended.awaited.start)).saturating_sub(shares);
-        let split = &mut self.nodes[ended.node].counters.split;
-        split.awaited += Nanos::from(own + shares);
-        split.own_latency += Nanos::from(own);
-        split.own_waiting += Nanos::from(own.saturating_sub(ended.calls.self_time));
+/// Hands a call to its parent, and returns whether that settled others too. A running entry of the
+/// parent can be relied on to count, unless `is_paused`.
+#[inline(always)]
+pub(crate) fn hand_over(
+    ended: &mut Ended,
+    parent: &mut Call,
+    is_paused: bool,
+    books: Books,
+) -> bool {
+    let (call, row, slowest) = (&ended.call, books.row, books.slowest);
+    if !call.has_begun() && !call.details.as_deref().is_some_and(Details::has_calls) {
+        return false;
     }
+    let (is_awaited, parents_start) = (parent.is_being_awaited() && !is_paused, parent.first_entry);
+    let family = books.spare.of(parent);
+    let children = &mut family.children;
+    children.open = children.open.saturating_sub(call.has_begun().into());
 
-    /// Whether the call may be among its row's slowest.
-    #[inline(always)]
-    pub(crate) fn is_slow(&self, ended: &Ended) -> bool {
-        ended.calls.latency >= self.nodes[ended.node].slowest_from
+    let takes_share = call.has_begun() && site::takes_share(call.site);
+    // If no child can come that overlaps it, the walk is bound to take it whole.
+    let is_final = takes_share && is_awaited && children.open == 0 && children.are_settled();
+    let mut share = 0;
+    if is_final {
+        let awaited = call.awaited();
+        share = awaited.end.saturating_sub(awaited.start.max(parents_start));
+        children.settled += share;
+        books.nodes[books.node].counters.split.critical += Nanos::from(share);
+        if ended.is_kept {
+            slowest.set_critical(row, ended.id, awaited.start, share);
+        }
     }
-
-    #[inline(always)]
-    pub(crate) fn keep(
-        &mut self,
-        id: SpanId,
-        ended: &mut Ended,
-        details: Option<&Details>,
-        lineage: Vec<SharedFields>,
-    ) {
-        let (is_kept, bar) = self.slowest.offer(id, ended.calls, details, lineage);
-        ended.kept_as = is_kept.then_some(id);
-        self.nodes[ended.node].slowest_from = bar;
-    }
-
-    /// Hands a call to its parent, with its `own` details. Returns whether that settled others too.
-    #[inline(always)]
-    pub(crate) fn hand_over(
-        &mut self,
-        mut ended: Ended,
-        own: Option<&mut Details>,
-        parent: &mut Call,
-        spare: &mut SpareDetails,
-        is_paused: bool,
-    ) -> bool {
-        if ended.calls.count == 0 && !own.as_deref().is_some_and(Details::has_calls) {
-            return false;
-        }
-        let (has_begun, mut awaited) = (parent.has_begun(), parent.awaited());
-        // An entry that began during a pause may never count.
-        if parent.is_being_awaited() && !is_paused {
-            awaited.end = u64::MAX;
-        }
-        let family = spare.of(parent);
-        let children = &mut family.children;
-        children.open = children.open.saturating_sub(ended.calls.count as u32);
-
-        let mut is_unsettled = ended.takes_share && has_begun && ended.awaited.end > awaited.start;
-        let is_alone = children.open == 0 && children.are_settled();
-        if is_unsettled && is_alone && ended.awaited.end <= awaited.end {
-            // No child can come that overlaps it, so the walk is bound to take it whole.
-            let share = ended.awaited.end - ended.awaited.start.max(awaited.start);
-            (is_unsettled, ended.calls.critical) = (false, share);
-            children.settled += share;
-            self.nodes[ended.node].counters.split.critical += Nanos::from(share);
-            if let Some(id) = ended.kept_as {
-                (self.slowest).set_critical(ended.calls.row, id, ended.calls.start, share);
-            }
-        }
-        let mut position = 0;
-        if self.has_trees {
-            let own = own.map(|own| (&mut own.descendants, &own.fields));
-            position = family.descendants.add(ended.calls, own);
-        }
-        let child = Child {
-            start: ended.awaited.start,
-            end: ended.awaited.end,
-            share: 0,
-            row: ended.calls.row,
-            kept_as: ended.kept_as,
-            position,
-            is_many: false,
+    let mut position = 0;
+    if slowest.needs_trees {
+        let (descendants, fields) = match &mut ended.call.details {
+            Some(own) => (family.descendants).take_over(&mut own.descendants, &own.fields),
+            None => (0, 0),
         };
-        is_unsettled && self.add_unsettled(child, family, awaited)
+        let mut calls = ended.summary(row);
+        (calls.critical, calls.descendants, calls.fields) = (share, descendants, fields);
+        position = family.descendants.add(calls);
     }
-
-    /// `awaited` is as much of the parent's awaited part as is certain.
-    #[inline(never)]
-    fn add_unsettled(&mut self, child: Child, parent: &mut Details, awaited: Range<u64>) -> bool {
-        if !parent.children.make_room() {
-            parent.descendants.merge();
-            (parent.children).condense(awaited.clone(), |child| keep_share(self.slowest, child));
-        }
-        parent.children.add(child);
-        let is_final = parent.children.open == 0
-            && child.end <= awaited.end
-            && parent.children.end() <= awaited.end;
-        if is_final {
-            self.settle(parent, awaited);
-        }
-        is_final
-    }
-
-    #[inline(never)]
-    fn settle(&mut self, parent: &mut Details, awaited: Range<u64>) {
-        parent.children.settle(awaited, |child| {
-            let node = self.nodes.id(child.row);
-            self.nodes[node].counters.split.critical += Nanos::from(child.share);
-            (parent.descendants).grant(child.position, child.row, child.share);
-            keep_share(self.slowest, child);
-        });
-    }
+    (takes_share && !is_final)
+        && add_unsettled(ended, position, parent, is_awaited, books.nodes, slowest)
 }
 
-fn keep_share(slowest: &Slowest, child: &Child) {
+#[inline(never)]
+fn add_unsettled(
+    ended: &Ended,
+    position: u8,
+    parent: &mut Call,
+    is_awaited: bool,
+    nodes: &mut Nodes,
+    slowest: &Slowest,
+) -> bool {
+    let (Range { start, end }, has_begun) = (ended.call.awaited(), parent.has_begun());
+    // As much of the parent's awaited part as is certain.
+    let mut awaited = parent.awaited();
+    if is_awaited {
+        awaited.end = u64::MAX;
+    }
+    let (Some(row), Some(parent)) = (ended.call.row, parent.details.as_deref_mut()) else {
+        return false;
+    };
+    if !has_begun || end <= awaited.start {
+        return false;
+    }
+    if !parent.children.make_room() {
+        parent.descendants.merge();
+        (parent.children).condense(awaited.clone(), |child| keep_share(child, slowest));
+    }
+    parent.children.add(Child {
+        start,
+        end,
+        share: 0,
+        row,
+        kept_as: ended.is_kept.then_some(ended.id),
+        position,
+        is_many: false,
+    });
+    let children = &parent.children;
+    let is_final = children.open == 0 && end <= awaited.end && children.end() <= awaited.end;
+    if is_final {
+        settle(parent, awaited, nodes, slowest);
+    }
+    is_final
+}
+
+fn settle(parent: &mut Details, awaited: Range<u64>, nodes: &mut Nodes, slowest: &Slowest) {
+    parent.children.settle(awaited, |child| {
+        let node = nodes.id(child.row);
+        nodes[node].counters.split.critical += Nanos::from(child.share);
+        (parent.descendants).grant(child.position, child.row, child.share);
+        keep_share(child, slowest);
+    });
+}
+
+fn keep_share(child: &Child, slowest: &Slowest) {
     if let Some(id) = child.kept_as {
         slowest.set_critical(child.row, id, child.start, child.share);
     }

@@ -6,12 +6,12 @@ use std::cmp::Reverse;
 
 use parking_lot::Mutex;
 
-use super::kept_call::KeptCall;
+use super::{Ended, kept_call::KeptCall};
 use crate::{
     profile::{CallState, limit::KEPT_BYTES},
     record::{
         row::RowId,
-        span::{Calls, Details, SharedFields, SpanId},
+        span::{Calls, SharedFields, SpanId},
     },
     sync::lock,
 };
@@ -23,6 +23,8 @@ const MOST_CALLS_IN_TREE: usize = KEPT_BYTES / 4 / size_of::<Calls>();
 
 pub(crate) struct Slowest {
     pub(crate) per_row: usize,
+    /// Whether calls must remember their descendants.
+    pub(crate) needs_trees: bool,
     store: Mutex<Store>,
 }
 
@@ -43,25 +45,23 @@ struct OfRow {
 }
 
 impl Slowest {
-    pub(crate) fn new(per_row: usize) -> Self {
-        let store = Mutex::default();
-        Self { per_row, store }
+    pub(crate) fn new(per_row: usize, others_need_trees: bool) -> Self {
+        Self {
+            per_row,
+            needs_trees: per_row > 0 || others_need_trees,
+            store: Mutex::default(),
+        }
     }
 
-    /// Returns whether it kept the call, and the least latency for which it will keep the next.
+    /// Keeps the call if it is among the slowest. Returns the least latency that the next must have.
     #[inline(never)]
-    pub(crate) fn offer(
-        &self,
-        id: SpanId,
-        call: Calls,
-        details: Option<&Details>,
-        lineage: Vec<SharedFields>,
-    ) -> (bool, u64) {
+    pub(crate) fn offer(&self, ended: &mut Ended, row: RowId, lineage: Vec<SharedFields>) -> u64 {
+        let (id, call, details) = (ended.id, ended.summary(row), ended.call.details.as_deref());
         let mut store = lock(&self.store);
         let bar = self.bar(&store, call.row);
         let size = details.map_or(0, |details| details.descendants.len());
         if call.latency < bar || size > MOST_CALLS_IN_TREE {
-            return (false, bar);
+            return bar;
         }
         if store.rows.len() <= call.row.index() {
             (store.rows).resize_with(call.row.index() + 1, OfRow::default);
@@ -80,7 +80,8 @@ impl Slowest {
         if store.bytes > KEPT_BYTES {
             store.evict();
         }
-        (true, self.bar(&store, call.row))
+        ended.is_kept = true;
+        self.bar(&store, call.row)
     }
 
     /// A call is kept before its share is known.
@@ -123,8 +124,10 @@ impl Slowest {
             }
             copy.rows.push(copies);
         }
-        let (per_row, store) = (self.per_row, Mutex::new(copy));
-        Self { per_row, store }
+        Self {
+            store: Mutex::new(copy),
+            ..Self::new(self.per_row, false)
+        }
     }
 
     /// All closed calls, and the open ones that are among their row's slowest.

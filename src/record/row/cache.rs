@@ -15,8 +15,24 @@ use crate::profile::{Labels, RowKey};
 /// A parent row and labels in one word, and the address of a site.
 type Path = (u64, usize);
 
-#[derive(Default)]
+const RECENT_BITS: u32 = 7;
+
+/// The calls that a new one begins within.
+pub(crate) trait Enclosing {
+    fn site_in(&self, row: RowId) -> Option<Site>;
+}
+
+/// Where a call is to stand.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub(crate) parent: Option<RowId>,
+    pub(crate) site: Site,
+    pub(crate) enclosing: &'a dyn Enclosing,
+}
+
 pub(crate) struct RowCache {
+    /// By a hash of the path. A lookup here is a third of one in `rows`.
+    recent: Box<[Option<(Path, RowId)>; 1 << RECENT_BITS]>,
     rows: FxHashMap<Path, RowId>,
     /// By the address of a site.
     labels: FxHashMap<usize, LabelIds>,
@@ -24,28 +40,39 @@ pub(crate) struct RowCache {
     parents: FxHashMap<RowId, Option<RowId>>,
 }
 
+impl Default for RowCache {
+    fn default() -> Self {
+        Self {
+            recent: Box::new([None; 1 << RECENT_BITS]),
+            rows: FxHashMap::default(),
+            labels: FxHashMap::default(),
+            values: LabelValues::default(),
+            parents: FxHashMap::default(),
+        }
+    }
+}
+
 impl RowCache {
     #[inline(always)]
-    pub(crate) fn row(&mut self, tree: &SharedTree, parent: Option<RowId>, site: Site) -> RowId {
-        self.find(tree, parent, site, LabelId::NONE)
+    pub(crate) fn row(&mut self, tree: &SharedTree, place: Place) -> RowId {
+        self.find(tree, place, LabelId::NONE)
     }
 
     /// `label` gives the value of the label field at an index.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn labelled_row<'a>(
         &mut self,
         tree: &SharedTree,
-        parent: Option<RowId>,
-        site: Site,
+        place: Place,
         label: impl Fn(usize) -> Option<&'a str>,
     ) -> RowId {
         let mut id = LabelId::NONE;
         if (self.values).set((0..tree.rules.label_fields.len()).map(label)) {
-            let known = self.labels.get(&ptr::from_ref(site).addr());
+            let known = self.labels.get(&ptr::from_ref(place.site).addr());
             id = (known.and_then(|known| known.get(&self.values)))
-                .unwrap_or_else(|| self.learn_labels(tree, site));
+                .unwrap_or_else(|| self.learn_labels(tree, place.site));
         }
-        self.find(tree, parent, site, id)
+        self.find(tree, place, id)
     }
 
     pub(crate) fn parent_of(&mut self, tree: &SharedTree, row: RowId) -> Option<RowId> {
@@ -53,11 +80,34 @@ impl RowCache {
     }
 
     #[inline(always)]
-    fn find(&mut self, tree: &SharedTree, parent: Option<RowId>, site: Site, id: LabelId) -> RowId {
-        match self.rows.get(&path(parent, site, id)) {
-            Some(&row) => row,
-            None => self.learn_row(tree, parent, site, id),
+    fn find(&mut self, tree: &SharedTree, place: Place, labels: LabelId) -> RowId {
+        let above = u64::from(RowId::to_bits(place.parent)) | u64::from(labels.0) << 32;
+        let path = (above, ptr::from_ref(place.site).addr());
+        let hash = (above ^ path.1 as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let index = (hash >> (u64::BITS - RECENT_BITS)) as usize;
+        if let Some((known, row)) = self.recent[index]
+            && known == path
+        {
+            return row;
         }
+        let row = self.look_up(tree, place, labels, path);
+        self.recent[index] = Some((path, row));
+        row
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn look_up(&mut self, tree: &SharedTree, place: Place, labels: LabelId, path: Path) -> RowId {
+        if let Some(&row) = self.rows.get(&path) {
+            return row;
+        }
+        // Under `(overflow)` there is no end to the paths that lead to the same few rows.
+        if self.rows.len() > 2 * tree.rules.max_rows as usize + 10_000 {
+            self.rows.clear();
+        }
+        let row = self.learn_row(tree, place, labels);
+        self.rows.insert(path, row);
+        row
     }
 
     #[cold]
@@ -69,18 +119,11 @@ impl RowCache {
         id
     }
 
-    #[cold]
     #[inline(never)]
-    fn learn_row(
-        &mut self,
-        tree: &SharedTree,
-        parent: Option<RowId>,
-        site: Site,
-        id: LabelId,
-    ) -> RowId {
-        let rules = &tree.rules;
+    fn learn_row(&self, tree: &SharedTree, place: Place, labels: LabelId) -> RowId {
+        let (rules, site) = (&tree.rules, place.site);
         let key = RowKey {
-            labels: match id {
+            labels: match labels {
                 LabelId::NONE => Labels::default(),
                 LabelId::OTHERS => Labels::Others,
                 _ => self.values.to_labels(&rules.label_fields),
@@ -89,22 +132,16 @@ impl RowCache {
             ..site::bare_key(site)
         };
         let mut tree = tree.lock();
-        let row = tree.place(parent, key, site::location(site));
+        let known_rows = tree.all().len();
+        let row = tree.place(place.parent, key, site::location(site));
+        if row.index() >= known_rows {
+            tree.check_recursion(row, |above| {
+                place.enclosing.site_in(above).map(site::location)
+            });
+        }
         for field in site.fields() {
             (tree.field_names.entry(site.name()).or_default()).insert(field.name());
         }
-        drop(tree);
-        // Under `(overflow)` there is no end to the paths that lead to the same few rows.
-        if self.rows.len() > 2 * rules.max_rows as usize + 10_000 {
-            self.rows.clear();
-        }
-        self.rows.insert(path(parent, site, id), row);
         row
     }
-}
-
-#[inline(always)]
-fn path(parent: Option<RowId>, site: Site, labels: LabelId) -> Path {
-    let above = u64::from(RowId::to_bits(parent)) | u64::from(labels.0) << 32;
-    (above, ptr::from_ref(site).addr())
 }

@@ -10,7 +10,7 @@ mod tree;
 
 pub(super) use self::{
     batch::{Samples, Series},
-    cache::RowCache,
+    cache::{Enclosing, Place, RowCache},
     histograms::Histograms,
     id::RowId,
     tree::{RowInfo, RowTree, SharedTree},

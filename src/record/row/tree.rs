@@ -48,6 +48,8 @@ pub(crate) struct RowInfo {
     pub(crate) key: Arc<RowKey>,
     pub(crate) parent: Option<RowId>,
     pub(crate) location: Option<Location>,
+    /// A row above has its key and location, but for another callsite than the one that called it.
+    pub(crate) only_looks_recursive: bool,
     key_hash: u64,
     /// The outermost row whose callsite and key come again on the path to here.
     cycle_start: Option<RowId>,
@@ -120,6 +122,22 @@ impl RowTree {
         let row = self.child(parent, key, location);
         self.rows[row.index()].cycle_start = cycle_start;
         row
+    }
+
+    /// Callsites of one name share a row, which has the location of just one. `running_in` gives the
+    /// location of the call that is running in a row, where that is known.
+    pub(super) fn check_recursion(
+        &mut self,
+        new: RowId,
+        running_in: impl Fn(RowId) -> Option<Option<Location>>,
+    ) {
+        let row = self.get(new);
+        let mut lookalikes = std::iter::successors(row.parent, |&above| self.get(above).parent)
+            .filter(|&above| self.get(above).location == row.location)
+            .peekable();
+        let is_another = |above| running_in(above).is_some_and(|at| at != row.location);
+        let only_looks_so = lookalikes.peek().is_some() && lookalikes.all(is_another);
+        self.rows[new.index()].only_looks_recursive = only_looks_so;
     }
 
     /// Adds an outcome if the row has room for it, and returns all that the row has.
@@ -240,6 +258,7 @@ impl RowTree {
             key_hash: FxBuildHasher.hash_one(&key),
             key: Arc::clone(&key),
             cycle_start: None,
+            only_looks_recursive: false,
             parent,
             location,
         };

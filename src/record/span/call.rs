@@ -2,11 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Calls, Details, SpanId, SpareDetails, details::AttachedEntries};
-use crate::{
-    profile::CallState,
-    record::row::{RowId, Site, site},
-};
+use super::{Details, SpanId, SpareDetails, details::AttachedEntries};
+use crate::record::row::{RowId, Site, site};
 
 #[derive(Clone)]
 pub(crate) struct Call {
@@ -99,14 +96,11 @@ impl Call {
     /// From the first entry to the last exit of an attached entry, or of any if there is none.
     #[inline(always)]
     pub(crate) fn awaited(&self) -> Range<u64> {
-        self.awaited_with(self.details.as_deref())
-    }
-
-    /// As [`Call::awaited`], once the details have been taken out.
-    #[inline(always)]
-    pub(crate) fn awaited_with(&self, details: Option<&Details>) -> Range<u64> {
-        let mixed = details.filter(|_| self.has_mixed_entries());
-        self.first_entry..mixed.map_or(self.last_exit, |details| details.attached.last_exit)
+        let end = match self.has_mixed_entries() {
+            true => self.attached_entries().last_exit,
+            false => self.last_exit,
+        };
+        self.first_entry..end
     }
 
     /// The sum of its children's final shares.
@@ -123,26 +117,30 @@ impl Call {
     /// Whether an entry is running whose exit will be in the awaited part.
     #[inline(always)]
     pub(crate) fn is_being_awaited(&self) -> bool {
-        let mixed = self.details.as_ref().filter(|_| self.has_mixed_entries());
-        mixed.map_or(self.is_entered(), |details| details.attached.running > 0)
+        match self.has_mixed_entries() {
+            true => self.attached_entries().running > 0,
+            false => self.is_entered() && self.has_begun(),
+        }
     }
 
-    /// Returns how long the call has waited since its last exit, or `None` at its first entry.
+    /// The first entry.
     #[inline(always)]
-    pub(crate) fn begin_entry(
+    pub(crate) fn begin(&mut self, now: u64, is_detached: bool) {
+        self.add_thread();
+        self.set_begun(true);
+        self.set_attached_entry(!is_detached && self.parent.is_some());
+        (self.first_entry, self.last_exit) = (now, now);
+    }
+
+    /// Returns how long the call has waited since its last exit.
+    #[inline(always)]
+    pub(crate) fn begin_later_entry(
         &mut self,
         now: u64,
         is_detached: bool,
         spare: &mut SpareDetails,
-    ) -> Option<u64> {
+    ) -> u64 {
         let is_attached = !is_detached && self.parent.is_some();
-        if !self.has_begun() {
-            self.add_thread();
-            self.set_begun(true);
-            self.set_attached_entry(is_attached);
-            (self.first_entry, self.last_exit) = (now, now);
-            return None;
-        }
         if is_attached != self.has_attached_entry() || self.has_mixed_entries() {
             self.mix_entries(is_attached, spare);
         }
@@ -151,9 +149,9 @@ impl Call {
         if was_running {
             // Of two threads that race for the first entry, the earlier one may come second.
             self.first_entry = self.first_entry.min(now);
-            return Some(0);
+            return 0;
         }
-        Some(now.saturating_sub(self.last_exit))
+        now.saturating_sub(self.last_exit)
     }
 
     #[inline(always)]
@@ -170,30 +168,6 @@ impl Call {
         }
     }
 
-    /// The call as a kept tree has it, with no share yet.
-    #[inline(always)]
-    pub(crate) fn summary(&self, row: RowId, thread: u16) -> Calls {
-        let has_begun = self.has_begun();
-        Calls {
-            start: if has_begun {
-                self.first_entry
-            } else {
-                u64::MAX
-            },
-            end: self.last_exit,
-            latency: self.latency(),
-            self_time: self.self_time,
-            critical: 0,
-            count: has_begun.into(),
-            failures: (has_begun && self.has_failed()).into(),
-            row,
-            thread,
-            state: CallState::Closed,
-            descendants: 0,
-            fields: 0,
-        }
-    }
-
     /// Lets the call begin anew at its next entry.
     pub(crate) fn forget(&mut self) {
         self.set_begun(false);
@@ -205,7 +179,14 @@ impl Call {
         }
     }
 
+    #[cold]
+    #[inline(never)]
+    fn attached_entries(&self) -> AttachedEntries {
+        (self.details.as_ref()).map_or_else(Default::default, |details| details.attached)
+    }
+
     /// Comes before an entry is added that is not of the one kind that all others are.
+    #[cold]
     #[inline(never)]
     fn mix_entries(&mut self, is_attached: bool, spare: &mut SpareDetails) {
         let had_attached = self.has_attached_entry();
@@ -225,6 +206,7 @@ impl Call {
 }
 
 impl Default for Call {
+    #[inline(always)]
     fn default() -> Self {
         Self::new(&site::UNNAMED, None)
     }

@@ -2,9 +2,7 @@
 
 use std::mem;
 
-use rustc_hash::FxHashMap;
-
-use super::{Fields, allowance::Allowance};
+use super::{Fields, allowance::Allowance, by_row::ByRow};
 use crate::{
     profile::{CallNode, CallState, FieldValue, limit::CALLS_PER_TREE},
     record::row::RowId,
@@ -12,8 +10,6 @@ use crate::{
 
 /// So many may be listed however little memory is left.
 const ALWAYS_LISTED: usize = 8;
-/// A larger table is not kept for the next call.
-const MOST_SPARE_ROWS: usize = 256;
 
 /// One call, or several of one row taken together.
 #[derive(Clone, Copy, Debug)]
@@ -122,7 +118,7 @@ pub(crate) struct Descendants {
     listed: Vec<Calls>,
     /// In the order of `listed`.
     pub(crate) captured: Captured,
-    merged: FxHashMap<RowId, Calls>,
+    merged: ByRow,
     allowance: Allowance,
 }
 
@@ -136,25 +132,23 @@ impl Descendants {
 
     #[inline(always)]
     pub(crate) fn is_merged(&self) -> bool {
-        !self.merged.is_empty()
+        self.merged.len() > 0
     }
 
+    #[inline(always)]
     pub(crate) fn len(&self) -> usize {
         self.listed.len() + self.merged.len()
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Calls> {
-        self.listed.iter().chain(self.merged.values())
+        (self.listed.iter()).chain(self.merged.iter().take(self.merged.len()))
     }
 
-    /// Adds a child, and returns its position. `own` is what it has beneath it, and its fields.
+    /// Adds a child, and returns its position.
     #[inline(always)]
-    pub(crate) fn add(&mut self, mut child: Calls, own: Option<(&mut Self, &Fields)>) -> u8 {
-        if let Some((below, fields)) = own {
-            (child.descendants, child.fields) = self.take_over(below, fields);
-        }
+    pub(crate) fn add(&mut self, child: Calls) -> u8 {
         if self.is_merged() || !self.make_room(1) {
-            add_by_row(&mut self.merged, &child);
+            self.merged.add(child);
             return 0;
         }
         self.listed.push(child);
@@ -164,14 +158,14 @@ impl Descendants {
     /// Gives a child its share of the critical path.
     pub(crate) fn grant(&mut self, position: u8, row: RowId, share: u64) {
         let listed = self.listed.get_mut(usize::from(position));
-        if let Some(calls) = listed.or_else(|| self.merged.get_mut(&row)) {
+        if let Some(calls) = listed.or_else(|| self.merged.get_mut(row)) {
             calls.critical = calls.critical.saturating_add(share);
         }
     }
 
     #[inline(never)]
     pub(crate) fn merge(&mut self) {
-        (self.listed.iter()).for_each(|calls| add_by_row(&mut self.merged, calls));
+        (self.listed.iter()).for_each(|&calls| self.merged.add(calls));
         self.clear_list();
     }
 
@@ -180,27 +174,29 @@ impl Descendants {
         self.clear_list();
         if self.is_merged() {
             self.merged.clear();
-            self.merged.shrink_to(MOST_SPARE_ROWS);
         }
     }
 
-    /// Moves in what lies beneath a child. Returns how many calls and own fields that has.
+    /// Moves in what lies beneath the next child, and its fields. Returns how many of each are listed.
     #[inline(never)]
-    fn take_over(&mut self, below: &mut Self, fields: &Fields) -> (u8, u8) {
+    pub(crate) fn take_over(&mut self, below: &mut Self, fields: &Fields) -> (u8, u8) {
         let count = below.listed.len();
-        // The buffers move up a chain of only children, and nothing is copied.
-        if self.len() == 0 && below.len() > 0 {
-            mem::swap(self, below);
+        // The list moves up a chain of only children, and nothing is copied.
+        if self.len() == 0 && count > 0 {
+            mem::swap(&mut self.listed, &mut below.listed);
+            mem::swap(&mut self.allowance, &mut below.allowance);
         }
         if self.is_merged() || below.is_merged() || !self.make_room(below.listed.len() + 1) {
             if below.merged.len() > self.merged.len() {
                 mem::swap(&mut self.merged, &mut below.merged);
             }
             self.merge();
-            (below.iter()).for_each(|calls| add_by_row(&mut self.merged, calls));
+            below.iter().for_each(|&calls| self.merged.add(calls));
             return (0, 0);
         }
-        self.listed.extend_from_slice(&below.listed);
+        if !below.listed.is_empty() {
+            self.listed.extend_from_slice(&below.listed);
+        }
         self.captured.add(&below.captured);
         match fields.is_empty() {
             true => (count as u8, 0),
@@ -238,18 +234,4 @@ impl Descendants {
             self.allowance.set(0);
         }
     }
-}
-
-#[inline(always)]
-fn add_by_row(merged: &mut FxHashMap<RowId, Calls>, calls: &Calls) {
-    match merged.get_mut(&calls.row) {
-        Some(sums) => sums.add(calls),
-        None => add_row(merged, *calls),
-    }
-}
-
-#[inline(never)]
-fn add_row(merged: &mut FxHashMap<RowId, Calls>, mut calls: Calls) {
-    (calls.descendants, calls.fields) = (0, 0);
-    merged.insert(calls.row, calls);
 }

@@ -79,8 +79,10 @@ impl SpareDetails {
     /// The details of `call`, which gets empty ones if it has none.
     #[inline(always)]
     pub(crate) fn of<'a>(&mut self, call: &'a mut Call) -> &'a mut Details {
-        let take = || (self.pool.take(&mut self.at_hand)).unwrap_or_else(|| self.make());
-        call.details.get_or_insert_with(take)
+        match &mut call.details {
+            Some(details) => details,
+            none => none.insert(self.at_hand.pop().unwrap_or_else(|| self.make())),
+        }
     }
 
     #[inline(never)]
@@ -100,11 +102,13 @@ impl SpareDetails {
     }
 
     #[cold]
-    fn make(&self) -> Box<Details> {
-        Box::new(Details {
-            children: Children::new(self.allowance.sibling()),
-            descendants: Descendants::new(self.allowance.sibling()),
-            ..Details::default()
+    fn make(&mut self) -> Box<Details> {
+        self.pool.take(&mut self.at_hand).unwrap_or_else(|| {
+            Box::new(Details {
+                children: Children::new(self.allowance.sibling()),
+                descendants: Descendants::new(self.allowance.sibling()),
+                ..Details::default()
+            })
         })
     }
 }

@@ -63,6 +63,13 @@ impl SpanId {
         self.0.get() as u32 % (1 << INDEX_BITS)
     }
 
+    /// Both bounds are powers of two.
+    #[inline(always)]
+    pub(super) fn is_below(self, shards: u32, indices: u32) -> bool {
+        let allowed = u64::from(shards - 1) << SHARD_SHIFT | u64::from(indices - 1);
+        self.0.get() & !allowed & ((1 << GENERATION_SHIFT) - 1) == 0
+    }
+
     /// The tag of the slot while this span is open.
     #[inline(always)]
     pub(super) fn tag(self) -> u32 {

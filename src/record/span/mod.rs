@@ -1,6 +1,7 @@
 //! The open spans: the table that holds them, and what each knows of its call.
 
 mod allowance;
+mod by_row;
 mod call;
 mod children;
 mod descendants;

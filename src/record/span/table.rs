@@ -11,11 +11,12 @@ use super::{
     Call, SpanId,
     id::{OPEN, REGISTRY_SHARDS},
 };
-use crate::sync::{Access, Owner, Pool, Segmented, Slot};
+use crate::sync::{Access, Badge, Owner, Pool, Segmented, Slot};
 
 const PAGE: u32 = 64;
-/// Our own ids are spread over this many shards, as a shard's first page is the quickest to reach.
-const OWN_SHARDS: u32 = 63;
+/// The first pages of so many shards are the quickest to reach, and our own ids are spread over them.
+const NEAR_SHARDS: u32 = 64;
+const OWN_SHARDS: u32 = NEAR_SHARDS - 1;
 
 type Page = [Slot<Call>; PAGE as usize];
 
@@ -40,7 +41,7 @@ pub(crate) struct FreeIds(Vec<SpanId>);
 
 pub(crate) struct SpanTable {
     /// By shard.
-    first_pages: Segmented<OnceLock<Box<Page>>, 64>,
+    first_pages: Segmented<OnceLock<Box<Page>>, { NEAR_SHARDS as usize }>,
     /// By shard, then by page.
     later_pages: Segmented<OnceLock<Box<Segmented<OnceLock<Box<Page>>>>>>,
     first_own_shard: u32,
@@ -71,9 +72,9 @@ impl SpanTable {
 
     #[inline(always)]
     pub(crate) fn get(&self, id: SpanId) -> Option<Span<'_>> {
-        let page = match id.index() / PAGE {
-            0 => self.first_pages.get(id.shard())?.get()?,
-            _ => self.later_page(id)?,
+        let page = match id.is_below(NEAR_SHARDS, PAGE) {
+            true => self.first_pages.get(id.shard() % NEAR_SHARDS)?.get()?,
+            false => self.far_page(id)?,
         };
         let slot = &page[(id.index() % PAGE) as usize];
         Some(Span { id, slot })
@@ -150,8 +151,12 @@ impl SpanTable {
         }
     }
 
+    #[cold]
     #[inline(never)]
-    fn later_page(&self, id: SpanId) -> Option<&Page> {
+    fn far_page(&self, id: SpanId) -> Option<&Page> {
+        if id.index() < PAGE {
+            return Some(self.first_pages.get(id.shard())?.get()?);
+        }
         let pages = self.later_pages.get(id.shard())?.get()?;
         Some(pages.get(id.index() / PAGE)?.get()?)
     }
@@ -201,6 +206,17 @@ impl<'a> Span<'a> {
         self.slot.owner()
     }
 
+    /// Whether it is open, and not shared or another's.
+    #[inline(always)]
+    pub(crate) fn belongs_to(self, badge: Badge) -> bool {
+        self.slot.belongs_to(badge, self.id.tag())
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_free_for(self, badge: Badge) -> bool {
+        self.slot.belongs_to(badge, 0)
+    }
+
     /// Whichever span is open in this slot.
     #[inline(always)]
     pub(crate) fn occupant(self) -> Option<Self> {
@@ -210,7 +226,7 @@ impl<'a> Span<'a> {
     /// `None` if the span is not open, or another owner's.
     #[inline(always)]
     pub(crate) fn call(self, owner: &'a mut Owner) -> Option<Access<'a, Call>> {
-        (self.slot.access(owner)).filter(|call| call.tag() == self.id.tag())
+        self.slot.access_as(Some(self.id.tag()), owner)
     }
 
     /// Puts `call` in the slot, which then belongs to `owner`, with one hold on it.
@@ -230,10 +246,7 @@ impl Access<'_, Call> {
     #[inline(always)]
     pub(crate) fn close(mut self) -> Call {
         self.set_tag(0);
-        Call {
-            details: self.details.take(),
-            ..*self
-        }
+        std::mem::take(&mut *self)
     }
 }
 

@@ -4,6 +4,7 @@ mod archive;
 mod endings;
 mod list;
 mod nodes;
+mod placing;
 mod stack;
 mod state;
 mod usage;

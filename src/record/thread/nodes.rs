@@ -112,7 +112,10 @@ pub(crate) struct Node {
 
 impl Node {
     #[inline(always)]
-    pub(super) fn begin_entry(&mut self, now: u64) {
+    pub(super) fn begin_entry(&mut self, now: u64, is_detached: bool) {
+        if is_detached {
+            self.counters.detached = true;
+        }
         if self.row.is_overflowed() {
             let (open, since) = self.nesting;
             self.nesting = (open + 1, if open == 0 { now } else { since });
@@ -179,7 +182,7 @@ impl Nodes {
 
     #[cold]
     #[inline(never)]
-    fn empty_batch(&mut self, id: NodeId, series: Series, histograms: &Histograms) {
+    pub(crate) fn empty_batch(&mut self, id: NodeId, series: Series, histograms: &Histograms) {
         let node = &mut self.nodes[id.0 as usize];
         node.full_batches = node.full_batches.saturating_add(1);
         if node.full_batches >= HOT_BATCHES && self.hot_series < HOT_SERIES {

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     profile::{Measured, Nanos, Usage},
     record::{
-        row::RowId,
+        row::{Enclosing, RowId, Site},
         span::{SpanId, SpanTable},
     },
 };
@@ -16,6 +16,7 @@ use crate::{
 #[derive(Clone, Debug)]
 pub(crate) struct Frame {
     pub(crate) span: SpanId,
+    pub(crate) site: Site,
     /// `None` while the entry does not count: it began during the present pause, or is over.
     pub(crate) counts_in: Option<(RowId, NodeId)>,
     pub(crate) start: u64,
@@ -36,6 +37,25 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    /// It does not count until it is started.
+    #[inline(always)]
+    pub(super) fn new(span: SpanId, site: Site, now: u64, reloads: u32) -> Self {
+        Self {
+            span,
+            site,
+            counts_in: None,
+            start: now,
+            self_time: 0,
+            is_detached: false,
+            is_over: false,
+            is_ours: false,
+            began_unwinding: std::thread::panicking(),
+            reentries: 0,
+            reloads,
+            usage: None,
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn row(&self) -> Option<RowId> {
         Some(self.counts_in?.0)
@@ -45,6 +65,15 @@ impl Frame {
     pub(crate) fn is_gone(&self, spans: &SpanTable) -> bool {
         self.is_over && !spans.is_open(self.span)
     }
+}
+
+/// One that has just ended.
+pub(super) struct Entry<'a> {
+    pub(super) id: NodeId,
+    pub(super) node: &'a mut Node,
+    pub(super) length: u64,
+    pub(super) self_time: u64,
+    pub(super) is_detached: bool,
 }
 
 #[derive(Clone, Default)]
@@ -78,23 +107,36 @@ impl Stack {
 
     #[inline(always)]
     pub(crate) fn innermost_mut(&mut self) -> Option<&mut Frame> {
-        self.frames.iter_mut().rfind(|frame| !frame.is_over)
+        let position = self.innermost_below(self.frames.len())?;
+        self.frames.get_mut(position)
+    }
+
+    #[inline(always)]
+    pub(crate) fn innermost_below(&self, depth: usize) -> Option<usize> {
+        last_where(&self.frames[..depth], |frame| !frame.is_over)
     }
 
     /// The span that the `Registry` would take as a new span's parent. It may have closed.
     #[inline(always)]
     pub(crate) fn current(&self) -> Option<SpanId> {
-        Some(self.frames.iter().rfind(|frame| !frame.is_ours)?.span)
+        Some(self.frames[last_where(&self.frames, |frame| !frame.is_ours)?].span)
     }
 
     #[inline(always)]
     pub(crate) fn position(&self, span: SpanId) -> Option<usize> {
-        self.frames.iter().rposition(|frame| frame.span == span)
+        last_where(&self.frames, move |frame| frame.span == span)
     }
 
     /// Where the span's entry is, if one is under way.
     pub(crate) fn entry_of(&self, span: SpanId) -> Option<usize> {
         self.position(span).filter(|&at| !self.frames[at].is_over)
+    }
+
+    /// Returns whether the span's entry is under way here, which then takes the enter for its own.
+    #[cold]
+    pub(super) fn enter_again(&mut self, span: SpanId) -> bool {
+        let frame = self.entry_of(span).map(|at| &mut self.frames[at]);
+        (frame.map(|frame| frame.reentries = frame.reentries.saturating_add(1))).is_some()
     }
 
     /// Charges Self up to `now`. A thread's time never steps back.
@@ -123,26 +165,12 @@ impl Stack {
         }
     }
 
-    /// Adds an entry that does not count until it is started, and returns its position.
     #[inline(always)]
-    pub(super) fn push(&mut self, span: SpanId, reloads: u32, spans: &SpanTable) -> usize {
+    pub(super) fn push(&mut self, frame: Frame, spans: &SpanTable) {
         if self.frames.len() == self.frames.capacity() {
             self.make_room(spans);
         }
-        self.frames.push(Frame {
-            span,
-            counts_in: None,
-            start: self.last,
-            self_time: 0,
-            is_detached: false,
-            is_over: false,
-            is_ours: false,
-            began_unwinding: std::thread::panicking(),
-            reentries: 0,
-            reloads,
-            usage: None,
-        });
-        self.frames.len() - 1
+        self.frames.push(frame);
     }
 
     /// Lets the entry at `position` count from the last event.
@@ -156,30 +184,46 @@ impl Stack {
         }
     }
 
-    /// Adds the entry at `position`, up to the last event, to its row's counters. Returns its node
-    /// and its length, unless it does not count.
+    /// Adds the entry at `position`, up to the last event, to its row's counters. `None` if it does
+    /// not count.
     #[inline(always)]
-    pub(super) fn end(&mut self, position: usize, nodes: &mut Nodes) -> Option<(NodeId, u64)> {
+    pub(super) fn end<'a>(&mut self, position: usize, nodes: &'a mut Nodes) -> Option<Entry<'a>> {
         let frame = &self.frames[position];
         let (_, id) = frame.counts_in?;
-        let (node, length) = (&mut nodes[id], self.last - frame.start);
-        let counted_from = node.end_entry(frame.start);
-        let time = Nanos::from(counted_from.map_or(0, |from| self.last - from));
+        let (node, now, has_usage) = (&mut nodes[id], self.last, frame.usage.is_some());
+        let (start, self_time, is_detached) = (frame.start, frame.self_time, frame.is_detached);
+        let counted_from = node.end_entry(start);
+        let time = Nanos::from(counted_from.map_or(0, |from| now - from));
         node.counters.time += time;
-        if frame.is_detached {
+        node.counters.self_time += Nanos::from(self_time);
+        if is_detached {
             node.counters.detached_time += time;
         }
-        node.counters.self_time += Nanos::from(frame.self_time);
-        if frame.usage.is_some() {
-            self.end_usage(position, &mut nodes[id], counted_from.is_some());
+        if has_usage {
+            self.end_usage(position, node, counted_from.is_some());
         }
-        Some((id, length))
+        Some(Entry {
+            id,
+            node,
+            length: now - start,
+            self_time,
+            is_detached,
+        })
+    }
+
+    /// For an exit that ends no entry: of a span that was entered again, or whose entry is over.
+    #[cold]
+    pub(crate) fn leave(&mut self, position: usize) {
+        match &mut self.frames[position].reentries {
+            0 => self.remove(position),
+            reentries => *reentries -= 1,
+        }
     }
 
     #[inline(always)]
     pub(crate) fn remove(&mut self, position: usize) {
         if position + 1 == self.frames.len() {
-            self.frames.truncate(position);
+            self.frames.pop();
         } else {
             self.remove_out_of_order(position);
         }
@@ -197,6 +241,7 @@ impl Stack {
         self.frames.remove(position);
     }
 
+    #[cold]
     #[inline(never)]
     fn end_usage(&mut self, position: usize, node: &mut Node, is_outermost: bool) {
         let (outer, [frame, inner @ ..]) = self.frames.split_at_mut(position) else {
@@ -226,5 +271,25 @@ impl Stack {
         (self.frames).dedup_by(|above, beneath| above.is_gone(spans) && beneath.is_gone(spans));
         // With as much room again, the pushes until the next time pay for this one.
         self.frames.reserve(self.frames.len().max(8));
+    }
+}
+
+impl Enclosing for Stack {
+    fn site_in(&self, row: RowId) -> Option<Site> {
+        Some(self.entries().find(|frame| frame.row() == Some(row))?.site)
+    }
+}
+
+/// It is nearly always the top one, and setting up a loop costs more than testing that.
+#[inline(always)]
+fn last_where(frames: &[Frame], is_wanted: impl Fn(&Frame) -> bool) -> Option<usize> {
+    #[cold]
+    #[inline(never)]
+    fn search(frames: &[Frame], is_wanted: impl Fn(&Frame) -> bool) -> Option<usize> {
+        frames.iter().rposition(is_wanted)
+    }
+    match is_wanted(frames.last()?) {
+        true => Some(frames.len() - 1),
+        false => search(frames, is_wanted),
     }
 }

@@ -1,18 +1,21 @@
 //! All that one thread records, and how an entry begins and ends there.
 
-use std::mem;
-
-use smallvec::SmallVec;
+use std::{
+    mem,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+};
 
 use super::{
     Stack,
     nodes::{Node, Nodes},
+    placing::place,
+    stack::Frame,
 };
 use crate::{
     profile::{Nanos, ThreadName, limit},
     record::{
         row::{Histograms, RowCache, RowId, SharedTree},
-        span::{Call, SharedFields, Span, SpanId, SpanTable, SpareDetails},
+        span::{SharedFields, Span, SpanId, SpanTable, SpareDetails},
     },
     sync::Owner,
 };
@@ -26,6 +29,8 @@ pub(crate) struct Tables {
     pub(crate) nests_by_stack: bool,
     /// The setting `explain`.
     pub(crate) explains: bool,
+    /// How often the layer may have been taken out of its subscriber and put back.
+    pub(crate) reloads: AtomicU32,
 }
 
 /// It lies behind a lock, which also guards the calls that belong to `owner`.
@@ -62,34 +67,32 @@ impl Thread {
     /// Begins an entry at the time of the stack's last event. Returns a span that no longer has
     /// this one's hold on it, for the caller to release.
     #[inline(always)]
-    pub(crate) fn enter(
-        &mut self,
-        tables: &Tables,
-        span: Span,
-        is_paused: bool,
-        reloads: u32,
-    ) -> Option<SpanId> {
+    pub(crate) fn enter(&mut self, tables: &Tables, span: Span, is_paused: bool) -> Option<SpanId> {
         let mut call = span.call(&mut self.owner)?;
-        if call.is_entered()
-            && let Some(position) = self.stack.entry_of(span.id)
-        {
-            let reentries = &mut self.stack.frames[position].reentries;
-            *reentries = reentries.saturating_add(1);
+        if call.is_entered() && self.stack.enter_again(span.id) {
             return None;
         }
-        let position = self.stack.push(span.id, reloads, &tables.spans);
+        let frame = Frame::new(
+            span.id,
+            call.site,
+            self.stack.last,
+            tables.reloads.load(Relaxed),
+        );
         if is_paused {
             call.add_thread();
-            return None;
         }
         drop(call);
-        self.start(tables, span, position)
+        self.stack.push(frame, &tables.spans);
+        (!is_paused).then(
+            #[inline(always)]
+            || self.start(tables, span, self.stack.frames.len() - 1),
+        )?
     }
 
     /// Lets the entry at `position` count. Returns as [`Thread::enter`] does.
     #[inline(always)]
     pub(crate) fn start(&mut self, tables: &Tables, span: Span, position: usize) -> Option<SpanId> {
-        let beneath = self.stack.entries_below(position).next();
+        let beneath = (self.stack.innermost_below(position)).map(|at| &self.stack.frames[at]);
         let (beneath, row_beneath) = (beneath.map(|f| f.span), beneath.and_then(|f| f.row()));
         let mut call = span.call(&mut self.owner)?;
         let (mut is_detached, mut released) = (false, None);
@@ -100,52 +103,71 @@ impl Thread {
         }
         let row = match call.row {
             Some(row) => row,
-            None => place(
-                &mut call,
-                row_beneath,
-                tables,
-                &mut self.cache,
-                &mut self.spare_details,
-            ),
+            None => {
+                let (cache, spare) = (&mut self.cache, &mut self.spare_details);
+                place(&mut call, row_beneath, tables, cache, spare, &self.stack)
+            }
         };
 
         let now = self.stack.last;
         let id = self.nodes.id(row);
         let node = &mut self.nodes[id];
-        let waited = call.begin_entry(now, is_detached, &mut self.spare_details);
-        let parent = call.parent.filter(|_| tables.explains);
-        drop(call);
-        node.counters.detached |= is_detached;
-        node.begin_entry(now);
-        match waited {
-            Some(waited) => node.counters.waiting += Nanos::from(waited),
-            None => {
-                node.counters.begin_call(now);
-                if let Some(mut parent) =
-                    parent.and_then(|id| tables.spans.call(id, &mut self.owner))
-                {
-                    self.spare_details.of(&mut parent).children.open += 1;
-                }
+        node.begin_entry(now, is_detached);
+        if call.has_begun() {
+            let waited = call.begin_later_entry(now, is_detached, &mut self.spare_details);
+            node.counters.waiting += Nanos::from(waited);
+            drop(call);
+        } else {
+            call.begin(now, is_detached);
+            node.counters.begin_call(now);
+            let parent = call.parent;
+            drop(call);
+            if tables.explains
+                && let Some(parent) = parent
+                && let Some(mut parent) = tables.spans.call(parent, &mut self.owner)
+            {
+                self.spare_details.of(&mut parent).children.open += 1;
             }
         }
         self.stack.start(position, row, id, is_detached);
         released
     }
 
+    /// Leaves a span at the time of the stack's last event. Returns whether the thread was inside it.
+    #[inline(always)]
+    pub(crate) fn exit(&mut self, tables: &Tables, span: Span) -> bool {
+        let Some(position) = self.stack.position(span.id) else {
+            return false;
+        };
+        let frame = &self.stack.frames[position];
+        if frame.reentries > 0 || frame.is_over {
+            let was_inside = !frame.is_over;
+            self.stack.leave(position);
+            return was_inside;
+        }
+        let has_failed = std::thread::panicking() && !frame.began_unwinding;
+        self.end(tables, span, position, has_failed);
+        self.stack.remove(position);
+        true
+    }
+
     /// Ends the entry at `position` at the time of the stack's last event. Its frame stays.
     #[inline(always)]
-    pub(crate) fn end(&mut self, tables: &Tables, span: Option<Span>, position: usize) {
-        let counted = self.stack.end(position, &mut self.nodes);
-        if let Some(mut call) = span.and_then(|span| span.call(&mut self.owner)) {
-            let frame = &self.stack.frames[position];
-            match counted {
-                Some(_) => call.end_entry(self.stack.last, frame.self_time, frame.is_detached),
-                None => call.remove_thread(),
-            }
+    fn end(&mut self, tables: &Tables, span: Span, position: usize, has_failed: bool) {
+        let now = self.stack.last;
+        let Some(entry) = self.stack.end(position, &mut self.nodes) else {
+            return (span.call(&mut self.owner).iter_mut()).for_each(|call| call.remove_thread());
+        };
+        if let Some(mut call) = span.call(&mut self.owner) {
+            call.end_entry(now, entry.self_time, entry.is_detached);
             call.sign();
+            if has_failed {
+                call.set_failed(true);
+            }
         }
-        if let Some((node, length)) = counted {
-            (self.nodes).add_entry_time(node, length, &tables.histograms);
+        if let Some(full) = entry.node.samples.add_entry_time(entry.length) {
+            let id = entry.id;
+            self.nodes.empty_batch(id, full, &tables.histograms);
         }
     }
 
@@ -174,9 +196,9 @@ impl Thread {
             return;
         }
         self.extras.stray_entries += u64::from(frame.counts_in.is_some());
-        let span = tables.spans.get(frame.span);
+        let span = tables.spans.get_or_grow(frame.span);
         self.stack.advance(now);
-        self.end(tables, span, position);
+        self.end(tables, span, position, false);
         let frame = &mut self.stack.frames[position];
         (frame.counts_in, frame.is_over) = (None, true);
     }
@@ -198,7 +220,7 @@ impl Thread {
         let lengths = (0..stack.frames.len()).rev().filter_map(|position| {
             let ended = stack.end(position, &mut nodes);
             stack.remove(position);
-            ended.map(|(node, length)| (nodes[node].row, length))
+            ended.map(|entry| (entry.node.row, entry.length))
         });
         let lengths = lengths.collect();
         (nodes.into_iter(), lengths)
@@ -209,121 +231,4 @@ impl Thread {
         self.stack.stop_counting();
         (self.nodes, self.cache, self.extras) = Default::default();
     }
-
-    /// Gives a span its row when its parent is not the innermost entry below `position`. Returns
-    /// whether the entry is detached, and a span to release.
-    #[inline(never)]
-    fn place_elsewhere(
-        &mut self,
-        tables: &Tables,
-        span: Span,
-        position: usize,
-    ) -> Option<(bool, Option<SpanId>)> {
-        if tables.nests_by_stack {
-            return self.place_on_stack(tables, span, position);
-        }
-        let mut call = span.call(&mut self.owner)?;
-        let is_new = call.row.is_none();
-        // One that closed before the span had a row is no parent at all.
-        let parent = call
-            .parent
-            .filter(|&id| !is_new || tables.spans.is_open(id));
-        call.parent = parent;
-        let is_inside = |parent| (self.stack.entries_below(position)).any(|f| f.span == parent);
-        let is_detached = parent.is_some_and(|parent| !is_inside(parent));
-        // In a chain of tasks that each spawn the next, the last would keep all others open.
-        let lets_go = is_detached && call.depth == u8::MAX && call.holds_parent();
-        if lets_go {
-            call.set_holds_parent(false);
-            call.set_loose_parent(true);
-        }
-        drop(call);
-        if is_new {
-            self.place_with_ancestors(tables, span);
-        }
-        Some((is_detached, parent.filter(|_| lets_go)))
-    }
-
-    /// Settles the rows of a span and of any ancestors that were never entered.
-    fn place_with_ancestors(&mut self, tables: &Tables, span: Span) {
-        let mut unplaced = SmallVec::<[Span; 8]>::new();
-        let (mut next, mut row) = (Some(span), None);
-        while let Some(span) = next.take() {
-            if let Some(call) = span.call(&mut self.owner) {
-                row = call.row;
-                if row.is_none() {
-                    unplaced.push(span);
-                    next = call.parent.and_then(|parent| tables.spans.get(parent));
-                }
-            }
-        }
-        for span in unplaced.iter().rev() {
-            if let Some(mut call) = span.call(&mut self.owner) {
-                let (cache, spare) = (&mut self.cache, &mut self.spare_details);
-                row = (call.row).or_else(|| Some(place(&mut call, row, tables, cache, spare)));
-            }
-        }
-    }
-
-    /// Under `nest=stack`, the span that a call first runs in becomes its parent.
-    fn place_on_stack(
-        &mut self,
-        tables: &Tables,
-        span: Span,
-        position: usize,
-    ) -> Option<(bool, Option<SpanId>)> {
-        let mut call = span.call(&mut self.owner)?;
-        let mut outer = self.stack.entries_below(position);
-        if let Some(row) = call.row {
-            let above = self.cache.parent_of(&tables.rows, row);
-            let has_parent = above.is_some() && !row.is_overflowed();
-            return Some((has_parent && !outer.any(|frame| frame.row() == above), None));
-        }
-        let beneath = outer.next().map(|frame| frame.span);
-        let released = mem::replace(&mut call.parent, beneath).filter(|_| call.holds_parent());
-        call.set_holds_parent(false);
-        call.set_loose_parent(true);
-        let is_shared = call.is_shared();
-        drop(call);
-        if let Some(parent) = beneath
-            .and_then(|id| tables.spans.get(id))
-            .filter(|_| is_shared)
-        {
-            tables.spans.share(parent, &mut self.owner);
-        }
-        Some((false, released))
-    }
-}
-
-/// Settles the row of `call` under `parent`.
-#[inline(always)]
-fn place(
-    call: &mut Call,
-    parent: Option<RowId>,
-    tables: &Tables,
-    cache: &mut RowCache,
-    spare: &mut SpareDetails,
-) -> RowId {
-    let row = match call.details {
-        None => cache.row(&tables.rows, parent, call.site),
-        Some(_) => place_by_labels(call, parent, tables, cache, spare),
-    };
-    call.row = Some(row);
-    row
-}
-
-#[inline(never)]
-fn place_by_labels(
-    call: &mut Call,
-    parent: Option<RowId>,
-    tables: &Tables,
-    cache: &mut RowCache,
-    spare: &mut SpareDetails,
-) -> RowId {
-    let site = call.site;
-    let fields = &mut spare.of(call).fields;
-    let row = cache.labelled_row(&tables.rows, parent, site, |index| fields.label(index));
-    fields.drop_if_only_labels();
-    spare.recycle_unless_fields(call);
-    row
 }

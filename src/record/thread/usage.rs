@@ -104,6 +104,7 @@ impl ThreadUsage {
         }
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn begin_entry(&mut self) -> Box<EntryUsage> {
         let mut entry = self.spare.pop().unwrap_or_default();

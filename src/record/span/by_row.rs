@@ -1,0 +1,80 @@
+//! Calls added up by row. Rows are numbered densely, so their numbers serve as hashes.
+
+use super::Calls;
+use crate::record::row::RowId;
+
+/// A larger table is not kept for the next call.
+const MOST_SPARE: usize = 256;
+
+#[derive(Clone, Default)]
+pub(super) struct ByRow {
+    /// None at all, or a power of two of which some are free. A row is at its number or just after.
+    places: Vec<Option<Calls>>,
+    len: usize,
+}
+
+impl ByRow {
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Calls> {
+        self.places.iter().flatten()
+    }
+
+    #[inline(always)]
+    pub(super) fn get_mut(&mut self, row: RowId) -> Option<&mut Calls> {
+        let place = self.place_of(row);
+        self.places.get_mut(place)?.as_mut()
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, calls: Calls) {
+        match self.get_mut(calls.row) {
+            Some(sums) => sums.add(&calls),
+            None => self.insert(calls),
+        }
+    }
+
+    #[cold]
+    pub(super) fn clear(&mut self) {
+        self.len = 0;
+        self.places.fill(None);
+        if self.places.len() > MOST_SPARE {
+            self.places = Vec::new();
+        }
+    }
+
+    #[inline(always)]
+    fn place_of(&self, row: RowId) -> usize {
+        let mask = self.places.len().wrapping_sub(1);
+        let (mut place, mut step) = (row.index() & mask, 0);
+        while let Some(Some(other)) = self.places.get(place)
+            && other.row != row
+        {
+            // Ever longer steps leave a run of neighbours quickly, and still reach every place.
+            step += 1;
+            place = (place + step) & mask;
+        }
+        place
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn insert(&mut self, mut calls: Calls) {
+        (calls.descendants, calls.fields) = (0, 0);
+        self.len += 1;
+        if 4 * self.len > 3 * self.places.len() {
+            let larger = vec![None; (2 * self.places.len()).max(4)];
+            let all = std::mem::replace(&mut self.places, larger);
+            all.into_iter().flatten().for_each(|calls| self.put(calls));
+        }
+        self.put(calls);
+    }
+
+    fn put(&mut self, calls: Calls) {
+        let place = self.place_of(calls.row);
+        self.places[place] = Some(calls);
+    }
+}
