@@ -16,7 +16,15 @@ const MB: f64 = 1e6;
 
 fn main() {
     match common::own_case() {
-        Some(case) => println!("{} {}", measure(&case).as_secs_f64(), peak_rss()),
+        Some(case) => {
+            let seconds = measure(&case).as_secs_f64();
+            let figure = if case.contains("burst") {
+                "VmRSS:"
+            } else {
+                "VmHWM:"
+            };
+            println!("{seconds} {}", memory(figure));
+        }
         None => report(),
     }
 }
@@ -34,12 +42,12 @@ fn report() {
         |seconds: f64, bytes: f64| format!("{seconds:.2} s, {:.1} MB", bytes / MB);
     let millis = |seconds: f64, _| format!("{:.1} ms", seconds * 1e3);
     line(
-        "2 million spans in one row",
+        "2 million children of one root",
         "spans 2000000",
         &time_and_memory,
     );
     line(
-        "20 million spans in one row",
+        "20 million children of one root",
         "spans 20000000",
         &time_and_memory,
     );
@@ -52,6 +60,31 @@ fn report() {
         "10,000 rows on each of 16 live threads, 100 calls each",
         "rows 16",
         &time_and_memory,
+    );
+    line(
+        "260 ended threads with 19,000 rows each",
+        "ended 260",
+        &time_and_memory,
+    );
+    line(
+        "20,000 rows with five calls of 256 each to keep",
+        "kept 5",
+        &time_and_memory,
+    );
+    line(
+        "100,000 children open at once",
+        "joined 100000",
+        &time_and_memory,
+    );
+    line(
+        "A chain of a million tasks",
+        "chain 1000000",
+        &time_and_memory,
+    );
+    line(
+        "What stays after a million open spans with `field`",
+        "burst 1000000",
+        &|_, bytes| format!("{:.1} MB", bytes / MB),
     );
     line(
         "A snapshot and its table, 20,000 rows of 100 calls",
@@ -95,7 +128,7 @@ fn measure(case: &str) -> Duration {
     };
     let count: u64 = count.parse().unwrap();
     let mut start = Instant::now();
-    let settings = if matches!(load, "rows" | "table") {
+    let settings = if matches!(load, "rows" | "table" | "ended" | "kept" | "burst") {
         "field=n"
     } else {
         ""
@@ -105,8 +138,34 @@ fn measure(case: &str) -> Duration {
     match load {
         "build" => {}
         "spans" => {
-            (0..count).for_each(|_| common::empty_span());
-            expect_calls(count);
+            info_span!("root").in_scope(|| (0..count).for_each(|_| common::empty_span()));
+            expect_calls(count + 1);
+        }
+        "ended" => {
+            (0..count).for_each(|_| thread::spawn(|| fill_rows(190)).join().unwrap());
+            expect_calls(count * 19_000);
+        }
+        "kept" => {
+            for n in (0..count).flat_map(|_| 0..9_900) {
+                let _group = info_span!("group", n = n / 100).entered();
+                let _request = info_span!("request", n = n % 100).entered();
+                (0..255).for_each(|_| drop(info_span!("step").entered()));
+            }
+            expect_calls(count * 9_900 * 257);
+        }
+        "joined" => {
+            let _root = info_span!("root").entered();
+            (open_spans(count).into_iter()).for_each(|span| drop(span.entered()));
+            expect_calls(count + 1);
+        }
+        "chain" => {
+            let next = |task: Span, _| task.in_scope(|| info_span!("round"));
+            // The `Registry` would close the whole chain by recursion.
+            std::mem::forget((0..count).fold(info_span!("round"), next));
+        }
+        "burst" => {
+            let open = |n| info_span!("connection", n = n % 10).entered().exit();
+            drop((0..count).map(open).collect::<Vec<_>>());
         }
         "threads" => {
             (0..count).for_each(|_| thread::spawn(common::empty_span).join().unwrap());
@@ -158,11 +217,11 @@ fn count_calls(handle: &Handle) -> u64 {
     handle.snapshot().rows().map(|row| row.calls()).sum()
 }
 
-fn peak_rss() -> u64 {
+fn memory(figure: &str) -> u64 {
     let status = fs::read_to_string("/proc/self/status").expect("Linux's /proc");
     let line = status
         .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .find_map(|line| line.strip_prefix(figure))
         .unwrap();
     line.split_whitespace()
         .next()

@@ -2,31 +2,35 @@
 
 mod common;
 
-use std::io;
-
-use tracing_subscriber::{
-    filter::{LevelFilter, filter_fn},
-    fmt,
-    prelude::*,
+use std::{
+    io,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
+
+use tracing_subscriber::{filter::LevelFilter, fmt, prelude::*};
+use tracing_timetree::filter;
 
 const ROUNDS: usize = 15;
 
 /// A front end and its settings.
-const SPAN_CASES: [&str; 9] = [
+const SPAN_CASES: [&str; 13] = [
     "registry",
     "layer",
     "subscriber",
     "layer off",
+    "layer explain=off",
+    "layer slowest=0",
     "layer clock=os",
     "layer slow=1s",
     "layer field=file",
+    "layer capture=id",
+    "layer outcome=id",
     "layer cpu",
     "subscriber field=file",
 ];
 
 /// What stands beside an INFO logger.
-const LOGGER_CASES: [&str; 4] = ["nothing", "unfiltered", "spans only", "INFO spans only"];
+const LOGGER_CASES: [&str; 4] = ["nothing", "unfiltered", "filter(TRACE)", "filter(INFO)"];
 
 fn main() {
     match common::own_case() {
@@ -41,6 +45,13 @@ fn report() {
     for (case, nanos) in SPAN_CASES.iter().zip(&best) {
         println!("| {case} | {nanos:.0} | {:.2}× |", nanos / best[0]);
     }
+
+    let cases = ["steady", "slower"].map(|clock| format!("scripted {clock}"));
+    let best = common::best_of_rounds(&cases, ROUNDS);
+    println!(
+        "\nOn a scripted clock a span takes {:.0} ns, and {:.0} ns if each is slower than the last.",
+        best[0], best[1]
+    );
 
     println!(
         "\n| Beside an INFO logger | INFO span, ns | TRACE span, ns | `trace!` event, ns |\n|---|--:|--:|--:|"
@@ -57,8 +68,10 @@ fn report() {
 
 fn measure(case: &str) -> f64 {
     let (front, rest) = case.split_once(' ').unwrap_or((case, ""));
-    if front == "logger" {
-        return measure_beside_logger(rest);
+    match front {
+        "logger" => return measure_beside_logger(rest),
+        "scripted" => return measure_on_scripted_clock(rest == "slower"),
+        _ => {}
     }
     let handle = common::install(front, rest);
     let _root = tracing::info_span!("root").entered();
@@ -76,6 +89,19 @@ fn measure(case: &str) -> f64 {
     nanos
 }
 
+/// The worst case for the slowest calls is that every call is one.
+fn measure_on_scripted_clock(slows_down: bool) -> f64 {
+    static NOW: AtomicU64 = AtomicU64::new(0);
+    let builder = tracing_timetree::builder().with_writer(io::sink);
+    let layer = builder.with_clock(|| NOW.load(Relaxed)).layer();
+    tracing_subscriber::registry().with(layer).init();
+    let (_root, mut length) = (tracing::info_span!("root").entered(), 1);
+    common::best_nanos(2_000, || {
+        length += u64::from(slows_down);
+        tracing::info_span!("step").in_scope(|| NOW.store(NOW.load(Relaxed) + length, Relaxed));
+    })
+}
+
 fn measure_beside_logger(case: &str) -> f64 {
     let logger = fmt::layer()
         .with_writer(io::sink)
@@ -86,13 +112,12 @@ fn measure_beside_logger(case: &str) -> f64 {
     match beside {
         "nothing" => logging.init(),
         "unfiltered" => logging.with(timing()).init(),
-        "spans only" => logging
-            .with(timing().with_filter(filter_fn(|meta| meta.is_span())))
+        "filter(TRACE)" => logging
+            .with(timing().with_filter(filter(LevelFilter::TRACE)))
             .init(),
-        _ => {
-            let filter = filter_fn(|meta| meta.is_span() && *meta.level() <= LevelFilter::INFO);
-            logging.with(timing().with_filter(filter)).init();
-        }
+        _ => logging
+            .with(timing().with_filter(filter(LevelFilter::INFO)))
+            .init(),
     }
     let step: fn() = match load {
         "info" => common::empty_span,

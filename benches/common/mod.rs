@@ -80,5 +80,5 @@ pub fn install(front: &str, settings: &str) -> Option<Handle> {
 }
 
 pub fn empty_span() {
-    let _span = tracing::info_span!("step", file = "main.rs").entered();
+    let _span = tracing::info_span!("step", file = "main.rs", id = 4711).entered();
 }

@@ -13,6 +13,8 @@ pub enum Tally {
     /// The contender is not meant to record.
     Nothing,
     Calls(u64),
+    /// A batching exporter drops spans while its queue is full.
+    MostCalls(u64),
     Entries(u64),
     /// Rows, summed over a report from each thread.
     Rows(u64),
@@ -25,7 +27,8 @@ impl Tally {
         let (spans, roots) = (case.load_spans(), case.root_spans());
         let (unit, found, expected) = match self {
             Self::Nothing => return Ok(()),
-            Self::Calls(calls) => ("calls", calls, spans + roots),
+            Self::MostCalls(calls) if 2 * calls > spans => return Ok(()),
+            Self::Calls(calls) | Self::MostCalls(calls) => ("calls", calls, spans + roots),
             Self::SpanTreeOnStderr => ("calls", span_tree::calls_in(stderr), spans + roots),
             Self::Entries(entries) => {
                 let expected = spans * case.load.entries_per_span() + roots;

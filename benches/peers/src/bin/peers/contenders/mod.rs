@@ -3,6 +3,7 @@
 mod calltree;
 mod hotpath;
 mod latency_trace;
+mod opentelemetry;
 pub mod span_tree;
 mod streaming;
 mod timetree;
@@ -24,8 +25,10 @@ use crate::tally::Tally;
 pub enum Contender {
     Registry,
     Layer,
+    LayerExplainOff,
     LayerOff,
     Subscriber,
+    SubscriberExplainOff,
     Calltree,
     LatencyTrace,
     SpanTree,
@@ -33,13 +36,14 @@ pub enum Contender {
     TimingLayer,
     TimingSubscriber,
     Flame,
+    Opentelemetry,
     CoarseProf,
     Hotpath,
 }
 
 impl Contender {
     /// The other crates that time `tracing` spans.
-    pub const TRACING_PEERS: [Self; 7] = [
+    pub const TRACING_PEERS: [Self; 8] = [
         Self::Calltree,
         Self::LatencyTrace,
         Self::SpanTree,
@@ -47,6 +51,7 @@ impl Contender {
         Self::TimingLayer,
         Self::TimingSubscriber,
         Self::Flame,
+        Self::Opentelemetry,
     ];
 
     /// The load in this contender's instrumentation, unless it cannot do that job.
@@ -69,9 +74,13 @@ impl Contender {
                 run();
                 Ok(Tally::Nothing)
             }
-            Self::Layer => timetree::record_with_layer(load, run),
+            Self::Layer => timetree::record_with_layer("", load, run),
+            Self::LayerExplainOff => timetree::record_with_layer("explain=off", load, run),
             Self::LayerOff => timetree::record_with_layer_off(run),
-            Self::Subscriber => timetree::record_with_subscriber(load, run),
+            Self::Subscriber => timetree::record_with_subscriber("", load, run),
+            Self::SubscriberExplainOff => {
+                timetree::record_with_subscriber("explain=off", load, run)
+            }
             Self::Calltree => calltree::record(run),
             Self::LatencyTrace => latency_trace::record(load, run),
             Self::SpanTree => span_tree::record(run),
@@ -79,6 +88,7 @@ impl Contender {
             Self::TimingLayer => timing::record(FrontEnd::Layer, load, run),
             Self::TimingSubscriber => timing::record(FrontEnd::Subscriber, load, run),
             Self::Flame => streaming::record_with_flame(run),
+            Self::Opentelemetry => opentelemetry::record(run),
             Self::CoarseProf => {
                 run();
                 Ok(Tally::Rows(probes::coarse_prof::reported_rows()))
@@ -94,6 +104,9 @@ impl fmt::Display for Contender {
         f.write_str(match self {
             Self::Registry => "bare `Registry`",
             Self::Layer => "timetree layer",
+            Self::LayerExplainOff => "timetree layer, `explain=off`",
+            Self::SubscriberExplainOff => "timetree subscriber, `explain=off`",
+            Self::Opentelemetry => "tracing-opentelemetry",
             Self::LayerOff => "timetree layer, `off`",
             Self::Subscriber => "timetree subscriber",
             Self::Calltree => "tracing-calltree",

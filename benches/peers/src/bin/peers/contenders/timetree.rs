@@ -10,16 +10,16 @@ use crate::load::{LABEL_FIELD, Load};
 use crate::probes::tracing::LABELS;
 use crate::tally::Tally;
 
-pub fn record_with_layer(load: Load, run: impl FnOnce()) -> Result<Tally> {
-    let layer = builder(load)?.layer();
+pub fn record_with_layer(settings: &str, load: Load, run: impl FnOnce()) -> Result<Tally> {
+    let layer = builder(settings, load)?.layer();
     let handle = layer.handle();
     install(layer)?;
     run();
     tally(load, &handle)
 }
 
-pub fn record_with_subscriber(load: Load, run: impl FnOnce()) -> Result<Tally> {
-    let subscriber = builder(load)?.subscriber();
+pub fn record_with_subscriber(settings: &str, load: Load, run: impl FnOnce()) -> Result<Tally> {
+    let subscriber = builder(settings, load)?.subscriber();
     let handle = subscriber.handle();
     tracing::subscriber::set_global_default(subscriber)?;
     run();
@@ -36,10 +36,10 @@ pub fn record_with_layer_off(run: impl FnOnce()) -> Result<Tally> {
     Ok(Tally::Nothing)
 }
 
-fn builder(load: Load) -> Result<Builder> {
+fn builder(settings: &str, load: Load) -> Result<Builder> {
     let settings = match load {
-        Load::Labelled => format!("quiet,field={LABEL_FIELD}"),
-        _ => "quiet".to_owned(),
+        Load::Labelled => format!("quiet,{settings},field={LABEL_FIELD}"),
+        _ => format!("quiet,{settings}"),
     };
     Ok(tracing_timetree::builder().with_settings(&settings)?)
 }

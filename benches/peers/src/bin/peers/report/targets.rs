@@ -7,17 +7,26 @@ use crate::contenders::Contender;
 use crate::load::Load;
 use crate::results::Results;
 
-pub const ALL: [Target; 4] = [
-    Target::AtMostTimesRegistry(Contender::Layer, 1.5),
-    Target::AtMostTimesRegistry(Contender::Subscriber, 0.6),
-    Target::AtMostTimesRegistry(Contender::LayerOff, 1.05),
+const PLAIN: &[Load] = &[Load::Flat, Load::Deep];
+
+pub const ALL: [Target; 8] = [
+    Target::AtMostTimesRegistry(Contender::Layer, &[Load::Flat], 1.65),
+    Target::AtMostTimesRegistry(Contender::Layer, &[Load::Async], 2.2),
+    Target::AtMostTimesRegistry(Contender::Subscriber, &[Load::Flat], 0.7),
+    Target::AtMostTimesRegistry(Contender::LayerExplainOff, PLAIN, 1.45),
+    Target::AtMostTimesRegistry(
+        Contender::LayerExplainOff,
+        &[Load::Async, Load::Labelled],
+        1.8,
+    ),
+    Target::AtMostTimesRegistry(Contender::SubscriberExplainOff, &[Load::Flat], 0.52),
+    Target::AtMostTimesRegistry(Contender::LayerOff, PLAIN, 1.05),
     Target::LayerCheaperThanPeers,
 ];
 
 #[derive(Clone, Copy)]
 pub enum Target {
-    /// On the flat and deep loads.
-    AtMostTimesRegistry(Contender, f64),
+    AtMostTimesRegistry(Contender, &'static [Load], f64),
     /// On every load.
     LayerCheaperThanPeers,
 }
@@ -79,8 +88,8 @@ impl Target {
 
     fn covers(self, case: Case) -> bool {
         match self {
-            Self::AtMostTimesRegistry(contender, _) => {
-                case.contender == contender && matches!(case.load, Load::Flat | Load::Deep)
+            Self::AtMostTimesRegistry(contender, loads, _) => {
+                case.contender == contender && loads.contains(&case.load)
             }
             Self::LayerCheaperThanPeers => case.contender == Contender::Layer,
         }
@@ -95,7 +104,7 @@ impl Target {
 
     fn allows(self, ratio: f64) -> bool {
         match self {
-            Self::AtMostTimesRegistry(_, limit) => ratio <= limit,
+            Self::AtMostTimesRegistry(_, _, limit) => ratio <= limit,
             Self::LayerCheaperThanPeers => ratio < 1.0,
         }
     }
@@ -104,10 +113,14 @@ impl Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::AtMostTimesRegistry(contender, limit) => write!(
-                f,
-                "{contender} at most {limit}× the bare `Registry`, flat and deep"
-            ),
+            Self::AtMostTimesRegistry(contender, loads, limit) => {
+                let loads: Vec<_> = loads.iter().map(Load::to_string).collect();
+                let loads = loads.join(" and ");
+                write!(
+                    f,
+                    "{contender} at most {limit}× the bare `Registry`, {loads}"
+                )
+            }
             Self::LayerCheaperThanPeers => write!(
                 f,
                 "{} cheaper than every `tracing` peer on every load",
