@@ -16,11 +16,7 @@ use super::{
     recording::{Origin, Save},
     stream::Patient,
 };
-use crate::{Format, Profile, export};
-
-/// A merge copies both profiles, and the sum of many has the fullest histograms. So files are first
-/// added up in batches of this size, and only the batches are added to the sum.
-const BATCH: usize = 16;
+use crate::{Error, Format, Profile, export, profile::Merger};
 
 #[derive(Debug, Args)]
 pub(super) struct Files {
@@ -53,22 +49,16 @@ impl Files {
         let mut overlap = Overlap::default();
         let progress = progress::of_reading(sources.len());
         let mut all = Sum::default();
-        for batch in sources.chunks(BATCH) {
-            let mut part = Sum::default();
-            for source in batch {
-                progress.inc(1);
-                let profile = source.read()?;
-                inspect(&profile, source)?;
-                overlap.look_at(&profile, source);
-                part.add(profile, source)?;
-            }
-            if let Some((part, last)) = part.0.zip(batch.last()) {
-                all.add(part, last)?;
-            }
+        for source in &sources {
+            progress.inc(1);
+            let profile = source.read()?;
+            inspect(&profile, source)?;
+            overlap.look_at(&profile, source);
+            all.add(&profile, source)?;
         }
         drop(progress);
         overlap.warn();
-        all.0.ok_or_else(|| Failure::new("no profile was given"))
+        all.finish()
     }
 }
 
@@ -100,19 +90,26 @@ impl<'a> Overlap<'a> {
 }
 
 /// The merge of the profiles added so far.
-#[derive(Debug, Default)]
-pub(super) struct Sum(pub(super) Option<Profile>);
+#[derive(Default)]
+pub(super) struct Sum {
+    merger: Merger,
+    last: Option<String>,
+}
 
 impl Sum {
-    pub(super) fn add(&mut self, profile: Profile, source: &Source) -> Result<(), Failure> {
-        self.0 = Some(match &self.0 {
-            None => profile,
-            Some(sum) => sum.merge(&profile).map_err(|cause| {
-                Failure::new(format!("{source}: with the files before it, {cause}"))
-            })?,
-        });
-        Ok(())
+    pub(super) fn add(&mut self, profile: &Profile, source: &Source) -> Result<(), Failure> {
+        let last = self.last.insert(source.to_string());
+        (self.merger.add(profile)).map_err(|cause| too_large(last, &cause))
     }
+
+    pub(super) fn finish(self) -> Result<Profile, Failure> {
+        let last = (self.last).ok_or_else(|| Failure::new("no profile was given"))?;
+        (self.merger.finish()).map_err(|cause| too_large(&last, &cause))
+    }
+}
+
+fn too_large(source: &str, cause: &Error) -> Failure {
+    Failure::new(format!("{source}: with the files before it, {cause}"))
 }
 
 /// Where one profile comes from.

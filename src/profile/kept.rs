@@ -2,8 +2,6 @@
 
 use std::{cmp::Reverse, sync::Arc};
 
-use super::limit;
-
 /// A field's name and value.
 pub(crate) type FieldValue = (Arc<str>, Arc<str>);
 
@@ -112,10 +110,9 @@ impl KeptCalls {
         }
     }
 
-    /// Lets trees go until the rest are within the budget. The row whose slowest call is the
+    /// Lets trees go until the rest take `budget` bytes at most. The row whose slowest call is the
     /// fastest gives way first, from its fastest call up, and the open calls last.
-    pub(crate) fn shrink_to_budget(&mut self) {
-        let budget = limit::KEPT_BYTES;
+    pub(super) fn shrink_to(&mut self, budget: usize) {
         let mut bytes: usize = self.trees().map(CallTree::bytes).sum();
         if bytes <= budget {
             return;

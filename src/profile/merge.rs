@@ -1,14 +1,17 @@
 //! Adds up the profiles of several processes or runs.
 
-use std::{borrow::Borrow, cmp::Reverse, collections::HashMap};
+use std::{borrow::Borrow, cmp::Reverse, mem};
 
 use super::{
-    CallTree, KeptCalls, Limits, Measured, Process, Profile, Run, Split, TreeBuilder,
+    CallNode, CallTree, KeptCalls, Limits, Measured, Process, Profile, Run, Split, TreeBuilder,
     bounds::{Excess, MAX_ROWS},
     figures::least,
     limit,
 };
 use crate::error::{Cause, Error};
+
+/// More than the budget, since a later part can show that a row is slow after all.
+const KEPT_BYTES_UNDER_WAY: usize = 8 * limit::KEPT_BYTES;
 
 impl Profile {
     /// Unites two profiles by path, histograms included. Order makes no difference.
@@ -90,7 +93,7 @@ impl Merger {
             figures.shares = Vec::new();
         });
         let theirs = part.kept().moved(|row| Some(placed[row]));
-        add_kept(&mut self.tree.kept, theirs);
+        add_kept(&mut self.tree, theirs);
         self.run = Some(match &self.run {
             Some(run) => merge_runs(run, part.run()),
             None => part.run().clone(),
@@ -104,8 +107,7 @@ impl Merger {
         if !run.measured.split {
             (0..self.tree.len()).for_each(|row| self.tree.figures(row).split = Split::default());
         }
-        // Ties are settled once the rows have their final order, which no part's place affects.
-        let merged = self.tree.finish_with(run, apply_limits);
+        let merged = self.tree.finish_within_budget(run);
         merged.check_bounds().map_err(too_large)?;
         Ok(merged)
     }
@@ -116,40 +118,35 @@ fn too_large(excess: Excess) -> Error {
     Error(Cause::MergeTooLarge { excess })
 }
 
-/// Keeps only the calls that can still be among the slowest or the oldest.
-fn add_kept(ours: &mut KeptCalls, theirs: KeptCalls) {
+/// Keeps the slowest and the oldest of both.
+fn add_kept(tree: &mut TreeBuilder, theirs: KeptCalls) {
+    let mut kept = mem::take(&mut tree.kept);
     // Of more than any one part kept, nobody knows whether they are the slowest.
-    let settings = [ours.per_row, theirs.per_row].into_iter();
-    ours.per_row = settings.filter(|&calls| calls > 0).min().unwrap_or(0);
-    ours.slowest.extend(theirs.slowest);
-    ours.open.extend(theirs.open);
-    keep_longest(&mut ours.slowest, ours.per_row, |tree| tree.root().row);
-    keep_longest(&mut ours.open, limit::OLDEST_OPEN_CALLS, |_| 0);
-}
+    let settings = [kept.per_row, theirs.per_row].into_iter();
+    kept.per_row = settings.filter(|&calls| calls > 0).min().unwrap_or(0);
+    // Keys settle a tie, since the rows' indices depend on the order of the parts.
+    let longest_first = |a: &CallTree, b: &CallTree| {
+        let rank = |calls: &CallTree| (Reverse(calls.root().latency), calls.root().start);
+        let key = |call: &CallNode| tree.key(call.row);
+        (rank(a).cmp(&rank(b)))
+            .then_with(|| a.calls.iter().map(key).cmp(b.calls.iter().map(key)))
+            .then_with(|| a.cmp(b))
+    };
+    kept.open.extend(theirs.open);
+    kept.open.sort_by(longest_first);
+    kept.open.truncate(limit::OLDEST_OPEN_CALLS);
 
-/// Keeps the `most` longest trees of each group, and any that tie with the last of these.
-fn keep_longest(trees: &mut Vec<CallTree>, most: usize, group: impl Fn(&CallTree) -> usize) {
-    trees.sort_by_key(|tree| (group(tree), Reverse(tree.root().latency)));
-    let floors: HashMap<usize, u64> = (trees.chunk_by(|a, b| group(a) == group(b)))
-        .filter_map(|trees| trees.iter().take(most).next_back())
-        .map(|last| (group(last), last.root().latency))
-        .collect();
-    trees.retain(|tree| {
-        (floors.get(&group(tree))).is_some_and(|&floor| tree.root().latency >= floor)
-    });
-}
-
-fn apply_limits(kept: &mut KeptCalls) {
+    kept.slowest.extend(theirs.slowest);
+    (kept.slowest)
+        .sort_by(|a, b| (a.root().row.cmp(&b.root().row)).then_with(|| longest_first(a, b)));
     let (mut row, mut rank) = (None, 0);
-    kept.slowest.retain(|tree| {
-        let is_same_row = row.replace(tree.root().row) == Some(tree.root().row);
+    kept.slowest.retain(|calls| {
+        let is_same_row = row.replace(calls.root().row) == Some(calls.root().row);
         rank = if is_same_row { rank + 1 } else { 0 };
         rank < kept.per_row
     });
-    let age = |tree: &CallTree| Reverse(tree.root().latency);
-    (kept.open).sort_by(|a, b| age(a).cmp(&age(b)).then_with(|| a.cmp(b)));
-    kept.open.truncate(limit::OLDEST_OPEN_CALLS);
-    kept.shrink_to_budget();
+    kept.shrink_to(KEPT_BYTES_UNDER_WAY);
+    tree.kept = kept;
 }
 
 fn merge_runs(a: &Run, b: &Run) -> Run {

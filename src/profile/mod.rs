@@ -32,6 +32,8 @@ pub(crate) use histogram::Histogram;
 pub(crate) use kept::{CallNode, CallState, CallTree, FieldValue, KeptCalls};
 pub(crate) use key::Labels;
 pub use key::{Location, RowKey, RowKind};
+#[cfg(feature = "cli")]
+pub(crate) use merge::Merger;
 #[cfg(feature = "export")]
 pub(crate) use names::{number_lookalikes, tell_apart};
 pub(crate) use outcome::{Outcome, Outcomes};

@@ -4,7 +4,7 @@ use std::{collections::HashMap, mem, sync::Arc};
 
 use super::{
     Contents, Figures, KeptCalls, Nanos, Node, Profile, Row, RowKey, Run, Split, figures::least,
-    names, outcome,
+    limit, names, outcome,
 };
 
 /// Rows are known by their index here, in which a parent comes before its children.
@@ -150,11 +150,17 @@ impl TreeBuilder {
     }
 
     pub(crate) fn finish(self, run: Run) -> Profile {
-        self.finish_with(run, |_| {})
+        Profile(Arc::new(self.into_contents(run)))
     }
 
-    /// `choose` gets the kept calls in order, and with their final rows.
-    pub(crate) fn finish_with(mut self, run: Run, choose: impl FnOnce(&mut KeptCalls)) -> Profile {
+    /// As [`TreeBuilder::finish`], with no more kept calls than their budget has room for.
+    pub(crate) fn finish_within_budget(self, run: Run) -> Profile {
+        let mut contents = self.into_contents(run);
+        contents.kept.shrink_to(limit::KEPT_BYTES);
+        Profile(Arc::new(contents))
+    }
+
+    fn into_contents(mut self, run: Run) -> Contents {
         let top = self.len();
         let mut children = vec![Vec::new(); top + 1];
         for (row, draft) in self.drafts.iter().enumerate().filter(|(_, d)| d.kept) {
@@ -191,8 +197,7 @@ impl TreeBuilder {
         }
         let mut kept = self.kept;
         kept.renumber(|row| indices[row]);
-        choose(&mut kept);
-        Profile(Arc::new(Contents { run, nodes, kept }))
+        Contents { run, nodes, kept }
     }
 
     /// Puts `siblings` on the stack so that the first to be entered comes off first.

@@ -258,5 +258,5 @@ fn assemble(rows: Vec<RowInfo>, figures: Vec<Figures>, kept: KeptCalls, run: Run
     tree.drop_idle_rows();
     tree.untie_first_entries();
     // A call takes more room in a profile than in the recorder.
-    tree.finish_with(run, profile::KeptCalls::shrink_to_budget)
+    tree.finish_within_budget(run)
 }

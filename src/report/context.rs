@@ -128,7 +128,7 @@ impl Report {
 
     /// The names from the top level down to `row`, for a title. It is not yet escaped.
     pub(crate) fn path(&self, row: Row) -> String {
-        let upwards = [row].into_iter().chain(row.ancestors()).take(PATH_LEVELS);
+        let upwards = row.upwards().take(PATH_LEVELS);
         let mut names: Vec<_> = upwards.map(|row| self.name(row)).collect();
         if row.depth() >= PATH_LEVELS {
             names.push(format!("({} above)", row.depth() + 1 - PATH_LEVELS).into());

@@ -55,7 +55,7 @@ pub(crate) fn capturable<'a>(
 ) -> Vec<Note> {
     let (mut met, mut named, mut spans) = (HashSet::new(), HashSet::new(), Vec::new());
     for row in rows {
-        let upwards = [row].into_iter().chain(row.ancestors());
+        let upwards = row.upwards();
         let new: Vec<Row> = upwards.take_while(|row| met.insert(row.index())).collect();
         for row in new.into_iter().rev().filter(|row| named.insert(row.name())) {
             // A label is in the row's name already.

@@ -67,6 +67,20 @@ fn a_merge_keeps_as_many_a_row_as_it_can_vouch_for() {
 }
 
 #[test]
+fn calls_that_differ_only_in_their_rows_tie_alike_in_any_order() {
+    let runs = [0, 1, 2].map(|n| {
+        profile_of("field=n,slowest=1", |stage| {
+            info_span!("request").in_scope(|| stage.spend(&info_span!("child", n), 5));
+        })
+    });
+    let forwards = Profile::merge_all(&runs).unwrap();
+    assert_eq!(
+        json_of(&forwards),
+        json_of(&Profile::merge_all(runs.iter().rev()).unwrap())
+    );
+}
+
+#[test]
 fn a_merge_has_the_oldest_open_calls() {
     let merged = Profile::merge_all(vec![explained(); 4]).unwrap();
     let open = json_of(&merged)["kept"]["open"].take();

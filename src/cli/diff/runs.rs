@@ -131,7 +131,7 @@ impl Runs {
                 endings.add(is_new, &whole, source);
                 let run = scope.of(&whole);
                 side.add(&run, &mut paths, metric);
-                union.add(run, source)?;
+                union.add(&run, source)?;
             }
             overlaps.push(overlap);
             Ok(side)
@@ -143,7 +143,7 @@ impl Runs {
         drop(progress);
         scope.check(endings.outline())?;
         overlaps.into_iter().for_each(Overlap::warn);
-        let union = union.0.ok_or_else(|| Failure::new("no run was given"))?;
+        let union = union.finish()?;
         Ok(Self {
             metric,
             view: scope.view(),

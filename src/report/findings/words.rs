@@ -35,7 +35,7 @@ impl Words {
     /// The path to `row` from its ancestor at `depth`.
     pub(super) fn path_from(self, depth: usize, row: Row) -> String {
         let steps = row.depth() + 1 - depth;
-        let mut upwards = [row].into_iter().chain(row.ancestors()).take(steps);
+        let mut upwards = row.upwards().take(steps);
         let last = if steps > MOST_STEPS { 2 } else { steps };
         let mut names: Vec<_> = (upwards.by_ref().take(last).map(|row| self.name(row))).collect();
         if let Some(first) = upwards.last() {
