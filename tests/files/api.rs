@@ -1,10 +1,20 @@
 //! What users would otherwise write by hand.
 
-use std::{path::Path, time::Duration};
+use std::{fmt::Debug, hash::Hash, panic::UnwindSafe, path::Path, time::Duration};
 
-use tracing_timetree::{ErrorKind, Format, Profile};
+use tracing_timetree::{
+    Call, Column, ErrorKind, Finding, FindingKind, Format, Profile, Sort, TimingFilter, View,
+};
 
 use crate::support::*;
+
+/// The traits that these types promise.
+const _: fn() = || {
+    fn plain<T: Clone + Debug + Send + Sync + Unpin + UnwindSafe>() {}
+    fn choice<T: Copy + Eq + Hash + Debug + Send + Sync>() {}
+    plain::<(Call, Finding, TimingFilter)>();
+    choice::<(ErrorKind, FindingKind, Column, Sort, View)>();
+};
 
 #[test]
 fn a_row_knows_its_place() {

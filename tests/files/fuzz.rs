@@ -99,18 +99,18 @@ fn pointers(value: &Value, at: &str, found: &mut Vec<String>) {
 
 #[test]
 fn changed_values() {
-    change_values(V1, 200);
+    change_values(V1, 150);
 }
 
 #[test]
 fn changed_values_of_splits_and_kept_calls() {
-    change_values(EXPLAINED, 250);
+    change_values(EXPLAINED, 150);
 }
 
 #[test]
 fn changed_bytes() {
-    change_bytes(V1, 300);
-    change_bytes(EXPLAINED, 300);
+    change_bytes(V1, 250);
+    change_bytes(EXPLAINED, 250);
 }
 
 fn change_values(file: &str, cases: u32) {

@@ -186,6 +186,5 @@ fn full_trees_at_20_000_rows_add_no_more_than_the_budget_to_the_file() {
     assert_eq!(profile.rows().len(), 20_000);
     let saved = text(&profile, Format::Json);
     let kept = saved.len() - saved.find(r#""kept":"#).unwrap();
-    println!("{kept} of {} bytes", saved.len());
     assert!((BUDGET / 4..BUDGET).contains(&kept), "{kept}");
 }
