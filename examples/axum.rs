@@ -1,15 +1,23 @@
 //! Profiles a web server while it runs: a row per route, a live page, and metrics for Prometheus.
+//! The slowest calls carry their request's id, as the log does, and each status has a line.
 //!
 //! ```sh
 //! cargo run --release --example axum --features export,signals
-//! curl localhost:3000/users/7 localhost:3000/primes/100000
+//! curl localhost:3000/users/7 localhost:3000/users/7000 localhost:3000/primes/100000
 //! ```
 //!
 //! Then open <http://localhost:3000/timetree#refresh=5>, which renews itself every five seconds, or
 //! fetch `/metrics`. SIGUSR1 prints the table so far, and Ctrl-C or SIGTERM ends the server with the
 //! final one. `PORT` sets the port; 0 takes a free one.
 
-use std::{env, error::Error, io, net::Ipv4Addr, time::Duration};
+use std::{
+    env,
+    error::Error,
+    io,
+    net::Ipv4Addr,
+    sync::atomic::{AtomicU64, Ordering},
+    time::Duration,
+};
 
 use axum::{
     Router,
@@ -20,23 +28,36 @@ use axum::{
 };
 use tokio::{net::TcpListener, task::spawn_blocking};
 use tower_http::trace::TraceLayer;
-use tracing::{Span, info_span, instrument};
+use tracing::{Span, field::Empty, info_span, instrument};
+use tracing_subscriber::{filter::LevelFilter, fmt, prelude::*};
 use tracing_timetree::{Format, Handle};
 
 const LARGEST_SIEVE: usize = 10_000_000;
+const USERS: u64 = 1_000;
 
 #[tokio::main]
 pub async fn main() -> Result<(), Box<dyn Error>> {
-    let timing = tracing_timetree::builder().with_span_field("route", "request");
+    let timing = tracing_timetree::builder()
+        .with_span_field("route", "request")
+        .with_settings("capture=id@request,outcome=status@request")?;
     // SIGINT and SIGTERM stay ours: `main` returns after a graceful shutdown, and the report follows.
     #[cfg(unix)]
     let timing = timing.with_signals(tracing_timetree::Signals::Usr1);
-    let handle = timing.with_env().init();
+    let timing = timing.with_env().layer();
+    let handle = timing.handle();
+    tracing_subscriber::registry()
+        .with(fmt::layer().with_filter(LevelFilter::INFO))
+        .with(timing.with_filter(tracing_timetree::filter(LevelFilter::INFO)))
+        .init();
 
     let app = Router::new()
         .route("/users/{id}", get(user))
         .route("/primes/{below}", get(primes))
-        .layer(TraceLayer::new_for_http().make_span_with(request_span))
+        .layer(
+            TraceLayer::new_for_http()
+                .make_span_with(request_span)
+                .on_response(record_status),
+        )
         // These come after the layer, so that looking at the profile adds nothing to it.
         .route("/timetree", get(page))
         .route("/metrics", get(metrics))
@@ -52,22 +73,32 @@ pub async fn main() -> Result<(), Box<dyn Error>> {
 
 /// The route's pattern, not the path that was asked for, so that no client can add rows.
 fn request_span(request: &Request) -> Span {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(1);
     let matched = request.extensions().get::<MatchedPath>();
     info_span!(
         "request",
-        route = matched.map_or("none", MatchedPath::as_str)
+        route = matched.map_or("none", MatchedPath::as_str),
+        id = NEXT_ID.fetch_add(1, Ordering::Relaxed),
+        status = Empty,
     )
 }
 
-async fn user(Path(id): Path<u64>) -> String {
-    format!("{}\n", query_name(id).await)
+fn record_status(response: &Response, _latency: Duration, request: &Span) {
+    request.record("status", response.status().as_u16());
 }
 
-/// Stands in for a database: its row is nearly all Waiting.
-#[instrument(skip_all)]
-async fn query_name(id: u64) -> String {
+async fn user(Path(id): Path<u64>) -> Result<String, StatusCode> {
+    let name = query_name(id).await.map_err(|_| StatusCode::NOT_FOUND)?;
+    Ok(format!("{name}\n"))
+}
+
+/// Stands in for a database: its row is nearly all Waiting. `err` logs a failure, and so counts it.
+#[instrument(skip_all, err)]
+async fn query_name(id: u64) -> Result<String, &'static str> {
     tokio::time::sleep(Duration::from_millis(2 + id % 8)).await;
-    format!("user {id}")
+    (id < USERS)
+        .then(|| format!("user {id}"))
+        .ok_or("no such user")
 }
 
 async fn primes(Path(below): Path<usize>) -> Result<String, StatusCode> {

@@ -49,7 +49,7 @@ pub(crate) fn is_set_aside(row: Row) -> bool {
 }
 
 /// For how long anything waited for the row: its parent, or whoever made the calls that have none.
-pub(super) fn awaited_for(row: Row) -> Nanos {
+pub(crate) fn awaited_for(row: Row) -> Nanos {
     let split = row.figures().split;
     match row.parent() {
         Some(parent) if parent.figures().split.awaited > 0 => split.critical,

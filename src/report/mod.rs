@@ -21,7 +21,7 @@ pub(crate) mod select;
 mod setters;
 mod spans;
 mod subline;
-mod value;
+pub(crate) mod value;
 mod view;
 pub(crate) mod waterfall;
 pub(crate) mod workload;

@@ -56,7 +56,7 @@ impl Basis {
 }
 
 /// `value` times `part` over `whole`, or zero without a whole. The product may not fit an integer.
-pub(super) fn scaled(value: Nanos, part: Nanos, whole: Nanos) -> Nanos {
+pub(crate) fn scaled(value: Nanos, part: Nanos, whole: Nanos) -> Nanos {
     match value.checked_mul(part) {
         _ if whole == 0 => 0,
         Some(product) => product / whole,

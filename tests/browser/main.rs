@@ -7,6 +7,7 @@ mod common;
 #[cfg(feature = "cli")]
 mod comparisons;
 mod profiles;
+mod service;
 
 use std::{fs, path::Path, process::Command};
 
@@ -20,8 +21,11 @@ fn save(profile: &Profile, name: &str, directory: &Path) {
         ("folded", "rows=all"),
         ("unfolded", "rows=all,recursion=keep"),
         ("flat", "rows=all,view=flat"),
+        ("slowest", "rows=all,view=slowest,focus=request"),
     ];
-    for (view, settings) in tables {
+    // No test reads the text of the largest, which is slow to make.
+    for (view, settings) in tables.iter().filter(|_| profile.rows().len() < 100) {
+        let settings = format!("{settings},width=500");
         let table = profile.display(&settings.parse().unwrap()).to_string();
         fs::write(directory.join(format!("{name}.{view}.txt")), table).unwrap();
     }

@@ -15,15 +15,16 @@ pageTest("opens on the row to look at, and says why", "build", async (page) => {
   assert.equal((await figures(page.locator("header"))).Total, "1.000 s");
 });
 
-pageTest("has the figures of the text table in every view", "build", async (page) => {
-  await button(page, "Expand all").click();
-  await assertSameAsText(page, "build.folded.txt");
-  await page.getByRole("switch").uncheck();
-  await button(page, "Expand all").click();
-  await assertSameAsText(page, "build.unfolded.txt");
-  await button(page, "Flat").click();
-  await assertSameAsText(page, "build.flat.txt");
-});
+for (const name of ["build", "explained", "service"]) {
+  pageTest(`has the figures of the text table in every view: ${name}`, name, async (page) => {
+    await button(page, "Expand all").click();
+    await assertSameAsText(page, `${name}.folded.txt`);
+    await press(page, "r");
+    await assertSameAsText(page, `${name}.unfolded.txt`);
+    await button(page, "Flat").click();
+    await assertSameAsText(page, `${name}.flat.txt`);
+  });
+}
 
 pageTest("expands, collapses and selects by mouse", "build", async (page) => {
   await row(page, "check").locator(".twisty").click();
@@ -177,6 +178,9 @@ pageTest("details the selected row", "build", async (page) => {
 pageTest("shows CPU time and memory where they were recorded", "measured", async (page) => {
   assert.deepEqual((await headings(page)).slice(-1), ["Bytes"]);
   assert.equal((await figures(section(page, "Memory"))).Bytes, "4.000 KiB");
+  assert.deepEqual(await page.locator("#measures button").allTextContents(), ["Time", "Latency", "CPU", "Bytes"]);
+  await button(page.locator("#measures"), "Bytes").click();
+  assert.deepEqual(await frameLabels(page), ["allocate", "4.000 KiB"]);
   assert.match((await figures(section(page, "CPU")))["Self CPU"], /^[\d.]+ [nµm]?s$/);
 });
 
@@ -200,7 +204,7 @@ for (const name of ["build", "hostile"]) {
   pageTest(`fits a narrow window: ${name}`, name, async (page) => {
     await page.setViewportSize({ width: 390, height: 800 });
     await settle(page);
-    assert.deepEqual(await headings(page), ["Location", "Time", "Self"]);
+    assert.deepEqual((await headings(page)).slice(0, 3), ["Location", "Time", "Self"]);
     await press(page, "End");
     const overflowing = await page.locator("html, #table, #details, #head button, .row > :not(.location)").evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).length);
     assert.equal(overflowing, 0);
@@ -232,6 +236,9 @@ pageTest("keeps hostile names as text", "hostile", async (page) => {
   assert.equal(await selected(page), `open{file=${label}}`);
   assert.equal(await frameAt(page, 0.01, 0), `open{file=${label}}`);
   assert.equal((await lines(section(page, "Threads")))[1][0], `${label} #1`);
+  assert.equal((await lines(section(page, "How calls ended")))[1][0], `(id=${label})`);
+  await section(page, "Slowest calls").getByRole("button").click();
+  assert.equal(await page.locator("#call-caption").textContent(), `id=${label}; at 0 ns on ${label} #1`);
   await page.getByRole("searchbox").fill("<img");
   assert.equal(await page.locator("#rows mark").textContent(), "<img");
   assert.equal(await page.locator("img").count(), 0);
@@ -290,4 +297,7 @@ pageTest("works with 20,000 rows", "large", async (page, context) => {
   assert.equal(await page.locator("#matches").textContent(), "100 found");
   await button(page, "Zoom to selection").click();
   assert.equal(await frameAt(page, 0.9, 1), "pass{file=123}");
+  await page.locator("#details nav button").click();
+  await press(page, "s");
+  assert.equal(await page.locator("#steps .track").count(), 200);
 });

@@ -103,6 +103,8 @@ pageTest("every row has an address of its own, whatever its name", "hostile", as
 pageTest("a damaged address stays text, and gives what it can", "build", async (page) => {
   assert.equal(await selected(page), "check");
   assert.equal(await page.locator(".why").textContent(), "The row that the address names is not in this report.");
+  assert.ok(await page.getByText("This call is not among those kept.").isVisible());
+  await press(page, "Escape");
   assert.equal(await frameAt(page, 0.3, 1), "check");
   await page.evaluate(() => new Promise((resolve) => {
     addEventListener("hashchange", () => resolve());
@@ -146,4 +148,22 @@ pageTest("a live page renews its figures and keeps the place", "empty", async (p
   await page.setViewportSize({ width: 1700, height: 1000 });
   await settle(page);
   assert.deepEqual(await placeOn(page), { ...place, rows: ["start", ...place.rows] });
+});
+
+pageTest("a live page keeps a waterfall while its call is kept, and says when it is gone", "empty", async (page, context) => {
+  const site = await serve(context, "service");
+  await open(page, `${site.url}#row=request`);
+  await press(page, "s");
+  const slowest = await address(page);
+  await press(page, "s", "s", "s", "s");
+  const fifth = await address(page);
+
+  site.name = "service-later";
+  await open(page, slowest);
+  assert.match(await page.locator("#call-caption").textContent(), /^id=7;/);
+  assert.match(await page.locator(".kept").first().textContent(), /^id=33;/);
+  await open(page, fifth);
+  assert.ok(await page.getByText("This call is not among those kept.").isVisible());
+  await button(page, "Back to the flame graph").click();
+  assert.equal(await frameAt(page, 0.5, 0), "request");
 });

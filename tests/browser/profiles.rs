@@ -1,11 +1,14 @@
 //! The profiles behind the pages, recorded on a scripted clock. Times are milliseconds.
 
-use std::{alloc::System, hint::black_box};
+use std::{alloc::System, env, hint::black_box};
 
 use tracing::{Span, info_span};
 use tracing_timetree::{CountingAllocator, Profile};
 
-use crate::common::{self, Front, Stage, profile_of};
+use crate::{
+    common::{self, Front, Stage, profile_of},
+    service,
+};
 
 #[global_allocator]
 static ALLOCATOR: CountingAllocator = CountingAllocator::new(System);
@@ -14,9 +17,15 @@ const HOSTILE: &str = "</script><img src=x onerror=alert(1)>";
 
 pub fn all() -> Vec<(&'static str, Profile)> {
     vec![
-        ("build", build()),
-        ("merged", build().merge(&build()).unwrap()),
+        ("build", build("explain=off")),
+        ("explained", build("explain=on")),
+        (
+            "merged",
+            build("explain=on").merge(&build("explain=on")).unwrap(),
+        ),
         ("later", later()),
+        ("service", service::profile(20)),
+        ("service-later", service::profile(40)),
         ("measured", measured()),
         ("hostile", hostile()),
         ("alike", alike()),
@@ -32,8 +41,8 @@ pub fn all() -> Vec<(&'static str, Profile)> {
 // backend-1:                                    |--- emit ---|
 // backend-2:                                    |--------- emit ---------|
 //             0    50       200                 500        600            920     1,000
-fn build() -> Profile {
-    let stage = &Stage::new(Front::Subscriber, "field=file");
+fn build(explain: &str) -> Profile {
+    let stage = &Stage::new(Front::Subscriber, &format!("field=file,{explain}"));
     stage.run(|| {
         info_span!("build").in_scope(|| {
             parse(stage, "a.ml", 10);
@@ -60,11 +69,12 @@ fn parse(stage: &Stage, file: &str, size: u64) {
 fn check(stage: &Stage) {
     let _check = info_span!("check").entered();
     stage.pass(20);
-    let _infer = info_span!("infer").entered();
+    let infer = || info_span!("infer");
+    let _infer = infer().entered();
     stage.pass(100);
     let _unify = info_span!("unify").entered();
     stage.pass(50);
-    stage.spend(&info_span!("infer"), 130);
+    stage.spend(&infer(), 130);
 }
 
 fn codegen(stage: &Stage) {
@@ -93,12 +103,12 @@ fn upload(stage: &Stage) {
 /// As `build`, but with a row before all others and another one costliest.
 fn later() -> Profile {
     let start = profile_of("", |stage| stage.spend(&info_span!("start"), 5_000));
-    start.merge(&build()).unwrap()
+    start.merge(&build("explain=off")).unwrap()
 }
 
 fn measured() -> Profile {
     profile_of("cpu", |stage| {
-        let _allocate = info_span!("allocate").entered();
+        let _allocate = info_span!("allocate", size = 4096).entered();
         black_box(vec![0u8; 4096]);
         stage.pass(1);
     })
@@ -115,9 +125,9 @@ fn hostile() -> Profile {
         "a/b&c=d#e%f",
         &long,
     ];
-    profile_of("field=file", |stage| {
+    profile_of("field=file,capture=id,outcome=id", |stage| {
         stage.on_thread(HOSTILE, || {
-            let _open = info_span!("open", file = %HOSTILE).entered();
+            let _open = info_span!("open", file = %HOSTILE, id = %HOSTILE).entered();
             stage.pass(90);
         });
         let _outer = info_span!("<b>__proto__</b>").entered();
@@ -160,14 +170,16 @@ fn deep() -> Profile {
     })
 }
 
-/// 100 units, each with 199 passes of several calls.
+/// 100 units of 199 passes. Five calls of each fill the budget for kept calls, but their page takes
+/// a debug build half a minute to write.
 fn large() -> Profile {
-    profile_of("field=file", |stage| {
-        for unit in 0..100u64 {
-            let _unit = info_span!("unit", file = unit).entered();
+    let calls = env::var_os("TIMETREE_FULL_PAGE").map_or(1, |_| 5);
+    profile_of("field=file,capture=id", |stage| {
+        for (unit, id) in (0..100u64).flat_map(|unit| (1..=calls).map(move |id| (unit, id))) {
+            let _unit = info_span!("unit", file = unit, id).entered();
             stage.pass(unit);
-            for (pass, call) in (0..199).flat_map(|pass| (1..=3).map(move |call| (pass, call))) {
-                stage.spend(&info_span!("pass", file = pass), (unit + pass) * call);
+            for pass in 0..199 {
+                stage.spend(&info_span!("pass", file = pass), (unit + pass) * id);
             }
         }
     })

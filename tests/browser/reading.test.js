@@ -13,7 +13,7 @@ for (const width of [390, 1024, 1280, 1440]) {
 }
 
 pageTest("explains every column, and Waiting unasked", "build", async (page) => {
-  assert.match(await page.locator("#notes").textContent(), /Waiting: Time between entries/);
+  assert.match(await page.locator("#notes").textContent(), /Waiting: between a call's entries/);
   await button(page, "Waiting").hover();
   assert.match(await page.getByRole("tooltip").textContent(), /Time between entries/);
   const titles = (await headings(page)).slice(1);

@@ -10,7 +10,7 @@ import { chromium, firefox } from "playwright-core";
 const directory = process.env.TIMETREE_PAGES;
 assert.ok(directory, "these tests are started by main.rs: run .ci/browser");
 
-const program = process.env.TIMETREE_BROWSER ?? "chromium";
+const program = process.env.TIMETREE_BROWSER ?? "chromium-headless-shell";
 const executablePath = process.env.PATH.split(path.delimiter)
   .map((entry) => path.join(entry, program))
   .find(existsSync);
@@ -76,7 +76,7 @@ export async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
 }
 
-export const names = (page) => page.locator("#rows .name").allTextContents();
+export const names = (page) => page.locator("#rows .row:not(.subline) .name").allTextContents();
 export const headings = (page) => page.getByRole("treegrid").getByRole("columnheader").allTextContents();
 export const row = (page, name) => page.locator("#rows .row", { has: page.getByText(name, { exact: true }) }).first();
 export const section = (page, name) => page.locator("#details").getByRole("region", { name, exact: true });
@@ -154,15 +154,16 @@ export const frameLabels = (page) =>
 
 const ONLY_IN_DETAILS = ["Latency", "Allocs", "Net", "Peak"];
 
+/** The lines of a text report that main.rs wrote. */
+export const textLines = (file) => readFileSync(path.join(directory, file), "utf8").split("\n");
+
+/** The cells of those `lines` that belong to a table. */
+export const textCells = (lines) => lines.filter((line) => line.endsWith("|")).map((line) => line.split("|").slice(0, -1));
+
 /** Asserts that the table has the rows, indentation, marks and figures of the text table `file`. */
 export async function assertSameAsText(page, file) {
-  const [head, ...body] = readFileSync(path.join(directory, file), "utf8")
-    .split("\n")
-    .filter((line) => line.endsWith("|"))
-    .map((line) => line.split("|").slice(0, -1));
-  const expected = body
-    .filter(([name]) => name.trim() !== "per entry")
-    .map(([name, ...cells]) => [name.replace(/^ *\d+ {2}/, "").trimEnd(), ...cells.map((cell) => cell.trim())]);
+  const [head, ...body] = textCells(textLines(file));
+  const expected = body.map(([name, ...cells]) => [(file.endsWith(".flat.txt") ? name.slice(5) : name).trimEnd(), ...cells.map((cell) => cell.trim())]);
   const shown = await page.locator("#rows .row").evaluateAll((rows) =>
     rows.map((line) => {
       const words = [...line.querySelectorAll(".name, .mark")].map((part) => part.textContent);

@@ -71,3 +71,16 @@ fn a_regression_fails_and_noise_does_not() {
     assert_eq!(page.0["advice"][0]["pointers"][0]["row"], 1);
     assert_eq!(page.0["folded"]["opening"]["row"], 1);
 }
+
+#[test]
+fn the_page_tells_of_changed_calls_also_in_the_flat_view() {
+    let old = run(&[("fewer", 10), ("fewer", 10), ("same", 5)]);
+    let new = run(&[("fewer", 20), ("same", 5)]);
+    let html = Workspace::with_pair(&old, &new)
+        .run("diff old.json new.json --format html --view flat")
+        .printed(0);
+    let page = Page::of(&html);
+    assert_eq!(page.0["folded"]["title"], "Flat profile");
+    let calls = ["fewer", "same"].map(|name| page.cell(name, "Calls"));
+    assert_eq!(calls, ["2 to 1", ""]);
+}

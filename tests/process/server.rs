@@ -14,6 +14,7 @@ mod example;
 
 cases! {
     the_final_calls_equal_the_requests_sent,
+    a_failed_request_has_one_id_in_the_log_and_the_profile,
 }
 
 const CLIENTS: u64 = 4;
@@ -101,6 +102,32 @@ fn the_final_calls_equal_the_requests_sent() -> Case {
         ] {
             let calls = saved.get(path).map(|row| (row.calls(), row.running()));
             assert_eq!(calls, Some((per_route, 0)), "{path:?}\n{saved}");
+        }
+    })
+}
+
+fn a_failed_request_has_one_id_in_the_log_and_the_profile() -> Case {
+    let program = |_| example::main().unwrap();
+    Case::new(ONCE, program, |launch| {
+        let launch = launch.env("PORT", "0").env("TIMETREE_OUT", "run.json");
+        let server = launch.env("NO_COLOR", "1").start();
+        let address = address_of(&server);
+        get(address, "/users/7", 200);
+        get(address, "/users/7000", 404);
+        server.until(|_| finished_requests(address) == 2);
+        server.signal(libc::SIGTERM);
+
+        let traces = server.wait().with_code(0);
+        let log = traces.stdout();
+        assert!(log.contains("id=2}:query_name"), "{log}");
+        let saved = tracing_timetree::Profile::read(traces.text("run.json").as_bytes()).unwrap();
+        let query = saved.get(&["request{route=/users/{id}}", "query_name"]);
+        let failed = query.unwrap().slowest().filter(|call| call.failed());
+        let fields: Vec<_> = failed.flat_map(|call| call.fields()).collect();
+        assert_eq!(fields, [("id", "2")]);
+        let table = saved.to_string();
+        for line in ["(status=200)", "(status=404)", "(failed)"] {
+            assert!(table.contains(line), "{table}");
         }
     })
 }

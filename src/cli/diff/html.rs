@@ -36,6 +36,7 @@ pub(super) fn write(
             mark: entry.mark,
             verdict: verdict(change, entry),
             fails: entry.fails,
+            calls: entry.calls.clone(),
             metric: compared(change.metric, entry),
             self_time: compared(own, &own_entry),
             held: [change.held.old, change.held.new],
@@ -45,6 +46,7 @@ pub(super) fn write(
     });
     let page = html::Comparison {
         title: report.title.clone(),
+        view: report.view,
         facts: (report.totals.iter())
             .map(|total| (total.name.clone(), in_words(total)))
             .collect(),

@@ -5,24 +5,33 @@ use std::cmp::Ordering;
 use serde::Serialize;
 
 use super::{
+    measures,
     pool::{Id, Texts},
     thousandths,
 };
 use crate::{
     profile::Profile,
-    report::{Basis, Column, Column::*, Scale, Value, View, column::Source, latency},
+    report::{
+        Basis, Column,
+        Column::*,
+        Note, Scale, Subline, Value, View,
+        column::{P99, Source},
+    },
     text::width,
 };
 
 /// Of the text tree's columns, these stand only in the pane about the selected row.
 const BESIDE_THE_TREE: &[Column] = &[SelfCpu, User, System, Allocations, NetBytes, PeakBytes];
-const UNUSUAL: &[Column] = &[Waiting];
 /// The pane about the selected row has these, whether or not the table does.
 const DETAILS: &[Column] = &[
     OfTotal,
     Waiting,
     Entries,
     Running,
+    Errors,
+    Critical,
+    OwnLatency,
+    OwnWaiting,
     Cpu,
     SelfCpu,
     User,
@@ -42,6 +51,8 @@ pub(super) enum Group {
     #[cfg(feature = "cli")]
     #[serde(rename = "Self")]
     Own,
+    #[serde(rename = "Critical path")]
+    Split,
     /// Shown with the latency chart.
     Latency,
     #[serde(rename = "CPU")]
@@ -71,6 +82,19 @@ impl Bar {
         let lengths = amounts.map(|amount| thousandths(amount, full)).collect();
         Self { tint, lengths }
     }
+
+    fn of_shares(values: &[Value]) -> Self {
+        let (tint, lengths) = (Tint::Time, values.iter().map(length_of_share).collect());
+        Self { tint, lengths }
+    }
+}
+
+/// In thousandths, and zero for anything but a share.
+pub(super) fn length_of_share(value: &Value) -> u16 {
+    match *value {
+        Value::Share { part, whole } => thousandths(part, whole),
+        _ => 0,
+    }
 }
 
 /// One figure, for every row of a view.
@@ -87,6 +111,8 @@ pub(super) struct Cells {
     longest: Id,
     /// What the table sorts by. `None` for a figure that is not in the table.
     ranks: Option<Vec<usize>>,
+    #[serde(skip)]
+    pub(super) column: Option<Column>,
     #[serde(skip)]
     pub(super) passes_the_whole: bool,
 }
@@ -112,14 +138,18 @@ impl Cells {
             longest: texts.add(longest.unwrap_or_default()),
             ranks: Some(ranks(&cells, |a, b| a.1.total_cmp(&b.1))),
             cells: cells.into_iter().map(|(text, _)| texts.add(text)).collect(),
+            column: None,
             passes_the_whole: false,
         }
     }
 
     /// The meaning of a column that only some profiles have, and that no heading could convey.
-    pub(super) fn footnote(&self) -> Option<String> {
-        let is_unusual = UNUSUAL.iter().any(|column| column.heading() == self.title);
-        is_unusual.then(|| format!("{}: {}", self.title, self.meaning))
+    pub(super) fn footnote(&self) -> Option<Note> {
+        match self.column? {
+            OfLatency => Some(Note::OF_LATENCY),
+            Waiting => Some(Note::WAITING),
+            _ => None,
+        }
     }
 
     /// Takes the figure out of the table.
@@ -141,22 +171,30 @@ pub(super) fn of(shown: &Profile, view: View, texts: &mut Texts) -> Vec<Cells> {
         *column != Sparkline && !(view == View::Tree && BESIDE_THE_TREE.contains(column))
     });
     let scale = Scale::of(shown, Basis::Time);
-    table.retain(|&column| {
-        column != OfLatency || shown.rows().any(|row| latency::tells(row, &scale))
-    });
+    let by_latency = view == View::Tree && measures::latency_tells(shown);
+    table.retain(|&column| column != OfLatency || by_latency);
     let others = DETAILS.iter().filter(|column| !table.contains(column));
     (table.iter().chain(others))
         .filter(|column| column.missing(scale.measured).is_none())
+        .filter(|column| scale.has_latency || column.definition().source != Source::Split)
         .filter_map(|&column| {
             let values: Vec<Value> = (shown.rows())
                 .map(|row| column.value(row.figures(), row.parent(), &scale))
                 .collect();
             let is_idle = values.iter().all(Value::is_nothing);
-            if is_idle && matches!(column, Waiting | Running) {
+            if is_idle && matches!(column, Waiting | Running | Errors) {
                 return None;
             }
             let is_in_table = table.contains(&column) && !(is_idle && column.is_optional());
-            let cells = cells(column, &values, texts);
+            let mut cells = cells(column, &values, by_latency, texts);
+            // How many calls failed is worth more than a narrow window's other figures.
+            if column == Calls
+                && shown
+                    .rows()
+                    .any(|row| !Subline::outcomes_of(row).is_empty())
+            {
+                cells.importance = u8::MAX;
+            }
             Some(match is_in_table {
                 true => cells,
                 false => cells.only_in(group(column)),
@@ -165,19 +203,29 @@ pub(super) fn of(shown: &Profile, view: View, texts: &mut Texts) -> Vec<Cells> {
         .collect()
 }
 
-fn cells(column: Column, values: &[Value], texts: &mut Texts) -> Cells {
-    let tint = match column {
-        Time => Some(Tint::Time),
-        SelfTime => Some(Tint::Own),
+/// Where a table is read `by_latency`, Time and Self tell little: they give up their bars, and
+/// their room goes to the percentiles.
+fn cells(column: Column, values: &[Value], by_latency: bool, texts: &mut Texts) -> Cells {
+    let amounts = || values.iter().map(Value::amount);
+    let against_largest = |tint| Bar::new(tint, amounts(), amounts().max().unwrap_or(0));
+    let bar = match (column, by_latency) {
+        (OfLatency, _) => Some(Bar::of_shares(values)),
+        (Time, false) => Some(against_largest(Tint::Time)),
+        (SelfTime, false) => Some(against_largest(Tint::Own)),
         _ => None,
     };
-    let amounts = || values.iter().map(Value::amount);
-    let importance = tint.as_ref().map_or(column.importance(), |_| u8::MAX);
+    let importance = match column {
+        _ if bar.is_some() => u8::MAX,
+        P99 if by_latency => u8::MAX,
+        OfTotal | Waiting | OfParent if by_latency => 0,
+        _ => column.importance(),
+    };
     let cells = (values.iter().map(|v| (v.to_string(), magnitude(v)))).collect();
     let meaning = column.definition().meaning;
     Cells {
         group: group(column),
-        bar: tint.map(|tint| Bar::new(tint, amounts(), amounts().max().unwrap_or(0))),
+        bar,
+        column: Some(column),
         passes_the_whole: values.iter().any(Value::is_over_the_whole),
         ..Cells::sortable(&column.heading(), meaning, importance, cells, texts)
     }
@@ -210,6 +258,7 @@ fn magnitude(value: &Value) -> f64 {
 fn group(column: Column) -> Group {
     match column.definition().source {
         Source::Clock if column.is_statistic() => Group::Latency,
+        Source::Split if column != OfLatency => Group::Split,
         Source::Clock | Source::Split | Source::Failures => Group::Summary,
         Source::Cpu | Source::SplitCpu => Group::Processor,
         Source::Memory => Group::Memory,

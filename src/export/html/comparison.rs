@@ -8,12 +8,13 @@ use std::{
 use serde::Serialize;
 
 use super::{
+    advice::{Advice, Opening},
     chart::Charts,
     columns::{Bar, Cells, Group, Tint},
     flame::{Block, Flame},
     pool::Texts,
-    report::{Advice, Report},
-    view::{Marked, Opening, Rows, View},
+    report::Report,
+    view::{Marked, Rows, View},
 };
 use crate::{
     profile::{Distribution, Nanos, Row},
@@ -24,6 +25,7 @@ use crate::{
 /// Pairs are old, then new.
 pub(crate) struct Comparison<'a> {
     pub(crate) title: String,
+    pub(crate) view: report::View,
     pub(crate) facts: Vec<(String, String)>,
     pub(crate) advice: Vec<Advice>,
     pub(crate) notes: Vec<String>,
@@ -38,6 +40,8 @@ pub(crate) struct ComparedRow<'a> {
     pub(crate) mark: Option<Mark>,
     pub(crate) verdict: Verdict,
     pub(crate) fails: bool,
+    /// Such as `1,000 to 500`, where they changed.
+    pub(crate) calls: Option<String>,
     pub(crate) metric: Compared,
     pub(crate) self_time: Compared,
     /// The time that sizes the row's frame.
@@ -119,10 +123,11 @@ impl Comparison<'_> {
         let changes = (self.rows.iter()).map(|row| (row.verdict, row.metric.strength()));
         let view = View {
             rows,
-            name_title: report::View::Tree.outline().name_heading,
+            title: View::title(self.view),
+            name_title: self.view.outline().name_heading,
             row_count: units::counted(self.rows.len() as u64, "row", "rows"),
             columns: self.columns(&mut texts),
-            marks: Marked::among(report::View::Tree, self.rows.len(), |row, mark| {
+            marks: Marked::among(self.view, self.rows.len(), |row, mark| {
                 self.rows[row].mark == Some(mark)
             }),
             flames: self.flames(&mut texts),
@@ -152,6 +157,14 @@ impl Comparison<'_> {
         let meaning = "Steady is no change, or one under 5% where noise is not judged";
         let verdicts = Cells::sortable("Verdict", meaning, u8::MAX, verdicts.collect(), texts);
         let mut columns = self.figures(|row| &row.metric, Group::Summary, texts);
+        if self.rows.iter().any(|row| row.calls.is_some()) {
+            let cell = |row: &ComparedRow| {
+                let has_changed = f64::from(u8::from(row.calls.is_some()));
+                (row.calls.clone().unwrap_or_default(), has_changed)
+            };
+            let (meaning, cells) = ("Old to new, where they changed", self.rows.iter().map(cell));
+            columns.push(Cells::sortable("Calls", meaning, 2, cells.collect(), texts));
+        }
         columns.push(verdicts);
         columns.extend(self.figures(|row| &row.self_time, Group::Own, texts));
         columns
@@ -213,6 +226,7 @@ impl Comparison<'_> {
                 own: pick(row.self_time.amounts),
                 is_detached: row.row.is_detached(),
                 label: texts.add(format!("{}{}", row.verdict.sign(), row.metric.change)),
+                waiting: None,
             };
             let blocks: Vec<Block> = self.rows.iter().map(block).collect();
             Flame::new(title, meaning, &blocks)

@@ -15,6 +15,8 @@ pub(super) struct Block {
     pub(super) is_detached: bool,
     /// What follows the name.
     pub(super) label: Id,
+    /// The part of `own` that gets a frame after the children, and its label.
+    pub(super) waiting: Option<(u128, Id)>,
 }
 
 /// A frame is as wide as its row's amount, or wider if that is what its children need: detached
@@ -27,17 +29,20 @@ pub(super) struct Flame {
     widths: Vec<u128>,
     amounts: Vec<u128>,
     labels: Vec<Id>,
+    /// The frames of own waiting: each one's row, start, width and label.
+    waits: Vec<(usize, u128, u128, Id)>,
     /// Where the last top-level frame ends.
     extent: u128,
 }
 
 impl Flame {
     pub(super) fn new(title: &'static str, meaning: &'static str, blocks: &[Block]) -> Self {
-        let mut widths: Vec<u128> = blocks.iter().map(|block| block.own).collect();
+        let mut widths = vec![0; blocks.len()];
+        let mut in_children = vec![0u128; blocks.len()];
         for (row, block) in blocks.iter().enumerate().rev() {
-            widths[row] = widths[row].max(block.amount);
+            widths[row] = in_children[row].saturating_add(block.own).max(block.amount);
             if let Some(parent) = block.parent {
-                widths[parent] = widths[parent].saturating_add(widths[row]);
+                in_children[parent] = in_children[parent].saturating_add(widths[row]);
             }
         }
 
@@ -54,7 +59,12 @@ impl Flame {
             }
             extent = extent.max(at);
         }
+        let wait = |(row, block): (usize, &Block)| {
+            let start = in_children[row].saturating_add(starts[row]);
+            (block.waiting).map(|(width, label)| (row, start, width, label))
+        };
         Self {
+            waits: blocks.iter().enumerate().filter_map(wait).collect(),
             title,
             meaning,
             starts,
@@ -85,6 +95,7 @@ mod tests {
             own,
             is_detached,
             label: 0,
+            waiting: None,
         });
         let flame = Flame::new("", "", &blocks);
         assert_eq!(flame.widths, [430, 410, 400, 4, 50]);

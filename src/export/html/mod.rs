@@ -3,23 +3,27 @@
 //! Every figure and its text is computed here and embedded as JSON. The scripts in `page/` only
 //! draw it.
 
+mod advice;
 mod chart;
 mod columns;
 #[cfg(feature = "cli")]
 mod comparison;
 mod differences;
 mod flame;
+mod kept;
 mod measures;
 mod pool;
 mod report;
+mod sublines;
 mod view;
+mod waterfall;
 
 use std::io::{self, Write};
 
 #[cfg(feature = "cli")]
 pub(crate) use self::{
+    advice::{Advice, Pointer},
     comparison::{Compared, ComparedRow, Comparison, Verdict},
-    report::{Advice, Pointer},
 };
 use crate::profile::{Nanos, Profile};
 
@@ -30,11 +34,18 @@ macro_rules! joined {
 }
 
 const TEMPLATE: &str = include_str!("page/page.html");
-const STYLE: &str = joined!("theme.css", "layout.css", "table.css", "details.css");
+const STYLE: &str = joined!(
+    "theme.css",
+    "layout.css",
+    "table.css",
+    "details.css",
+    "waterfall.css"
+);
 const SCRIPT: &str = joined!(
     "dom.js",
     "names.js",
     "tree.js",
+    "kept.js",
     "place.js",
     "address.js",
     "search.js",
@@ -45,6 +56,7 @@ const SCRIPT: &str = joined!(
     "table.js",
     "frames.js",
     "flame.js",
+    "waterfall.js",
     "chart.js",
     "details.js",
     "advice.js",

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
+    advice::Advice,
     chart::Charts,
     differences::{self, Differences},
+    kept::{self, Waterfalls},
     pool::{Id, Texts},
     view::View,
 };
@@ -33,30 +35,9 @@ pub(super) struct Report {
     pub(super) thread_differences: BTreeMap<Id, Differences>,
     #[serde(flatten)]
     pub(super) charts: Charts,
+    #[serde(flatten)]
+    pub(super) waterfalls: Waterfalls,
     pub(super) texts: Texts,
-}
-
-/// A list at the top of the page.
-#[derive(Serialize)]
-pub(crate) struct Advice {
-    pub(crate) heading: String,
-    pub(crate) pointers: Vec<Pointer>,
-}
-
-/// A sentence, and where it leads.
-#[derive(Serialize)]
-pub(crate) struct Pointer {
-    text: String,
-    /// In the folded tree.
-    row: Option<usize>,
-}
-
-impl Pointer {
-    #[cfg(feature = "cli")]
-    pub(crate) fn new(text: &str, row: Option<usize>) -> Self {
-        let text = escape(text).into_owned();
-        Self { text, row }
-    }
 }
 
 /// The calls from one row of the flat view to another.
@@ -75,13 +56,21 @@ impl Report {
         let (folded, flat) = (profile.folded(), profile.flat());
         let has_recursion = folded.rows().any(|row| row.is_recursive());
         let program = (profile.run().process.program.as_deref()).map(|name| escape(name).into());
+        let findings = folded.findings();
+        let mut advice = vec![Advice::of_findings(&findings), kept::open_calls(&folded)];
+        advice.retain(|list| !list.pointers.is_empty());
+        let mut waterfalls = Waterfalls::new(profile);
+        let mut view_of = |tree, findings| View {
+            kept: waterfalls.add(tree, &mut texts),
+            ..View::tree(tree, &flat, findings, &mut texts, &mut charts)
+        };
         Self {
             title: "Timing Results".to_owned(),
-            advice: Vec::new(),
+            advice,
             facts: facts(program.clone(), profile.run()),
             program,
-            folded: View::tree(&folded, &flat, &mut texts, &mut charts),
-            unfolded: has_recursion.then(|| View::tree(profile, &flat, &mut texts, &mut charts)),
+            folded: view_of(&folded, &findings),
+            unfolded: has_recursion.then(|| view_of(profile, &[])),
             flat: Some(View::flat(profile, &flat, &mut texts, &mut charts)),
             edges: (profile.edges(&flat).into_iter())
                 .map(|edge| Edge {
@@ -94,6 +83,7 @@ impl Report {
                 .collect(),
             thread_differences: differences::of_threads(profile.run(), &mut texts),
             charts,
+            waterfalls,
             texts,
         }
     }

@@ -1,22 +1,24 @@
 //! The rows of one view. Each figure is an array over the rows, which is far smaller than an
 //! object per row.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::HashSet};
 
 use serde::Serialize;
 
 use super::{
+    advice::Opening,
     chart::Charts,
     columns::{self, Cells},
     differences::{self, Differences},
     flame::Flame,
+    kept::Kept,
     measures,
     pool::{Id, Texts},
-    thousandths,
+    sublines, thousandths,
 };
 use crate::{
     profile::{Location, Profile, Row},
-    report::{self, Basis, Mark, Note, caveats, mark},
+    report::{self, Basis, Finding, Mark, Note, Scale, Subline, caveats, hints, mark},
     text::{Medium, escape, units},
 };
 
@@ -25,9 +27,14 @@ use crate::{
 pub(super) struct View {
     #[serde(flatten)]
     pub(super) rows: Rows,
+    pub(super) title: &'static str,
     pub(super) name_title: &'static str,
     pub(super) row_count: String,
     pub(super) columns: Vec<Cells>,
+    pub(super) sublines: Vec<sublines::Line>,
+    /// Only a tree of paths has any.
+    #[serde(flatten)]
+    pub(super) kept: Kept,
     pub(super) marks: Vec<Marked>,
     pub(super) notes: Vec<String>,
     /// Each row's span, as a row of the flat view. `(overflow)` has none.
@@ -40,27 +47,18 @@ pub(super) struct View {
     pub(super) changes: Option<Vec<(super::Verdict, u8)>>,
 }
 
-/// The row that is selected at first.
-#[derive(Default, Serialize)]
-pub(super) struct Opening {
-    pub(super) row: usize,
-    pub(super) why: String,
-}
-
-impl Opening {
-    fn of(tree: &Profile) -> Self {
-        let costliest = (tree.rows()).min_by_key(|row| Reverse(row.figures().self_time));
-        Self {
-            row: costliest.map_or(0, |row| row.index()),
-            why: "It has the most Self of all rows.".to_owned(),
+impl View {
+    pub(super) fn title(view: report::View) -> &'static str {
+        match view {
+            report::View::Flat => "Flat profile",
+            _ => "Call tree",
         }
     }
-}
 
-impl View {
     pub(super) fn tree(
         tree: &Profile,
         flat: &Profile,
+        findings: &[Finding],
         texts: &mut Texts,
         charts: &mut Charts,
     ) -> Self {
@@ -68,7 +66,7 @@ impl View {
         Self {
             row_count: units::counted(tree.rows().len() as u64, "row", "rows"),
             spans: tree.spans(flat),
-            opening: Opening::of(tree),
+            opening: Opening::of(tree, findings),
             flames: measures::flames(tree, texts),
             ..Self::of(tree, report::View::Tree, &entries, texts, charts)
         }
@@ -96,25 +94,48 @@ impl View {
         charts: &mut Charts,
     ) -> Self {
         let columns = columns::of(shown, view, texts);
+        let scale = Scale::of(shown, Basis::Time);
+        let lines_of = |row| match view {
+            report::View::Flat => Subline::outcomes_of(row),
+            _ => Subline::of(row, &scale),
+        };
+        let sublines: Vec<_> = (shown.rows())
+            .flat_map(|row| lines_of(row).into_iter().map(move |line| (row, line)))
+            .collect();
         Self {
+            sublines: (sublines.iter())
+                .map(|&(row, line)| sublines::Line::new(row, line, &columns, texts))
+                .collect(),
             rows: Rows::of(shown, texts, charts),
+            title: Self::title(view),
             name_title: view.outline().name_heading,
             marks: Marked::among(view, shown.rows().len(), |row, mark| {
                 Mark::of(shown.row(row), entries_within[row], shown.run()).any(|m| m == mark)
             }),
-            notes: notes(shown, &columns),
+            notes: notes(
+                shown,
+                &columns,
+                sublines.iter().map(|(_, line)| line.note()),
+            ),
             columns,
             ..Self::default()
         }
     }
 }
 
-fn notes(shown: &Profile, columns: &[Cells]) -> Vec<String> {
+fn notes(
+    shown: &Profile,
+    columns: &[Cells],
+    on_sublines: impl Iterator<Item = Note>,
+) -> Vec<String> {
     let is_over = columns.iter().any(|column| column.passes_the_whole);
+    let mut known = HashSet::new();
     (caveats::of(shown.run(), Medium::default()))
         .chain(is_over.then(|| Note::over_the_whole(Basis::Time)))
-        .map(Note::text)
         .chain(columns.iter().filter_map(Cells::footnote))
+        .chain(hints::outside_spans(shown, Medium::default()))
+        .chain(on_sublines.filter(|note| known.insert(note.clone())))
+        .map(Note::text)
         .collect()
 }
 

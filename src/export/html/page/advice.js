@@ -1,20 +1,22 @@
-// The lists at the top of the page, whose sentences lead to rows.
+// The lists at the top of the page, whose sentences lead to rows and calls.
 
 /** @param {Explorer} explorer */
 function connectAdvice(explorer) {
   /** @param {Pointer} pointer */
-  const item = ({ text, row }) => {
+  const item = ({ text, row, call }) => {
     if (row === null) return element("li", {}, text);
     const steps = TREES.folded.steps(row);
+    const words = call ? callWords(TREES.folded, call) : [];
     /** @param {MouseEvent} event */
     const onclick = (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
       if (hasMarkedText()) return;
-      explorer.go({ ...explorer.selecting(explorer.scene.paths.find(steps).row), isFlat: false }, { follow: true, undoable: true });
-      bringDetailsIntoView();
+      explorer.go({ ...explorer.selecting(explorer.scene.paths.find(steps).row), isFlat: false, call: words }, { follow: true, undoable: true });
+      if (call) bringWaterfallIntoView();
+      else bringDetailsIntoView();
     };
-    return element("li", {}, element("a", { href: fragmentOf({ ...START, row: steps }), draggable: false, onclick }, text));
+    return element("li", {}, element("a", { href: fragmentOf({ ...START, row: steps, call: words }), draggable: false, onclick }, text));
   };
   fill(byId("advice"), report.advice.map(({ heading, pointers }) =>
     element("div", {}, element("h2", {}, heading), element("ul", {}, pointers.map(item)))));

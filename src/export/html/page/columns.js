@@ -10,7 +10,7 @@ const METER_WIDTH = { least: 44, most: 130 };
 /** In a narrower table, a bar stands below its figure. */
 const COMPACT_WIDTH = 560;
 
-/** @typedef {Cells & { figureWidth: number }} SizedColumn */
+/** @typedef {Cells & { position: number, figureWidth: number }} SizedColumn */
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 
@@ -30,7 +30,7 @@ function figureWidth({ title, longest }) {
  */
 function fitColumns(all, width, showsAll) {
   const isCompact = width < COMPACT_WIDTH;
-  const offered = all.filter((column) => column.ranks).map((column) => ({ ...column, figureWidth: figureWidth(column) }));
+  const offered = all.flatMap((column, position) => (column.ranks ? { ...column, position, figureWidth: figureWidth(column) } : []));
   const roomy = isCompact ? LEAST_NAME_WIDTH : Math.max(ROOMY_NAME_WIDTH, width / 5);
   let meterWidth = isCompact ? 0 : METER_WIDTH.least;
   /** @param {SizedColumn} column */

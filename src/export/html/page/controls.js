@@ -37,7 +37,7 @@ function drawControls({ tree, paths, isFlat, matches, place }) {
   inputById("fold").checked = paths === TREES.folded;
   inputById("fold").disabled = !TREES.unfolded;
   byId("expand").hidden = byId("collapse").hidden = isFlat;
-  byId("table-title").textContent = isFlat ? "Flat profile" : "Call tree";
+  byId("table-title").textContent = tree.view.title;
   byId("row-count").textContent = tree.view.rowCount;
   if (inputById("search").value !== place.query) inputById("search").value = place.query;
   byId("matches").textContent = matches ? `${matches.count.toLocaleString("en")} found` : "";

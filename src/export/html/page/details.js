@@ -2,6 +2,7 @@
 
 const LONGEST_TRAIL = 5;
 const LONGEST_LIST = 8;
+const OUTCOME_FIGURES = ["Calls", "p50", "p99"];
 
 /** In a narrow window the pane stands below the table. */
 function bringDetailsIntoView() {
@@ -27,12 +28,21 @@ class Details {
   /** @param {Scene} scene */
   #draw(scene) {
     const { tree, selected: row, isLost } = scene;
-    if (this.#shown?.tree === tree && this.#shown.selected === row && this.#shown.isLost === isLost) return;
+    const shown = this.#shown;
     this.#shown = scene;
+    if (shown?.tree !== tree || shown.paths !== scene.paths || shown.selected !== row || shown.isLost !== isLost) this.#fill(scene);
+    for (const button of byId("details").querySelectorAll(".kept")) button.ariaPressed = `${button.getAttribute("data-call") === `${scene.call?.id}`}`;
+  }
+
+  /** @param {Scene} scene */
+  #fill(scene) {
+    const { tree, selected: row } = scene;
     if (byId("details").contains(document.activeElement)) byId("details").focus({ preventScroll: true });
     fill(byId("details"), [
       this.#summary(scene),
-      figureSection(tree, row, "Self"),
+      ["Self", "Critical path"].map((group) => figureSection(tree, row, group)),
+      this.#slowest(scene),
+      outcomeSection(tree, row),
       chartSections(tree, row),
       this.#calls(tree.view.spans[row] ?? null),
       threadSection(tree, row),
@@ -57,6 +67,27 @@ class Details {
       element("p.source", {}, [targets[row], locations[row]].map(text).join("\n").trim()),
       remark && element("p.why", {}, remark),
       figureList(tree, row, "Summary"));
+  }
+
+  /** @param {Scene} scene */
+  #slowest(scene) {
+    const calls = slowestCalls(scene);
+    if (calls.length === 0) return null;
+    /** @param {KeptCall} call */
+    const cellsOf = (call) => {
+      const [latency, caption, [[, , , marks]]] = waterfallOf(call);
+      const onclick = () => {
+        if (hasMarkedText()) return;
+        this.#explorer.openCall(call);
+        bringWaterfallIntoView();
+      };
+      const name = element("button.kept", { "data-call": call.id, title: text(caption), onclick }, text(caption));
+      return [[name, meter(call.nanos, calls[0].nanos)], [element("span.failed", {}, text(marks) && `${text(marks).trim()} `), text(latency)]];
+    };
+    return element("section", { "aria-label": "Slowest calls" },
+      element("h3", {}, "Slowest calls", element("span.hint", {}, "each opens its waterfall")),
+      shareTable(["Call", "Latency"], calls, cellsOf),
+      report.captureHints.map((hint) => element("p.hint", {}, hint)));
   }
 
   /** @param {number | null} span */
@@ -93,6 +124,17 @@ function chartSections({ view }, row) {
 }
 
 /** @type {(tree: Tree, row: number) => Content} */
+function outcomeSection(tree, row) {
+  const outcomes = (tree.sublines.get(row) ?? []).filter(({ kind }) => kind === "failed" || kind === "outcome");
+  if (outcomes.length === 0) return null;
+  const positions = OUTCOME_FIGURES.map((wanted) => tree.view.columns.findIndex(({ title }) => title === wanted));
+  return element("section", { "aria-label": "How calls ended" },
+    element("h3", {}, "How calls ended"),
+    shareTable(["Outcome", ...OUTCOME_FIGURES], outcomes, ({ name, kind, cells }) =>
+      [element(`span.${kind}`, { title: text(name) }, text(name)), ...positions.map((position) => text(cells[position]))]));
+}
+
+/** @type {(tree: Tree, row: number) => Content} */
 function threadSection({ view }, row) {
   if (!view.threads[row]?.length) return null;
   return element("section", { "aria-label": "Threads" },
@@ -103,7 +145,7 @@ function threadSection({ view }, row) {
 
 /** @type {(tree: Tree, row: number, group: string) => Content} */
 function figureSection(tree, row, group) {
-  if (!tree.view.columns.some((column) => column.group === group)) return null;
+  if (!tree.view.columns.some((column) => column.group === group && text(column.cells[row]))) return null;
   return element("section", { "aria-label": group }, element("h3", {}, group), figureList(tree, row, group));
 }
 

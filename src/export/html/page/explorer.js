@@ -94,7 +94,7 @@ class Explorer {
   /** @param {number} row */
   toggle(row) {
     const { tree, branches, selected } = this.scene;
-    const hidesSelection = row < selected && selected < tree.ends[row];
+    const hidesSelection = row !== selected && tree.isWithin(selected, row);
     this.go({ ...this.scene.withBranches(branches.toggled([row]).words), ...(hidesSelection ? { row: tree.steps(row) } : {}) });
   }
 
@@ -144,15 +144,37 @@ class Explorer {
     if (TREES.unfolded) this.go({ keepsRecursion }, { follow: true, undoable: true });
   }
 
+  /** @param {KeptCall} call */
+  openCall(call) {
+    this.go({ call: callWords(this.scene.paths, call) }, { undoable: true });
+  }
+
+  /** The selected row's slowest call, or the one after that on show. */
+  nextCall() {
+    const calls = slowestCalls(this.scene);
+    if (calls.length > 0) this.openCall(calls[(calls.findIndex(({ id }) => id === this.scene.call?.id) + 1) % calls.length]);
+  }
+
+  closeCall() {
+    this.go({ call: [] }, { undoable: true });
+  }
+
+  /** Clears the search, or else closes the waterfall, or else resets the zoom. */
+  retreat() {
+    if (this.scene.place.query) this.search("");
+    else if (this.scene.showsCall) this.closeCall();
+    else this.zoomTo(TOP);
+  }
+
   /** @param {Flame} flame */
   setMeasure({ title }) {
-    this.go({ measure: title.toLowerCase(), range: [] }, { undoable: true });
+    this.go({ measure: title.toLowerCase(), range: [], call: [] }, { undoable: true });
   }
 
   /** @param {number} frame With TOP, everything is shown. */
   zoomTo(frame) {
     const { paths, flame } = this.scene;
-    if (frame === TOP || flame.widths[frame] > 0) this.go({ zoom: paths.steps(frame), range: [] }, { undoable: true });
+    if (frame === TOP || flame.widths[frame] > 0) this.go({ zoom: paths.steps(frame), range: [], call: [] }, { undoable: true });
   }
 
   /**

@@ -5,7 +5,8 @@ const NARROWEST_FRAME = 0.5;
 const DRAG_THRESHOLD = 4;
 /** Turns of the wheel that are closer together are one gesture, which Back undoes as one. */
 const GESTURE_PAUSE_MS = 600;
-const TOOLTIP_FIGURES = ["Time", "% total", "Self", "Calls", "Old", "New", "Change", "Verdict"];
+const WAITING = "(waiting)";
+const TOOLTIP_FIGURES = ["Time", "% latency", "% total", "Self", "Calls", "p50", "Old", "New", "Change", "Verdict"];
 
 class FlameGraph {
   #scroller = byId("flame");
@@ -38,10 +39,13 @@ class FlameGraph {
   /** @param {boolean} follow */
   #update(follow) {
     const { paths, flame, frame, zoomed, isZoomed } = this.#explorer.scene;
-    byId("levels").style.height = `${paths.levels * FRAME_HEIGHT}px`;
+    const levels = flame.waits.reduce((most, [row]) => Math.max(most, paths.view.depths[row] + 2), paths.levels);
+    byId("levels").style.height = `${levels * FRAME_HEIGHT}px`;
     for (const button of byId("measures").children) button.ariaPressed = `${button.textContent === flame.title}`;
     const caption = zoomed === TOP ? "Zoomed" : ["Zoomed to ", paths.nameElement(zoomed)];
-    fill(byId("zoomed"), [isZoomed ? caption : "Double-click a frame to zoom"]);
+    const hasFrame = flame.widths[frame] > 0;
+    fill(byId("zoomed"), [isZoomed ? caption : hasFrame ? "Double-click a frame to zoom" : "The selected row has no part in this measure"]);
+    byId("zoom-in").toggleAttribute("disabled", !hasFrame);
     byId("zoom-out").toggleAttribute("disabled", !isZoomed);
     hideTooltip();
     if (follow && !this.#drag) {
@@ -58,12 +62,25 @@ class FlameGraph {
     return left + (offsetX / this.#canvas.clientWidth) * length;
   }
 
-  /** @param {MouseEvent} event TOP where there is none. */
+  /** @type {(event: MouseEvent) => (depth: number, start: number, width: number) => boolean} */
+  #hitTest(event) {
+    const level = Math.floor((event.offsetY + this.#scroller.scrollTop) / FRAME_HEIGHT);
+    const at = this.#pointOnAxis(event);
+    return (depth, start, width) => depth === level && start <= at && at < start + width;
+  }
+
+  /** @param {MouseEvent} event */
+  #waitAt(event) {
+    const { paths, flame } = this.#explorer.scene;
+    const isHit = this.#hitTest(event);
+    return flame.waits.find(([row, start, width]) => isHit(paths.view.depths[row] + 1, start, width));
+  }
+
+  /** @param {MouseEvent} event TOP where there is none. A row's own waiting stands for the row. */
   #frameAt(event) {
     const { paths, flame: { starts, widths } } = this.#explorer.scene;
-    const depth = Math.floor((event.offsetY + this.#scroller.scrollTop) / FRAME_HEIGHT);
-    const at = this.#pointOnAxis(event);
-    return paths.view.depths.findIndex((own, row) => own === depth && starts[row] <= at && at < starts[row] + widths[row]);
+    const isHit = this.#hitTest(event);
+    return this.#waitAt(event)?.[0] ?? paths.view.depths.findIndex((depth, row) => isHit(depth, starts[row], widths[row]));
   }
 
   /** @param {PointerEvent} event */
@@ -108,9 +125,11 @@ class FlameGraph {
     const row = this.#frameAt(event);
     this.#canvas.style.cursor = row === TOP ? "" : "pointer";
     if (row === TOP) return hideTooltip();
+    const wait = this.#waitAt(event);
+    if (wait) return showTooltip(event, WAITING, `${paths.name(row)} waits for ${text(wait[3])} of its latency in no child span.`);
     const figures = paths.view.columns
-      .filter(({ title, group }) => title === flame.title || (group === "Summary" && TOOLTIP_FIGURES.includes(title)))
-      .filter(({ group, cells }) => group !== "Self" && text(cells[row]))
+      .filter(({ title }) => title === flame.title || TOOLTIP_FIGURES.includes(title))
+      .filter(({ group, cells }) => group !== "Self" && !["", "N/A"].includes(text(cells[row])))
       .map(({ title, cells }) => `${title} ${text(cells[row])}`);
     const widened = flame.widths[row] > flame.amounts[row] ? ["The pale part makes room for the frames beneath it."] : [];
     showTooltip(event, paths.name(row), figures.join(" · "), ...widened);
@@ -146,6 +165,13 @@ class FlameGraph {
         lastSliver[depth] = Math.floor(box.left);
         painter.sliver(box, paths.colour(row));
       }
+    }
+    for (const [row, start, extent, label] of flame.waits) {
+      const box = { y: (depths[row] + 1) * FRAME_HEIGHT - scrollTop, left: xOf(start), right: xOf(start + extent) };
+      if (box.right - box.left < NARROWEST_FRAME || box.y < -FRAME_HEIGHT || box.y > height) continue;
+      const dimmed = matched?.[row] === 0;
+      painter.frame(box, box.right, "--steady", dimmed);
+      painter.label(box, WAITING, [], text(label), { dimmed });
     }
     for (const box of outlined) painter.outline(box);
   }

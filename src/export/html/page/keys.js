@@ -22,7 +22,7 @@ function connectKeys(explorer, table) {
     j: moves.ArrowDown,
     h: moves.ArrowLeft,
     l: moves.ArrowRight,
-    Escape: () => (explorer.scene.place.query ? explorer.search("") : explorer.zoomTo(TOP)),
+    Escape: () => explorer.retreat(),
     e: () => explorer.setAllOpen(true),
     c: () => explorer.setAllOpen(false),
     f: () => explorer.setFlat(!explorer.scene.isFlat),
@@ -30,6 +30,10 @@ function connectKeys(explorer, table) {
     m: () => {
       const { paths: { view: { flames } }, flame } = explorer.scene;
       explorer.setMeasure(flames[(flames.indexOf(flame) + 1) % flames.length]);
+    },
+    s: () => {
+      explorer.nextCall();
+      bringWaterfallIntoView();
     },
     d: () => byId("details").focus(),
     t: switchTheme,

@@ -22,6 +22,7 @@ if (TREES.folded.size === 0) {
   byId("panes").hidden = false;
   const explorer = new Explorer();
   connectAdvice(explorer);
+  new WaterfallPane(explorer);
   new FlameGraph(explorer);
   // The table comes after whatever decides how much room it has.
   connectControls(explorer);

@@ -73,3 +73,10 @@ function outlineOf(tree, matches, branches, sort) {
   }
   return listed;
 }
+
+/**
+ * `rows`, each with the lines that say more of it. Its own waiting is shown with its children.
+ * @type {(tree: Tree, branches: Branches, rows: number[]) => (number | Subline)[]}
+ */
+const withSublines = (tree, branches, rows) =>
+  rows.flatMap((row) => [row, ...(tree.sublines.get(row) ?? []).filter(({ kind }) => kind !== "waiting" || branches.isOpen(row))]);

@@ -15,6 +15,7 @@
  * @property {string} measure A flame's title.
  * @property {string[]} zoom The steps to the frame that fills the flame graph.
  * @property {number[]} range In place of `zoom`, two fractions of the whole.
+ * @property {string[]} call The call whose waterfall is shown, as `callWords` has it.
  * @property {number} refresh Seconds between reloads, or 0.
  */
 
@@ -32,6 +33,7 @@ const START = {
   measure: "",
   zoom: [],
   range: [],
+  call: [],
   refresh: 0,
 };
 
@@ -58,6 +60,7 @@ const count = (name, most) => ({ name, write: (value) => (value ? [`${value}`] :
 /** @type {{ [Key in keyof Place]: Parameter<Place[Key]> }} */
 const PARAMETERS = {
   row: list("row"),
+  call: list("call"),
   isFlat: flag("view", "flat"),
   keepsRecursion: flag("recursion", "keep"),
   sort: phrase("sort"),

@@ -23,12 +23,25 @@ interface PageReport {
   /** Each is the JSON of a `Chart`. */
   charts: string[];
   axes: { edges: TextId[]; ticks: [number, TextId][] }[];
+  /** Each is the JSON of a `Waterfall`. */
+  waterfalls: string[];
+  stepColumns: [title: string, importance: number][];
+  callsPerRow: number;
+  /** What to say below a list of slowest calls. */
+  captureHints: string[];
   texts: string[];
 }
 
 interface Pointer {
   text: string;
   row: number | null;
+  call: CallName | null;
+}
+
+interface CallName {
+  row: number;
+  key: string;
+  isOpen: boolean;
 }
 
 interface View {
@@ -41,6 +54,7 @@ interface View {
   latencies: (number | null)[];
   entryTimes: (number | null)[];
   threads: [name: TextId, bar: number, ...figures: TextId[]][][];
+  title: string;
   nameTitle: string;
   rowCount: string;
   columns: Cells[];
@@ -49,6 +63,9 @@ interface View {
   spans: (number | null)[];
   opening: { row: number; why: string };
   flames: Flame[];
+  sublines: Subline[];
+  slowest: KeptEntry[][];
+  open: [row: number, call: KeptEntry][];
   changes?: [Verdict, strength: number][] | null;
 }
 
@@ -70,8 +87,34 @@ interface Flame {
   widths: number[];
   amounts: number[];
   labels: TextId[];
+  waits: [row: number, start: number, width: number, label: TextId][];
   extent: number;
 }
+
+interface Subline {
+  row: number;
+  name: TextId;
+  kind: "entries" | "failed" | "outcome" | "waiting";
+  /** By the position of the column. */
+  cells: Record<number, TextId>;
+  bar: number;
+}
+
+type KeptEntry = [waterfall: number, key: string, nanos: number];
+/** In thousandths of the kept call. */
+type Stretch = [from: number, to: number];
+type Step = [
+  row: number,
+  depth: number,
+  name: TextId | null,
+  marks: TextId,
+  fields: TextId,
+  standsOut: 0 | 1,
+  stretches: Stretch[],
+  critical: Stretch[],
+  figures: TextId[],
+];
+type Waterfall = [latency: TextId, caption: TextId, steps: Step[]];
 
 type Chart = [axis: number, sides: (Series | null)[]];
 type Series = [

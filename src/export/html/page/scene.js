@@ -6,6 +6,7 @@ class Scene {
    * @param {Scene} [before] Whatever is costly and has not changed is taken from here.
    */
   constructor(place, before) {
+    /** @type {Place} */
     this.place = place;
     /** The flame graph shows paths even while the table is flat. */
     this.paths = (place.keepsRecursion && TREES.unfolded) || TREES.folded;
@@ -29,6 +30,13 @@ class Scene {
       && before.branches.words.join() === this.branches.words.join();
     /** @type {number[]} */
     this.rows = isAsBefore ? before.rows : outlineOf(this.tree, this.matches, this.branches, this.sort);
+    /** @type {(number | Subline)[]} */
+    this.lines = isAsBefore ? before.lines : withSublines(this.tree, this.branches, this.rows);
+
+    /** Whether the waterfall stands in place of the flame graph, even if only to say that its call is gone. */
+    this.showsCall = place.call.length > 0;
+    /** @type {KeptCall | null} */
+    this.call = before && before.paths === this.paths && before.place.call === place.call ? before.call : findCall(this.paths, place.call);
 
     const { flames } = this.paths.view;
     this.flame = flames.find(({ title }) => title.toLowerCase() === place.measure) ?? flames[0];
@@ -42,13 +50,16 @@ class Scene {
     this.length = this.flame.widths[this.zoomed] ?? (to - from) * this.extent;
   }
 
-  /** At first, the way to the row that the page opens on, and on through the widest frames. */
+  /** At first, the ways to the rows that the page points at, and on through the widest frames. */
   get #open() {
     if (this.place.open.length > 0) return this.place.open;
     const { paths } = this;
     let leaf = paths.view.opening.row;
     while (paths.hasChildren(leaf)) leaf = paths.widest(paths.children(leaf));
-    return new Branches(paths, null, ["none"]).revealing(leaf).words;
+    const named = paths === TREES.folded ? report.advice.flatMap(({ pointers }) => pointers.flatMap(({ row }) => row ?? [])) : [];
+    // A row's own waiting stands among its children.
+    const waiting = named.filter((row) => paths.sublines.get(row)?.some(({ kind }) => kind === "waiting"));
+    return [leaf, ...named, ...waiting.map((row) => row + 1)].reduce((branches, row) => branches.revealing(row), new Branches(paths, null, ["none"])).words;
   }
 
   /**

@@ -11,8 +11,8 @@ class Table {
   #layout = fitColumns([], 0, false);
   /** @type {unknown[]} What `#layout` was made for. */
   #fitted = [];
-  /** @type {number[] | null} The outline that `#lines` are part of. */
-  #rows = null;
+  /** @type {Scene["lines"] | null} What `#lines` are part of. */
+  #outline = null;
   /** @type {Map<number, HTMLElement>} By position in the outline. */
   #lines = new Map();
 
@@ -38,7 +38,7 @@ class Table {
     // A drag over text ends in a click too.
     if (!(line instanceof HTMLElement) || (event.detail === 1 && !isOnTwisty && hasMarkedText())) return;
     const row = Number(line.dataset.row);
-    if ((isOnTwisty || event.detail === 2) && this.#explorer.scene.tree.hasChildren(row)) {
+    if ((isOnTwisty || event.detail === 2) && line.ariaExpanded !== null) {
       getSelection()?.removeAllRanges();
       return this.#explorer.toggle(row);
     }
@@ -48,13 +48,13 @@ class Table {
 
   /** @param {boolean} follow */
   #draw(follow) {
-    const { rows, selected } = this.#explorer.scene;
-    this.#body.style.height = rows.length > 0 ? `${rows.length * ROW_HEIGHT}px` : "";
-    this.#scroller.setAttribute("aria-rowcount", `${rows.length + 1}`);
+    const { lines, selected } = this.#explorer.scene;
+    this.#body.style.height = lines.length > 0 ? `${lines.length * ROW_HEIGHT}px` : "";
+    this.#scroller.setAttribute("aria-rowcount", `${lines.length + 1}`);
     this.#scroller.setAttribute("aria-activedescendant", `row-${selected}`);
     this.#drawHead();
     if (follow) {
-      const top = rows.indexOf(selected) * ROW_HEIGHT;
+      const top = lines.indexOf(selected) * ROW_HEIGHT;
       const { scrollTop, clientHeight } = this.#scroller;
       this.#scroller.scrollTop = clamp(scrollTop, top + 2 * ROW_HEIGHT - clientHeight, top);
     }
@@ -67,7 +67,7 @@ class Table {
     // Headings are kept while they can be, since one of them may have the focus.
     if (fitted.some((part, index) => part !== this.#fitted[index])) {
       this.#fitted = fitted;
-      this.#rows = null;
+      this.#outline = null;
       this.#layout = fitColumns(tree.view.columns, this.#scroller.clientWidth, place.hasAllColumns);
       const { columns, surplus, isCompact, widths } = this.#layout;
       this.#scroller.classList.toggle("compact", isCompact);
@@ -102,51 +102,72 @@ class Table {
   }
 
   #drawRows() {
-    const { rows, selected } = this.#explorer.scene;
+    const { lines: outline, selected } = this.#explorer.scene;
     const first = Math.max(0, Math.floor(this.#scroller.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-    const end = Math.min(rows.length, first + this.rowsPerPage + 2 * SPARE_ROWS);
+    const end = Math.min(outline.length, first + this.rowsPerPage + 2 * SPARE_ROWS);
     for (const [position, line] of this.#lines) {
-      if (rows === this.#rows && first <= position && position < end) continue;
+      if (outline === this.#outline && first <= position && position < end) continue;
       line.remove();
       this.#lines.delete(position);
     }
-    this.#rows = rows;
+    this.#outline = outline;
     let next = this.#body.firstElementChild;
     for (let position = first; position < end; position++) {
-      const line = this.#lines.get(position) ?? this.#body.insertBefore(this.#line(rows[position], position), next);
+      const line = this.#lines.get(position) ?? this.#body.insertBefore(this.#line(outline[position], position), next);
       this.#lines.set(position, line);
-      line.ariaSelected = `${rows[position] === selected}`;
+      line.ariaSelected = `${outline[position] === selected}`;
       next = line.nextElementSibling;
     }
   }
 
-  /** @type {(row: number, position: number) => HTMLElement} */
-  #line(row, position) {
-    const { tree, branches, search, matches } = this.#explorer.scene;
-    const { columns, deepest } = this.#layout;
-    const depth = tree.view.depths[row];
-    const location = element("div.location", { role: "gridcell", "--indent": `${Math.min(depth, deepest) * INDENT}px` },
+  /** @type {(shown: number | Subline, position: number) => HTMLElement} */
+  #line(shown, position) {
+    const line = typeof shown === "number" ? this.#row(shown) : this.#subline(shown);
+    line.role = "row";
+    line.ariaRowIndex = `${position + 2}`;
+    line.style.setProperty("--top", `${position * ROW_HEIGHT}px`);
+    return line;
+  }
+
+  /** @param {Subline} subline A click on it selects its row. */
+  #subline({ row, name, kind, cells, bar }) {
+    const { view } = this.#explorer.scene.tree;
+    const depth = view.depths[row] + 1;
+    return element(`div.row.subline.${kind}`, { "data-row": row, "aria-level": depth + 1 },
+      this.#location(depth, element("span.name", { title: text(name) }, text(name))),
+      this.#layout.columns.map((column) => cellOf(column, column.position in cells ? text(cells[column.position]) : "", bar)));
+  }
+
+  /** @type {(depth: number, label: Content) => HTMLElement} */
+  #location(depth, label) {
+    const { deepest } = this.#layout;
+    return element("div.location", { role: "gridcell", "--indent": `${Math.min(depth, deepest) * INDENT}px` },
       element("span.twisty"),
       depth > deepest ? element("span.depth", { title: "Level" }, `${depth + 1}`) : null,
-      rowLabel(tree, row, matches?.matched[row] ? search?.pattern : null));
+      label);
+  }
+
+  /** @param {number} row */
+  #row(row) {
+    const { tree, branches, search, matches } = this.#explorer.scene;
+    const { columns } = this.#layout;
+    const depth = tree.view.depths[row];
+    const location = this.#location(depth, rowLabel(tree, row, matches?.matched[row] ? search?.pattern : null));
     const attributes = {
       id: `row-${row}`,
-      role: "row",
       "data-row": row,
       "data-verdict": tree.verdict(row) ?? null,
       "aria-level": depth + 1,
-      "aria-rowindex": position + 2,
       "aria-expanded": tree.hasChildren(row) ? branches.isOpen(row) : null,
-      "--top": `${position * ROW_HEIGHT}px`,
     };
-    return element(matches?.matched[row] ? "div.row.found" : "div.row", attributes, location, columns.map((column) => cellOf(column, row)));
+    return element(matches?.matched[row] ? "div.row.found" : "div.row", attributes, location,
+      columns.map((column) => cellOf(column, text(column.cells[row]), column.bar?.lengths[row] ?? 0)));
   }
 }
 
-/** @type {(column: SizedColumn, row: number) => HTMLElement} */
-function cellOf({ cells, bar, figureWidth }, row) {
-  const figure = text(cells[row]);
-  if (!bar) return element("div", { role: "gridcell" }, figure);
+/** @type {(column: SizedColumn, figure: string, length: number) => HTMLElement} */
+function cellOf({ bar, figureWidth }, figure, length) {
+  if (!bar || !figure || figure === "N/A") return element("div", { role: "gridcell" }, figure);
   return element("div.metered", { role: "gridcell", "--figure": `${figureWidth}px` },
-    meter(bar.lengths[row], WHOLE, bar.tint), element("span", {}, figure));
+    meter(length, WHOLE, bar.tint), element("span", {}, figure));
 }

@@ -30,6 +30,7 @@ class Tree {
   constructor(view) {
     this.view = view;
     this.marks = view.marks.map((mark) => ({ ...mark, rows: new Set(mark.rows) }));
+    this.sublines = Map.groupBy(view.sublines, ({ row }) => row);
     this.size = view.depths.length;
     this.levels = view.depths.reduce((most, depth) => Math.max(most, depth + 1), 0);
     this.parents = new Int32Array(this.size);
@@ -73,6 +74,11 @@ class Tree {
   /** @param {number} row */
   hasChildren(row) {
     return this.ends[row] > row + 1;
+  }
+
+  /** @type {(row: number, above: number) => boolean} A row is within itself too. */
+  isWithin(row, above) {
+    return above <= row && row < this.ends[above];
   }
 
   /** @param {number} parent */
@@ -137,10 +143,13 @@ class Tree {
    * @param {number} near
    */
   rowOfSpan(span, near = TOP) {
-    /** @param {number[]} rows */
-    const ofSpan = (rows) => rows.filter((row) => this.view.spans[row] === span);
-    const neighbours = near === TOP ? [] : ofSpan([this.parents[near], ...this.children(near)]);
-    return this.widest(neighbours.length > 0 ? neighbours : ofSpan([...this.view.spans.keys()]));
+    const neighbours = near === TOP ? [] : this.rowsOfSpan(span, [this.parents[near], ...this.children(near)]);
+    return this.widest(neighbours.length > 0 ? neighbours : this.rowsOfSpan(span));
+  }
+
+  /** @param {number | null} span */
+  rowsOfSpan(span, among = [...this.view.spans.keys()]) {
+    return among.filter((row) => this.view.spans[row] === span);
   }
 
   /** @param {number} row Undefined outside a comparison. */
