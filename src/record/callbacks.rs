@@ -75,7 +75,7 @@ impl ThisThread<'_> {
             strays::end_departed_if_inside(self, span);
         }
         let (mut thread, now) = self.lock_now();
-        let released = thread.enter(&recorder.tables, span, now.is_paused);
+        let released = thread.enter(&recorder.tables, span, now);
         Some(Entered { released })
     }
 
@@ -89,7 +89,7 @@ impl ThisThread<'_> {
             return strays::exit_closed(self, span);
         }
         let (mut thread, now) = self.lock_now();
-        if !thread.exit(tables, span) {
+        if !thread.exit(tables, span, now.time) {
             drop(thread);
             strays::end_entries(self, span, 1, now.time);
         }

@@ -55,7 +55,7 @@ impl WallTime {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Now {
+pub(crate) struct Now {
     pub(super) time: u64,
     pub(super) is_paused: bool,
 }

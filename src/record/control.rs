@@ -126,24 +126,10 @@ impl Recorder {
 
 /// Lets the entries that did not count so far count from `now`. Returns spans to release.
 fn start_waiting_entries(tables: &Tables, threads: &mut [Guard<Thread>], now: u64) -> Vec<SpanId> {
-    let mut waiting = Vec::new();
     // All must leave before any starts, or a span would seem to have been running meanwhile.
-    for (number, thread) in threads.iter_mut().enumerate() {
-        let Thread { stack, owner, .. } = &mut **thread;
-        stack.advance(now);
-        for (position, frame) in stack.frames.iter().enumerate() {
-            if let (None, false, Some(span)) =
-                (frame.row(), frame.is_over, tables.spans.get(frame.span))
-                && let Some(mut call) = span.call(owner)
-            {
-                call.remove_thread();
-                waiting.push((number, position, span));
-            }
-        }
-    }
-    (waiting.into_iter())
-        .filter_map(|(number, position, span)| threads[number].start(tables, span, position))
-        .collect()
+    (threads.iter_mut()).for_each(|thread| thread.leave_waiting_entries(tables));
+    let start = |thread: &mut Guard<Thread>| thread.start_waiting_entries(tables, now);
+    threads.iter_mut().flat_map(start).collect()
 }
 
 /// Starts a new tree with just the paths of the open spans, whose calls begin anew.

@@ -34,7 +34,7 @@ impl ThisThread<'_> {
     pub(crate) fn exclude(&mut self, nanos: u64) {
         let tables = &self.recorder.tables;
         let (mut thread, now) = self.lock_now();
-        let Some(frame) = thread.stack.innermost_mut() else {
+        let Some(frame) = thread.stack.innermost() else {
             return;
         };
         let (moved, parent) = (nanos.min(frame.self_time), frame.row());
@@ -44,9 +44,8 @@ impl ThisThread<'_> {
             let place = Place {
                 parent,
                 site: &site::EXCLUDED,
-                enclosing: stack,
             };
-            let row = cache.row(&tables.rows, place);
+            let row = cache.row(&tables.rows, place, stack);
             add_call(&mut thread, row, moved, &tables.histograms);
         }
     }

@@ -7,7 +7,7 @@ use crate::{
     profile::{Nanos, Split},
     record::{
         row::{RowId, site},
-        span::{Call, Child, Details, SpareDetails},
+        span::{Call, Calls, Child, Details, SpareDetails},
         thread::{NodeId, Nodes},
     },
 };
@@ -86,9 +86,16 @@ pub(crate) fn hand_over(
             Some(own) => (family.descendants).take_over(&mut own.descendants, &own.fields),
             None => (0, 0),
         };
-        let mut calls = ended.summary(row);
-        (calls.critical, calls.descendants, calls.fields) = (share, descendants, fields);
-        position = family.descendants.add(calls);
+        position = family.descendants.add(
+            row,
+            #[inline(always)]
+            || Calls {
+                critical: share,
+                descendants,
+                fields,
+                ..ended.summary(row)
+            },
+        );
     }
     (takes_share && !is_final)
         && add_unsettled(ended, position, parent, is_awaited, books.nodes, slowest)

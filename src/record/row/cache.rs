@@ -24,10 +24,9 @@ pub(crate) trait Enclosing {
 
 /// Where a call is to stand.
 #[derive(Clone, Copy)]
-pub(crate) struct Place<'a> {
+pub(crate) struct Place {
     pub(crate) parent: Option<RowId>,
     pub(crate) site: Site,
-    pub(crate) enclosing: &'a dyn Enclosing,
 }
 
 pub(crate) struct RowCache {
@@ -54,8 +53,8 @@ impl Default for RowCache {
 
 impl RowCache {
     #[inline(always)]
-    pub(crate) fn row(&mut self, tree: &SharedTree, place: Place) -> RowId {
-        self.find(tree, place, LabelId::NONE)
+    pub(crate) fn row(&mut self, tree: &SharedTree, place: Place, stack: &dyn Enclosing) -> RowId {
+        self.find(tree, place, stack, LabelId::NONE)
     }
 
     /// `label` gives the value of the label field at an index.
@@ -64,6 +63,7 @@ impl RowCache {
         &mut self,
         tree: &SharedTree,
         place: Place,
+        stack: &dyn Enclosing,
         label: impl Fn(usize) -> Option<&'a str>,
     ) -> RowId {
         let mut id = LabelId::NONE;
@@ -72,7 +72,7 @@ impl RowCache {
             id = (known.and_then(|known| known.get(&self.values)))
                 .unwrap_or_else(|| self.learn_labels(tree, place.site));
         }
-        self.find(tree, place, id)
+        self.find(tree, place, stack, id)
     }
 
     pub(crate) fn parent_of(&mut self, tree: &SharedTree, row: RowId) -> Option<RowId> {
@@ -80,24 +80,36 @@ impl RowCache {
     }
 
     #[inline(always)]
-    fn find(&mut self, tree: &SharedTree, place: Place, labels: LabelId) -> RowId {
-        let above = u64::from(RowId::to_bits(place.parent)) | u64::from(labels.0) << 32;
-        let path = (above, ptr::from_ref(place.site).addr());
-        let hash = (above ^ path.1 as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    fn find(
+        &mut self,
+        tree: &SharedTree,
+        place: Place,
+        stack: &dyn Enclosing,
+        labels: LabelId,
+    ) -> RowId {
+        let path = path(place, labels);
+        let hash = (path.0 ^ path.1 as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let index = (hash >> (u64::BITS - RECENT_BITS)) as usize;
         if let Some((known, row)) = self.recent[index]
             && known == path
         {
             return row;
         }
-        let row = self.look_up(tree, place, labels, path);
+        let row = self.look_up(tree, place, stack, labels);
         self.recent[index] = Some((path, row));
         row
     }
 
     #[cold]
     #[inline(never)]
-    fn look_up(&mut self, tree: &SharedTree, place: Place, labels: LabelId, path: Path) -> RowId {
+    fn look_up(
+        &mut self,
+        tree: &SharedTree,
+        place: Place,
+        stack: &dyn Enclosing,
+        labels: LabelId,
+    ) -> RowId {
+        let path = path(place, labels);
         if let Some(&row) = self.rows.get(&path) {
             return row;
         }
@@ -105,7 +117,7 @@ impl RowCache {
         if self.rows.len() > 2 * tree.rules.max_rows as usize + 10_000 {
             self.rows.clear();
         }
-        let row = self.learn_row(tree, place, labels);
+        let row = self.learn_row(tree, place, stack, labels);
         self.rows.insert(path, row);
         row
     }
@@ -120,7 +132,13 @@ impl RowCache {
     }
 
     #[inline(never)]
-    fn learn_row(&self, tree: &SharedTree, place: Place, labels: LabelId) -> RowId {
+    fn learn_row(
+        &self,
+        tree: &SharedTree,
+        place: Place,
+        stack: &dyn Enclosing,
+        labels: LabelId,
+    ) -> RowId {
         let (rules, site) = (&tree.rules, place.site);
         let key = RowKey {
             labels: match labels {
@@ -135,13 +153,17 @@ impl RowCache {
         let known_rows = tree.all().len();
         let row = tree.place(place.parent, key, site::location(site));
         if row.index() >= known_rows {
-            tree.check_recursion(row, |above| {
-                place.enclosing.site_in(above).map(site::location)
-            });
+            tree.check_recursion(row, |above| stack.site_in(above).map(site::location));
         }
         for field in site.fields() {
             (tree.field_names.entry(site.name()).or_default()).insert(field.name());
         }
         row
     }
+}
+
+#[inline(always)]
+fn path(place: Place, labels: LabelId) -> Path {
+    let above = u64::from(RowId::to_bits(place.parent)) | u64::from(labels.0) << 32;
+    (above, ptr::from_ref(place.site).addr())
 }

@@ -30,10 +30,10 @@ impl ByRow {
     }
 
     #[inline(always)]
-    pub(super) fn add(&mut self, calls: Calls) {
-        match self.get_mut(calls.row) {
-            Some(sums) => sums.add(&calls),
-            None => self.insert(calls),
+    pub(super) fn add(&mut self, row: RowId, calls: impl Fn() -> Calls) {
+        match self.get_mut(row) {
+            Some(sums) => sums.add(&calls()),
+            None => self.insert(calls()),
         }
     }
 

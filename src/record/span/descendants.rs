@@ -41,8 +41,10 @@ impl Calls {
         self.self_time = self.self_time.saturating_add(other.self_time);
         self.critical = self.critical.saturating_add(other.critical);
         self.count += other.count;
-        self.failures = self.failures.saturating_add(other.failures);
-        self.state = self.state.max(other.state);
+        if other.failures > 0 || other.state != CallState::Closed {
+            self.failures = self.failures.saturating_add(other.failures);
+            self.state = self.state.max(other.state);
+        }
         if self.thread != other.thread {
             self.thread = 0;
         }
@@ -144,14 +146,14 @@ impl Descendants {
         (self.listed.iter()).chain(self.merged.iter().take(self.merged.len()))
     }
 
-    /// Adds a child, and returns its position.
+    /// Adds a child, and returns its position. It is made right where it goes, which saves a copy.
     #[inline(always)]
-    pub(crate) fn add(&mut self, child: Calls) -> u8 {
+    pub(crate) fn add(&mut self, row: RowId, child: impl Fn() -> Calls) -> u8 {
         if self.is_merged() || !self.make_room(1) {
-            self.merged.add(child);
+            self.merged.add(row, child);
             return 0;
         }
-        self.listed.push(child);
+        self.listed.push(child());
         (self.listed.len() - 1) as u8
     }
 
@@ -165,7 +167,7 @@ impl Descendants {
 
     #[inline(never)]
     pub(crate) fn merge(&mut self) {
-        (self.listed.iter()).for_each(|&calls| self.merged.add(calls));
+        (self.listed.iter()).for_each(|&calls| self.merged.add(calls.row, || calls));
         self.clear_list();
     }
 
@@ -191,7 +193,9 @@ impl Descendants {
                 mem::swap(&mut self.merged, &mut below.merged);
             }
             self.merge();
-            below.iter().for_each(|&calls| self.merged.add(calls));
+            below
+                .iter()
+                .for_each(|&calls| self.merged.add(calls.row, || calls));
             return (0, 0);
         }
         if !below.listed.is_empty() {

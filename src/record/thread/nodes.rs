@@ -47,10 +47,13 @@ impl Default for Counters {
 }
 
 impl Counters {
+    /// On one thread, whose time never steps back.
     #[inline(always)]
     pub(crate) fn begin_call(&mut self, now: u64) {
+        if self.calls == 0 {
+            self.first_entry = now;
+        }
         self.calls += 1;
-        self.first_entry = self.first_entry.min(now);
     }
 
     pub(crate) fn add(&mut self, other: &Self) {
@@ -178,6 +181,13 @@ impl Nodes {
 
     pub(crate) fn into_iter(self) -> impl Iterator<Item = Node> {
         self.nodes.into_iter()
+    }
+
+    #[inline(always)]
+    pub(super) fn empty_batch_if(&mut self, full: Option<(NodeId, Series)>, to: &Histograms) {
+        if let Some((id, series)) = full {
+            self.empty_batch(id, series, to);
+        }
     }
 
     #[cold]

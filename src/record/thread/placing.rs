@@ -11,17 +11,15 @@ use crate::record::{
 };
 
 impl Thread {
-    /// Gives a span its row when its parent is not the innermost entry below `position`. Returns
+    /// Gives a span its row when its parent is not the innermost entry. Returns
     /// whether the entry is detached, and a span to release.
-    #[inline(never)]
     pub(super) fn place_elsewhere(
         &mut self,
         tables: &Tables,
         span: Span,
-        position: usize,
     ) -> Option<(bool, Option<SpanId>)> {
         if tables.nests_by_stack {
-            return self.place_on_stack(tables, span, position);
+            return self.place_on_stack(tables, span);
         }
         let mut call = span.call(&mut self.owner)?;
         let is_new = call.row.is_none();
@@ -30,7 +28,7 @@ impl Thread {
             .parent
             .filter(|&id| !is_new || tables.spans.is_open(id));
         call.parent = parent;
-        let is_inside = |parent| (self.stack.entries_below(position)).any(|f| f.span == parent);
+        let is_inside = |parent| (self.stack.entries()).any(|f| f.span == parent);
         let is_detached = parent.is_some_and(|parent| !is_inside(parent));
         // In a chain of tasks that each spawn the next, the last would keep all others open.
         let lets_go = is_detached && call.depth == u8::MAX && call.holds_parent();
@@ -69,14 +67,9 @@ impl Thread {
     }
 
     /// Under `nest=stack`, the span that a call first runs in becomes its parent.
-    fn place_on_stack(
-        &mut self,
-        tables: &Tables,
-        span: Span,
-        position: usize,
-    ) -> Option<(bool, Option<SpanId>)> {
+    fn place_on_stack(&mut self, tables: &Tables, span: Span) -> Option<(bool, Option<SpanId>)> {
         let mut call = span.call(&mut self.owner)?;
-        let mut outer = self.stack.entries_below(position);
+        let mut outer = self.stack.entries();
         if let Some(row) = call.row {
             let above = self.cache.parent_of(&tables.rows, row);
             let has_parent = above.is_some() && !row.is_overflowed();
@@ -111,12 +104,11 @@ pub(super) fn place(
     let place = Place {
         parent,
         site: call.site,
-        enclosing: stack,
     };
     let row = match &mut call.details {
-        None => cache.row(&tables.rows, place),
+        None => cache.row(&tables.rows, place, stack),
         Some(details) => {
-            let row = cache.labelled_row(&tables.rows, place, |at| details.fields.label(at));
+            let row = cache.labelled_row(&tables.rows, place, stack, |at| details.fields.label(at));
             details.fields.drop_if_only_labels();
             spare.recycle_unless_fields(call);
             row

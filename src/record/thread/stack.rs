@@ -33,11 +33,11 @@ pub(crate) struct Frame {
     pub(crate) reentries: u32,
     /// How often the layer may have been reloaded before the enter.
     pub(crate) reloads: u32,
-    usage: Option<Box<EntryUsage>>,
+    pub(super) usage: Option<Box<EntryUsage>>,
 }
 
 impl Frame {
-    /// It does not count until it is started.
+    /// One that does not count.
     #[inline(always)]
     pub(super) fn new(span: SpanId, site: Site, now: u64, reloads: u32) -> Self {
         Self {
@@ -61,6 +61,28 @@ impl Frame {
         Some(self.counts_in?.0)
     }
 
+    /// Adds the entry, up to `now`, to its row's counters. `None` if it does not count.
+    #[inline(always)]
+    pub(super) fn end<'a>(&self, now: u64, nodes: &'a mut Nodes) -> Option<Entry<'a>> {
+        let (_, id) = self.counts_in?;
+        let node = &mut nodes[id];
+        let counted_from = node.end_entry(self.start);
+        let time = Nanos::from(counted_from.map_or(0, |from| now - from));
+        node.counters.time += time;
+        node.counters.self_time += Nanos::from(self.self_time);
+        if self.is_detached {
+            node.counters.detached_time += time;
+        }
+        Some(Entry {
+            id,
+            node,
+            length: now - self.start,
+            self_time: self.self_time,
+            is_detached: self.is_detached,
+            is_outermost: counted_from.is_some(),
+        })
+    }
+
     /// Whether the span closed with no exit here.
     pub(crate) fn is_gone(&self, spans: &SpanTable) -> bool {
         self.is_over && !spans.is_open(self.span)
@@ -74,6 +96,8 @@ pub(super) struct Entry<'a> {
     pub(super) length: u64,
     pub(super) self_time: u64,
     pub(super) is_detached: bool,
+    /// It does not lie within another entry of its row.
+    is_outermost: bool,
 }
 
 #[derive(Clone, Default)]
@@ -94,37 +118,30 @@ impl Stack {
         }
     }
 
-    /// The entries that are under way among the lowest `depth` frames, the innermost first.
-    #[inline(always)]
-    pub(crate) fn entries_below(&self, depth: usize) -> impl Iterator<Item = &Frame> {
-        (self.frames[..depth].iter().rev()).filter(|frame| !frame.is_over)
-    }
-
-    #[inline(always)]
+    /// The entries that are under way, the innermost first.
     pub(crate) fn entries(&self) -> impl Iterator<Item = &Frame> {
-        self.entries_below(self.frames.len())
+        (self.frames.iter().rev()).filter(|frame| !frame.is_over)
     }
 
     #[inline(always)]
-    pub(crate) fn innermost_mut(&mut self) -> Option<&mut Frame> {
-        let position = self.innermost_below(self.frames.len())?;
-        self.frames.get_mut(position)
-    }
-
-    #[inline(always)]
-    pub(crate) fn innermost_below(&self, depth: usize) -> Option<usize> {
-        last_where(&self.frames[..depth], |frame| !frame.is_over)
+    pub(crate) fn innermost(&mut self) -> Option<&mut Frame> {
+        Some(last_where(&mut self.frames, |frame| !frame.is_over)?.1)
     }
 
     /// The span that the `Registry` would take as a new span's parent. It may have closed.
     #[inline(always)]
-    pub(crate) fn current(&self) -> Option<SpanId> {
-        Some(self.frames[last_where(&self.frames, |frame| !frame.is_ours)?].span)
+    pub(crate) fn current(&mut self) -> Option<SpanId> {
+        Some(last_where(&mut self.frames, |frame| !frame.is_ours)?.1.span)
     }
 
+    /// The span's latest frame, with its position.
     #[inline(always)]
+    pub(super) fn find(&mut self, span: SpanId) -> Option<(usize, &mut Frame)> {
+        last_where(&mut self.frames, move |frame| frame.span == span)
+    }
+
     pub(crate) fn position(&self, span: SpanId) -> Option<usize> {
-        last_where(&self.frames, move |frame| frame.span == span)
+        self.frames.iter().rposition(|frame| frame.span == span)
     }
 
     /// Where the span's entry is, if one is under way.
@@ -144,7 +161,7 @@ impl Stack {
     pub(crate) fn advance(&mut self, now: u64) -> u64 {
         let now = now.max(self.last);
         let passed = now - std::mem::replace(&mut self.last, now);
-        if let Some(innermost) = self.innermost_mut() {
+        if let Some(innermost) = self.innermost() {
             innermost.self_time += passed;
         }
         now
@@ -167,57 +184,25 @@ impl Stack {
 
     #[inline(always)]
     pub(super) fn push(&mut self, frame: Frame, spans: &SpanTable) {
-        if self.frames.len() == self.frames.capacity() {
+        while self.frames.len() == self.frames.capacity() {
             self.make_room(spans);
         }
         self.frames.push(frame);
-    }
-
-    /// Lets the entry at `position` count from the last event.
-    #[inline(always)]
-    pub(super) fn start(&mut self, position: usize, row: RowId, node: NodeId, is_detached: bool) {
-        let frame = &mut self.frames[position];
-        (frame.counts_in, frame.is_detached) = (Some((row, node)), is_detached);
-        (frame.start, frame.self_time) = (self.last, 0);
-        if let Some(usage) = &mut self.usage {
-            frame.usage = Some(usage.begin_entry());
+        if self.measures_usage() {
+            self.begin_usage();
         }
-    }
-
-    /// Adds the entry at `position`, up to the last event, to its row's counters. `None` if it does
-    /// not count.
-    #[inline(always)]
-    pub(super) fn end<'a>(&mut self, position: usize, nodes: &'a mut Nodes) -> Option<Entry<'a>> {
-        let frame = &self.frames[position];
-        let (_, id) = frame.counts_in?;
-        let (node, now, has_usage) = (&mut nodes[id], self.last, frame.usage.is_some());
-        let (start, self_time, is_detached) = (frame.start, frame.self_time, frame.is_detached);
-        let counted_from = node.end_entry(start);
-        let time = Nanos::from(counted_from.map_or(0, |from| now - from));
-        node.counters.time += time;
-        node.counters.self_time += Nanos::from(self_time);
-        if is_detached {
-            node.counters.detached_time += time;
-        }
-        if has_usage {
-            self.end_usage(position, node, counted_from.is_some());
-        }
-        Some(Entry {
-            id,
-            node,
-            length: now - start,
-            self_time,
-            is_detached,
-        })
     }
 
     /// For an exit that ends no entry: of a span that was entered again, or whose entry is over.
+    /// Returns whether the entry is under way.
     #[cold]
-    pub(crate) fn leave(&mut self, position: usize) {
+    pub(crate) fn leave(&mut self, position: usize) -> bool {
+        let is_inside = !self.frames[position].is_over;
         match &mut self.frames[position].reentries {
             0 => self.remove(position),
             reentries => *reentries -= 1,
         }
+        is_inside
     }
 
     #[inline(always)]
@@ -243,7 +228,24 @@ impl Stack {
 
     #[cold]
     #[inline(never)]
-    fn end_usage(&mut self, position: usize, node: &mut Node, is_outermost: bool) {
+    fn begin_usage(&mut self) {
+        let frame = self.frames.last_mut().filter(|f| f.counts_in.is_some());
+        if let (Some(usage), Some(frame)) = (&mut self.usage, frame) {
+            frame.usage = Some(usage.begin_entry());
+        }
+    }
+
+    /// Follows [`Frame::end`] of the frame at `position`.
+    #[inline(always)]
+    pub(super) fn end_usage(&mut self, position: usize, entry: &mut Entry) {
+        if self.measures_usage() {
+            self.add_usage(position, entry.node, entry.is_outermost);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_usage(&mut self, position: usize, node: &mut Node, is_outermost: bool) {
         let (outer, [frame, inner @ ..]) = self.frames.split_at_mut(position) else {
             return;
         };
@@ -282,14 +284,20 @@ impl Enclosing for Stack {
 
 /// It is nearly always the top one, and setting up a loop costs more than testing that.
 #[inline(always)]
-fn last_where(frames: &[Frame], is_wanted: impl Fn(&Frame) -> bool) -> Option<usize> {
+fn last_where(
+    frames: &mut [Frame],
+    is_wanted: impl Fn(&Frame) -> bool,
+) -> Option<(usize, &mut Frame)> {
     #[cold]
     #[inline(never)]
-    fn search(frames: &[Frame], is_wanted: impl Fn(&Frame) -> bool) -> Option<usize> {
-        frames.iter().rposition(is_wanted)
+    fn search(
+        frames: &mut [Frame],
+        is_wanted: impl Fn(&Frame) -> bool,
+    ) -> Option<(usize, &mut Frame)> {
+        (frames.iter_mut().enumerate()).rfind(|(_, frame)| is_wanted(frame))
     }
     match is_wanted(frames.last()?) {
-        true => Some(frames.len() - 1),
+        true => frames.iter_mut().enumerate().next_back(),
         false => search(frames, is_wanted),
     }
 }

@@ -7,14 +7,15 @@ use std::{
 
 use super::{
     Stack,
-    nodes::{Node, Nodes},
+    nodes::{Node, NodeId, Nodes},
     placing::place,
-    stack::Frame,
+    stack::{Entry, Frame},
 };
 use crate::{
     profile::{Nanos, ThreadName, limit},
     record::{
-        row::{Histograms, RowCache, RowId, SharedTree},
+        clock::Now,
+        row::{Histograms, RowCache, RowId, Series, SharedTree},
         span::{SharedFields, Span, SpanId, SpanTable, SpareDetails},
     },
     sync::Owner,
@@ -67,38 +68,14 @@ impl Thread {
     /// Begins an entry at the time of the stack's last event. Returns a span that no longer has
     /// this one's hold on it, for the caller to release.
     #[inline(always)]
-    pub(crate) fn enter(&mut self, tables: &Tables, span: Span, is_paused: bool) -> Option<SpanId> {
-        let mut call = span.call(&mut self.owner)?;
-        if call.is_entered() && self.stack.enter_again(span.id) {
-            return None;
-        }
-        let frame = Frame::new(
-            span.id,
-            call.site,
-            self.stack.last,
-            tables.reloads.load(Relaxed),
-        );
-        if is_paused {
-            call.add_thread();
-        }
-        drop(call);
-        self.stack.push(frame, &tables.spans);
-        (!is_paused).then(
-            #[inline(always)]
-            || self.start(tables, span, self.stack.frames.len() - 1),
-        )?
-    }
-
-    /// Lets the entry at `position` count. Returns as [`Thread::enter`] does.
-    #[inline(always)]
-    pub(crate) fn start(&mut self, tables: &Tables, span: Span, position: usize) -> Option<SpanId> {
-        let beneath = (self.stack.innermost_below(position)).map(|at| &self.stack.frames[at]);
-        let (beneath, row_beneath) = (beneath.map(|f| f.span), beneath.and_then(|f| f.row()));
+    pub(crate) fn enter(&mut self, tables: &Tables, span: Span, now: Now) -> Option<SpanId> {
+        let beneath = self.stack.innermost();
+        let (beneath, row_beneath) = beneath.map_or((None, None), |f| (Some(f.span), f.row()));
         let mut call = span.call(&mut self.owner)?;
         let (mut is_detached, mut released) = (false, None);
-        if call.parent != beneath {
+        if now.is_paused || call.is_entered() || call.parent != beneath {
             drop(call);
-            (is_detached, released) = self.place_elsewhere(tables, span, position)?;
+            (is_detached, released) = self.prepare(tables, span, now.is_paused)?;
             call = span.call(&mut self.owner)?;
         }
         let row = match call.row {
@@ -109,17 +86,16 @@ impl Thread {
             }
         };
 
-        let now = self.stack.last;
-        let id = self.nodes.id(row);
+        let (id, site) = (self.nodes.id(row), call.site);
         let node = &mut self.nodes[id];
-        node.begin_entry(now, is_detached);
+        node.begin_entry(now.time, is_detached);
         if call.has_begun() {
-            let waited = call.begin_later_entry(now, is_detached, &mut self.spare_details);
+            let waited = call.begin_later_entry(now.time, is_detached, &mut self.spare_details);
             node.counters.waiting += Nanos::from(waited);
             drop(call);
         } else {
-            call.begin(now, is_detached);
-            node.counters.begin_call(now);
+            call.begin(now.time, is_detached);
+            node.counters.begin_call(now.time);
             let parent = call.parent;
             drop(call);
             if tables.explains
@@ -129,46 +105,87 @@ impl Thread {
                 self.spare_details.of(&mut parent).children.open += 1;
             }
         }
-        self.stack.start(position, row, id, is_detached);
+        let frame = Frame {
+            counts_in: Some((row, id)),
+            is_detached,
+            ..Frame::new(span.id, site, now.time, tables.reloads.load(Relaxed))
+        };
+        self.stack.push(frame, &tables.spans);
         released
     }
 
-    /// Leaves a span at the time of the stack's last event. Returns whether the thread was inside it.
-    #[inline(always)]
-    pub(crate) fn exit(&mut self, tables: &Tables, span: Span) -> bool {
-        let Some(position) = self.stack.position(span.id) else {
-            return false;
-        };
-        let frame = &self.stack.frames[position];
-        if frame.reentries > 0 || frame.is_over {
-            let was_inside = !frame.is_over;
-            self.stack.leave(position);
-            return was_inside;
+    /// For all but a plain entry within the span's parent. `None` if the entry does not count, and
+    /// otherwise as [`Thread::place_elsewhere`].
+    #[cold]
+    #[inline(never)]
+    fn prepare(
+        &mut self,
+        tables: &Tables,
+        span: Span,
+        is_paused: bool,
+    ) -> Option<(bool, Option<SpanId>)> {
+        let mut call = span.call(&mut self.owner)?;
+        if call.is_entered() && self.stack.enter_again(span.id) {
+            return None;
         }
-        let has_failed = std::thread::panicking() && !frame.began_unwinding;
-        self.end(tables, span, position, has_failed);
-        self.stack.remove(position);
-        true
+        if is_paused {
+            call.add_thread();
+            let reloads = tables.reloads.load(Relaxed);
+            let frame = Frame::new(span.id, call.site, self.stack.last, reloads);
+            self.stack.push(frame, &tables.spans);
+            return None;
+        }
+        if call.parent == self.stack.innermost().map(|frame| frame.span) {
+            return Some((false, None));
+        }
+        drop(call);
+        self.place_elsewhere(tables, span)
     }
 
-    /// Ends the entry at `position` at the time of the stack's last event. Its frame stays.
-    #[inline(always)]
-    fn end(&mut self, tables: &Tables, span: Span, position: usize, has_failed: bool) {
-        let now = self.stack.last;
-        let Some(entry) = self.stack.end(position, &mut self.nodes) else {
-            return (span.call(&mut self.owner).iter_mut()).for_each(|call| call.remove_thread());
-        };
-        if let Some(mut call) = span.call(&mut self.owner) {
-            call.end_entry(now, entry.self_time, entry.is_detached);
-            call.sign();
-            if has_failed {
-                call.set_failed(true);
+    /// Takes the entries that do not count out of their calls.
+    pub(crate) fn leave_waiting_entries(&mut self, tables: &Tables) {
+        for frame in self.stack.entries().filter(|f| f.counts_in.is_none()) {
+            if let Some(mut call) = tables.spans.call(frame.span, &mut self.owner) {
+                call.remove_thread();
             }
         }
-        if let Some(full) = entry.node.samples.add_entry_time(entry.length) {
-            let id = entry.id;
-            self.nodes.empty_batch(id, full, &tables.histograms);
+    }
+
+    /// Enters them anew, so that they count from `now`. Returns spans to release.
+    pub(crate) fn start_waiting_entries(&mut self, tables: &Tables, now: u64) -> Vec<SpanId> {
+        let (time, is_paused, mut released) = (self.stack.advance(now), false, Vec::new());
+        for old in mem::take(&mut self.stack.frames) {
+            if old.is_over || old.counts_in.is_some() {
+                self.stack.frames.push(old);
+                continue;
+            }
+            let span = tables.spans.get_or_grow(old.span);
+            released.extend(self.enter(tables, span, Now { time, is_paused }));
+            if let Some(new) = self.stack.innermost().filter(|new| new.span == old.span) {
+                (new.is_ours, new.began_unwinding) = (old.is_ours, old.began_unwinding);
+                (new.reentries, new.reloads) = (old.reentries, old.reloads);
+            }
         }
+        released
+    }
+
+    /// Leaves a span at `now`, the stack's last event. Returns whether the thread was inside it.
+    #[inline(always)]
+    pub(crate) fn exit(&mut self, tables: &Tables, span: Span, now: u64) -> bool {
+        let Some((position, frame)) = self.stack.find(span.id) else {
+            return false;
+        };
+        if frame.reentries > 0 || frame.is_over {
+            return self.stack.leave(position);
+        }
+        if std::thread::panicking() && !frame.began_unwinding {
+            (span.call(&mut self.owner).iter_mut()).for_each(|call| call.set_failed(true));
+        }
+        let entry = frame.end(now, &mut self.nodes);
+        let full = end_entry(entry, span, now, position, &mut self.stack, &mut self.owner);
+        self.nodes.empty_batch_if(full, &tables.histograms);
+        self.stack.remove(position);
+        true
     }
 
     /// The captured values of a span and its ancestors, the outermost first.
@@ -197,8 +214,10 @@ impl Thread {
         }
         self.extras.stray_entries += u64::from(frame.counts_in.is_some());
         let span = tables.spans.get_or_grow(frame.span);
-        self.stack.advance(now);
-        self.end(tables, span, position, false);
+        let now = self.stack.advance(now);
+        let entry = self.stack.frames[position].end(now, &mut self.nodes);
+        let full = end_entry(entry, span, now, position, &mut self.stack, &mut self.owner);
+        self.nodes.empty_batch_if(full, &tables.histograms);
         let frame = &mut self.stack.frames[position];
         (frame.counts_in, frame.is_over) = (None, true);
     }
@@ -218,7 +237,8 @@ impl Thread {
     pub(crate) fn running(&self) -> (impl Iterator<Item = Node> + use<>, Vec<(RowId, u64)>) {
         let (mut stack, mut nodes) = (self.stack.clone(), self.nodes.clone());
         let lengths = (0..stack.frames.len()).rev().filter_map(|position| {
-            let ended = stack.end(position, &mut nodes);
+            let mut ended = stack.frames[position].end(stack.last, &mut nodes);
+            (ended.iter_mut()).for_each(|entry| stack.end_usage(position, entry));
             stack.remove(position);
             ended.map(|entry| (entry.node.row, entry.length))
         });
@@ -231,4 +251,26 @@ impl Thread {
         self.stack.stop_counting();
         (self.nodes, self.cache, self.extras) = Default::default();
     }
+}
+
+/// Tells the call and the samples that the frame at `position` has ended. Returns a full batch.
+#[inline(always)]
+fn end_entry(
+    entry: Option<Entry>,
+    span: Span,
+    now: u64,
+    position: usize,
+    stack: &mut Stack,
+    owner: &mut Owner,
+) -> Option<(NodeId, Series)> {
+    if let Some(mut call) = span.call(owner) {
+        match &entry {
+            Some(entry) => call.end_entry(now, entry.self_time, entry.is_detached),
+            None => call.remove_thread(),
+        }
+        call.sign();
+    }
+    let mut entry = entry?;
+    stack.end_usage(position, &mut entry);
+    Some((entry.id, entry.node.samples.add_entry_time(entry.length)?))
 }

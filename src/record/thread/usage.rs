@@ -104,8 +104,6 @@ impl ThreadUsage {
         }
     }
 
-    #[cold]
-    #[inline(never)]
     pub(super) fn begin_entry(&mut self) -> Box<EntryUsage> {
         let mut entry = self.spare.pop().unwrap_or_default();
         *entry = EntryUsage {
