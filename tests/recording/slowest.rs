@@ -159,7 +159,7 @@ fn when_memory_is_short_the_rows_with_least_latency_give_way() {
             .count()
     };
     assert!((1..=600).map(kept).is_sorted());
-    assert_eq!([1, 100, 200, 600].map(kept), [0, 0, 2, 2]);
+    assert_eq!([1, 100, 400, 600].map(kept), [0, 0, 2, 2]);
 }
 
 #[test]

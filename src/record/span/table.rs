@@ -20,6 +20,8 @@ const OWN_SHARDS: u32 = NEAR_SHARDS - 1;
 
 type Page = [Slot<Call>; PAGE as usize];
 
+type LazyPage = OnceLock<Box<Page>>;
+
 fn new_page() -> Box<Page> {
     // Built on the heap: the host's stack may be small.
     let slots: Box<[_]> = (0..PAGE).map(|_| Slot::default()).collect();
@@ -41,9 +43,9 @@ pub(crate) struct FreeIds(Vec<SpanId>);
 
 pub(crate) struct SpanTable {
     /// By shard.
-    first_pages: Segmented<OnceLock<Box<Page>>, { NEAR_SHARDS as usize }>,
+    first_pages: Segmented<LazyPage, { NEAR_SHARDS as usize }>,
     /// By shard, then by page.
-    later_pages: Segmented<OnceLock<Box<Segmented<OnceLock<Box<Page>>>>>>,
+    later_pages: Segmented<OnceLock<Box<Segmented<LazyPage>>>>,
     first_own_shard: u32,
     own_pages: AtomicU32,
     free_ids: Pool<SpanId>,
