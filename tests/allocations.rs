@@ -178,3 +178,37 @@ fn allocates_nothing_once_warm(stage: &Stage) {
     assert!(run(3_000) > 0);
     assert_eq!(run(3_000), 0);
 }
+
+/// The recipe in `docs/command.md`.
+#[cfg(feature = "cli")]
+#[test]
+fn allocation_counts_make_a_gate_without_noise() {
+    let directory = tempfile::tempdir().unwrap();
+    for (name, boxes) in [
+        ("old.json", 1_000),
+        ("same.json", 1_000),
+        ("new.json", 1_001),
+    ] {
+        let profile = common::profile_of("", |_| {
+            let _parse = tracing::info_span!("parse").entered();
+            (0..boxes).for_each(|n| drop(std::hint::black_box(Box::new(n))));
+        });
+        profile.save(directory.path().join(name)).unwrap();
+    }
+    let cases = [
+        (
+            "diff old.json same.json --metric allocs --fail-over 0% --strict",
+            0,
+        ),
+        (
+            "diff old.json new.json --metric allocs --fail-over 0% --strict",
+            1,
+        ),
+        ("check old.json -b parse:allocs=1,000 -b parse:bytes=4kB", 0),
+    ];
+    for (words, code) in cases {
+        let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_timetree"));
+        command.current_dir(&directory).args(words.split(' '));
+        command.assert().code(code);
+    }
+}

@@ -129,37 +129,42 @@ impl Source {
         if !fs::metadata(argument).map_err(unreadable)?.is_dir() {
             return Ok(vec![Self::File(argument.to_owned())]);
         }
-        let mut paths = Vec::new();
-        for entry in fs::read_dir(argument).map_err(unreadable)? {
-            let entry = entry.map_err(unreadable)?;
-            let (path, name) = (entry.path(), entry.file_name());
-            let hidden = name.as_encoded_bytes().starts_with(b".");
-            if Format::from_path(&path) == Some(Format::Json) && !hidden && !path.is_dir() {
-                paths.push(path);
-            }
-        }
+        let paths = profiles_in(argument).map_err(unreadable)?;
         if paths.is_empty() {
             return Err(Failure::at(argument, "this directory has no .json file"));
         }
-        paths.sort();
         Ok(paths.into_iter().map(Self::File).collect())
     }
 
     pub(super) fn read(&self) -> Result<Profile, Failure> {
         let read = match self {
             Self::Stdin => Profile::read(Patient(io::stdin().lock())),
-            Self::File(path) => File::open(path)
-                .and_then(refuse_oversized)
-                .and_then(Profile::read),
+            Self::File(path) => read_file(path),
         };
         read.map_err(|cause| Failure::new(format!("{self}: {cause}")))
     }
 }
 
-/// The reader would find out too, but only after it had taken in that much.
-fn refuse_oversized(file: File) -> io::Result<File> {
+/// By name.
+pub(super) fn profiles_in(directory: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        let (path, name) = (entry.path(), entry.file_name());
+        let hidden = name.as_encoded_bytes().starts_with(b".");
+        if Format::from_path(&path) == Some(Format::Json) && !hidden && !path.is_dir() {
+            paths.push(path);
+        }
+    }
+    paths.sort();
+    Ok(paths)
+}
+
+pub(super) fn read_file(path: &Path) -> io::Result<Profile> {
+    let file = File::open(path)?;
+    // The reader would find out too, but only after it had taken in that much.
     export::check_size(file.metadata()?.len())?;
-    Ok(file)
+    Profile::read(file)
 }
 
 impl Display for Source {

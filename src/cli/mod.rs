@@ -1,4 +1,4 @@
-//! The `timetree` command: shows, merges, exports, compares and checks saved profiles.
+//! The `timetree` command: shows, follows, merges, exports, compares and checks saved profiles.
 //!
 //! It is public only so that the binary can call it, and is no part of the library's API.
 
@@ -21,9 +21,11 @@ mod paths;
 mod progress;
 mod recording;
 mod scope;
+mod settings;
 mod show;
 mod stream;
 mod trend;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -36,13 +38,14 @@ const EXAMPLES: &str = "\
 Examples:
   TIMETREE_OUT=run.json ./my-program      # save a profile
   timetree show run.json --view flat
+  timetree watch run.json
   timetree export run.json -o run.html
   timetree diff before/ after/ --fail-over 10%
   timetree check run.json --budget 'request/query:p99<50ms'
 
-Exit codes: 0 fine, 1 a regression or a broken budget, 2 bad usage or input.";
+Exit codes: 0 fine, 1 a regression, a broken budget or a doubt under --strict, 2 bad usage or input.";
 
-/// Show, merge, export, compare and check profiles saved by tracing-timetree
+/// Show, follow, merge, export, compare and check profiles saved by tracing-timetree
 #[derive(Debug, Parser)]
 #[command(name = "timetree", bin_name = "timetree", version, after_help = EXAMPLES)]
 struct Cli {
@@ -53,6 +56,7 @@ struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Show(show::Show),
+    Watch(watch::Watch),
     Merge(merge::Merge),
     Export(export::Export),
     Diff(diff::Diff),
@@ -69,6 +73,7 @@ pub fn main() -> ExitCode {
     };
     outcome::end(match command {
         Command::Show(show) => show.run(),
+        Command::Watch(watch) => watch.run(),
         Command::Merge(merge) => merge.run(),
         Command::Export(export) => export.run(),
         Command::Diff(diff) => diff.run(),

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     profile::{Histogram, Row},
     report::{
-        Column, Note, Notes, Report, Subline, View, focus, mark,
+        Column, Note, Notes, Report, Scale, Subline, View, focus, mark,
         select::{Item, Selector},
     },
     text::{Medium, cut_apart, units, width},
@@ -42,23 +42,36 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
         (charted.iter()).map(|(row, marks)| (report.path(*row), cells.saturating_sub(marks.len())));
     for ((row, marks), title) in charted.iter().zip(cut_apart(paths, medium.ellipsis())) {
         writeln!(out, "{bold}{title}{marks}{bold:#}")?;
-        let calls = units::counted(row.calls(), "call", "calls");
-        write_distribution(out, calls, &row.latency().all(), report)?;
-        for subline in Subline::of(*row, &scale) {
-            let Some(samples) = subline.samples(row.figures()) else {
-                continue;
-            };
-            notes.add(subline.note());
-            let count = match subline {
-                Subline::PerEntry => units::counted(samples.count(), "entry", "entries"),
-                _ => units::counted(samples.count(), "call", "calls"),
-            };
-            let name = medium.mention([subline.name(medium)]).concat();
-            write_distribution(out, format!("{name}, {count}"), &samples.all(), report)?;
-        }
+        write_row(out, *row, &scale, report, notes)?;
         out.push('\n');
     }
     notes.add(Note::CHARTS);
+    Ok(())
+}
+
+/// The charts of its calls, and of each line that stands under it in the tree.
+pub(super) fn write_row(
+    out: &mut String,
+    row: Row,
+    scale: &Scale,
+    report: &Report,
+    notes: &mut Notes,
+) -> fmt::Result {
+    let medium = report.options.medium();
+    let calls = units::counted(row.calls(), "call", "calls");
+    write_distribution(out, calls, &row.latency().all(), report)?;
+    for subline in Subline::of(row, scale) {
+        let Some(samples) = subline.samples(row.figures()) else {
+            continue;
+        };
+        notes.add(subline.note());
+        let count = match subline {
+            Subline::PerEntry => units::counted(samples.count(), "entry", "entries"),
+            _ => units::counted(samples.count(), "call", "calls"),
+        };
+        let name = medium.mention([subline.name(medium)]).concat();
+        write_distribution(out, format!("{name}, {count}"), &samples.all(), report)?;
+    }
     Ok(())
 }
 

@@ -13,6 +13,8 @@ mod histograms;
 mod lean;
 mod live;
 mod open;
+#[cfg(feature = "cli")]
+pub(crate) mod parts;
 mod sheet;
 mod slowest;
 #[cfg(test)]

@@ -133,6 +133,7 @@ impl<'a> Sheet<'a> {
         // Its parent did wait for such a row, so that a share of zero would mislead.
         let known = |column: Column| !(column.is_of_split() && latency::is_set_aside(row));
         let line = self.add_line(name, row.figures(), row.parent(), known);
+        line.tag = Some(row.index());
         line.marks = marks;
         line.style = style.unwrap_or_default();
         line
@@ -235,14 +236,19 @@ impl<'a> Sheet<'a> {
         &mut self.table.lines[position]
     }
 
-    pub(super) fn write(mut self, out: &mut String) -> fmt::Result {
+    pub(super) fn write(self, out: &mut String) -> fmt::Result {
+        let (table, layout) = self.finish();
+        table.write(out, &layout)
+    }
+
+    pub(super) fn finish(mut self) -> (Table, Layout) {
         let layout = self.table.layout(self.report.options.medium());
         let shown: Vec<Column> = (self.columns.iter().enumerate())
             .filter_map(|(position, &column)| layout.shows(position).then_some(column))
             .collect();
         self.drop_blank_sublines(&shown);
         self.explain(&shown, &layout);
-        self.table.write(out, &layout)
+        (self.table, layout)
     }
 
     /// A line under a row goes if the columns that it tells in had no room.

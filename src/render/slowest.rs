@@ -42,7 +42,7 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
         }
         table.write(out, &layout)?;
     }
-    notes.add(Note::on_timeline(chart::timeline_glyphs(medium)));
+    notes.add(legend(report));
     if let Some((headings, needed)) = dropped {
         let headings: Vec<&str> = headings.iter().map(String::as_str).collect();
         notes.add(Note::no_room_for(&headings, needed));
@@ -55,7 +55,11 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
     Ok(())
 }
 
-fn table(row: Row, report: &Report, notes: &mut Notes) -> Table {
+pub(super) fn legend(report: &Report) -> Note {
+    Note::on_timeline(chart::timeline_glyphs(report.options.medium()))
+}
+
+pub(super) fn table(row: Row, report: &Report, notes: &mut Notes) -> Table {
     let (run, medium) = (report.profile.run(), report.options.medium());
     let waterfalls: Vec<Waterfall> = (row.slowest())
         .map(|call| Waterfall::of(call, run, &report.options, &mut notes.left_out))

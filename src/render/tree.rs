@@ -3,27 +3,34 @@
 use std::fmt;
 
 use super::sheet::Sheet;
-use crate::report::{Column, HeatMap, Notes, Report, View, hints, mark, select::Item};
+use crate::{
+    profile::Profile,
+    report::{Column, HeatMap, Notes, Report, View, hints, mark, select::Item},
+};
 
 pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt::Result {
-    let tree = report.tree();
+    sheet(report, &report.tree(), notes).write(out)
+}
+
+/// `tree` is the report's.
+pub(super) fn sheet<'a>(report: &'a Report, tree: &'a Profile, notes: &'a mut Notes) -> Sheet<'a> {
     let selector = report.selector(View::Tree);
-    let items = selector.tree(&tree, &mut notes.left_out);
-    let scale = report.scale(&tree);
+    let items = selector.tree(tree, &mut notes.left_out);
+    let scale = report.scale(tree);
     let columns = report.columns(View::Tree, &items, &scale);
     // Whoever chooses the columns knows what to look for.
     if report.options.columns.is_none() {
         let medium = report.options.medium();
         let rows = (items.iter().filter_map(Item::row))
             .filter(|&row| hints::has_calls_to_tell_apart(row, &scale));
-        notes.extend(hints::outside_spans(&tree, medium));
+        notes.extend(hints::outside_spans(tree, medium));
         notes.extend(hints::capturable(rows, tree.run(), medium));
     }
     let by_latency = columns.contains(&Column::OfLatency);
     let mut sheet = Sheet::new(report, notes, columns, scale);
     if by_latency {
-        sheet.heat = HeatMap::with_latency(&tree, &scale);
+        sheet.heat = HeatMap::with_latency(tree, &scale);
     }
-    sheet.add_tree(&items, &mark::entries_within(&tree), 0);
-    sheet.write(out)
+    sheet.add_tree(&items, &mark::entries_within(tree), 0);
+    sheet
 }

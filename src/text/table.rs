@@ -47,6 +47,9 @@ pub(crate) struct Line {
     /// Any text, to stand across the table above the line, and indented below it.
     pub(crate) above: String,
     pub(crate) below: String,
+    /// What the line stands for, to whoever made it.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `watch` asks"))]
+    pub(crate) tag: Option<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -171,16 +174,42 @@ impl Table {
         let margin = " ".repeat(full_width.saturating_sub(width(&title) + 1) / 2);
         writeln!(out, "{}", "=".repeat(full_width))?;
         writeln!(out, "{margin}{bold}{title}{bold:#}\n{rule}")?;
+        self.write_headings(out, layout)?;
+        if !self.lines.is_empty() {
+            writeln!(out, "{rule}")?;
+        }
+        self.write_body(out, layout)?;
+        writeln!(out, "{rule}")?;
+        if !self.footer.is_empty() {
+            for line in &self.footer {
+                let lines = wrap(&escape(line), medium.width.unwrap_or(usize::MAX));
+                writeln!(out, "{}", lines.join("\n"))?;
+            }
+            writeln!(out, "{rule}")?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn write_headings(&self, out: &mut impl Write, layout: &Layout) -> fmt::Result {
         let headings = Line {
             cells: (self.columns.iter().map(|column| column.heading.clone())).collect(),
-            style: bold,
+            style: Style::new().bold(),
             ..Line::default()
         };
-        let heading = shorten(&self.name_heading, layout.name_width, medium.ellipsis());
-        self.write_line(out, layout, &headings, &heading)?;
+        let heading = shorten(
+            &self.name_heading,
+            layout.name_width,
+            layout.medium.ellipsis(),
+        );
+        self.write_line(out, layout, &headings, &heading)
+    }
+
+    pub(crate) fn write_body(&self, out: &mut impl Write, layout: &Layout) -> fmt::Result {
+        let (medium, full_width) = (layout.medium, layout.name_width + layout.figures_width());
+        let bold = medium.style(Style::new().bold());
         for (position, (line, name)) in self.lines.iter().zip(self.names(layout)).enumerate() {
-            if position == 0 || line.rule_above {
-                writeln!(out, "{rule}")?;
+            if position > 0 && line.rule_above {
+                writeln!(out, "{}", "-".repeat(full_width))?;
             }
             let across = |text: &str, indent| {
                 let lines = (!text.is_empty()).then(|| medium.paragraph(text, indent, full_width));
@@ -196,14 +225,6 @@ impl Table {
             ) {
                 writeln!(out, "{text}")?;
             }
-        }
-        writeln!(out, "{rule}")?;
-        if !self.footer.is_empty() {
-            for line in &self.footer {
-                let lines = wrap(&escape(line), medium.width.unwrap_or(usize::MAX));
-                writeln!(out, "{}", lines.join("\n"))?;
-            }
-            writeln!(out, "{rule}")?;
         }
         Ok(())
     }

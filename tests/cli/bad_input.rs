@@ -7,11 +7,12 @@ use crate::{
     workspace::{Ending, Workspace, assert_has},
 };
 
-const COMMANDS: [&str; 8] = [
+const COMMANDS: [&str; 9] = [
     "show old.json bad.json",
     "merge old.json bad.json -o kept.json",
     "show old.json --since bad.json",
     "trend old.json bad.json",
+    "watch bad.json",
     "export bad.json -o fresh.csv",
     "diff old.json bad.json",
     "diff bad.json old.json --fail-over 10%",

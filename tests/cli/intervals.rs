@@ -70,6 +70,23 @@ fn files_that_make_no_interval_are_refused() {
 }
 
 #[test]
+fn an_interval_has_its_own_slowest_calls() {
+    let workspace = Workspace::new();
+    profile_of("capture=id", |stage| {
+        for (name, ids) in [("1.json", 900..910), ("2.json", 1..10)] {
+            ids.for_each(|id| stage.spend(&info_span!("request", id), id));
+            workspace.save(name, &stage.snapshot());
+        }
+    });
+    let slowest = |words| workspace.run(words).printed(0);
+    let interval = slowest("show 2.json --since 1.json --view slowest");
+    assert_eq!(interval.matches("id=").count(), 5);
+    (5..10).for_each(|id| assert_has(&interval, &format!("id={id}")));
+    assert!(!interval.contains("id=90"), "{interval}");
+    assert_has(&slowest("show 2.json --view slowest"), "id=909");
+}
+
+#[test]
 fn what_may_mislead_gets_a_warning() {
     let workspace = saves();
     let cases = [

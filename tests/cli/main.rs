@@ -18,4 +18,6 @@ mod show;
 mod streams;
 mod trend;
 mod usage;
+#[cfg(unix)]
+mod watch;
 mod workspace;

@@ -14,6 +14,7 @@ fn every_command_has_help_with_examples() {
     let workspace = Workspace::new();
     for command in [
         "show",
+        "watch",
         "merge",
         "export",
         "diff",

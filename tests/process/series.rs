@@ -14,6 +14,8 @@ cases! {
     keep_removes_only_the_oldest_of_our_own,
     a_directory_per_save_is_made_and_removed,
     keep_without_a_time_warns,
+    #[cfg(feature = "cli")]
+    the_slowest_calls_of_an_interval_are_its_own,
     a_missing_directory_warns_once,
 }
 
@@ -96,5 +98,37 @@ fn a_missing_directory_warns_once() -> Case {
         let traces = run(launch, "every=1ms", "missing/{time}.json");
         traces.assert_one_warning(&["cannot save missing/{time}.json"]);
         assert_eq!(traces.files().len(), 0);
+    })
+}
+
+/// Ten slow calls, a save, one fast call, and more saves.
+#[cfg(feature = "cli")]
+fn the_slowest_calls_of_an_interval_are_its_own() -> Case {
+    let program = |setup: Setup| {
+        let _installed = setup.install();
+        let request = |id: u64| tracing::info_span!("work", id).in_scope(|| pass_millis(id));
+        (900..910).for_each(request);
+        stop_at("slow");
+        request(7);
+        stop_at("fast");
+    };
+    Case::new(GLOBAL, program, |launch| {
+        let launch = launch.env("TIMETREE", "every=20ms,capture=id");
+        let mut child = launch.env("TIMETREE_OUT", "{time}.json").start();
+        let [earlier, later] = [10, 11].map(|calls| {
+            let has_calls = |name: &String| {
+                !name.starts_with('.') && child.traces.saved_calls(name, "work") == Some(calls)
+            };
+            let first = crate::child::poll(|| child.traces.files().into_iter().find(has_calls));
+            child.resume();
+            first.unwrap()
+        });
+        let traces = child.wait().with_code(0);
+        let shown = std::process::Command::new(env!("CARGO_BIN_EXE_timetree"))
+            .current_dir(traces.path(""))
+            .args(["show", &later, "--since", &earlier, "--view", "slowest"])
+            .output();
+        let shown = String::from_utf8(shown.unwrap().stdout).unwrap();
+        assert!(shown.contains("id=7") && !shown.contains("id=9"), "{shown}");
     })
 }

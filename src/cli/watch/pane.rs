@@ -1,0 +1,47 @@
+//! What stands below the tree.
+
+use super::tree::Page;
+use crate::{Row, render::parts};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Pane {
+    #[default]
+    Histogram,
+    Slowest,
+    Findings,
+    Notes,
+}
+
+impl Pane {
+    pub(super) const ALL: [Self; 4] = [Self::Histogram, Self::Slowest, Self::Findings, Self::Notes];
+
+    pub(super) fn title(self) -> &'static str {
+        match self {
+            Self::Histogram => "Histogram",
+            Self::Slowest => "Slowest calls",
+            Self::Findings => "Where to look",
+            Self::Notes => "Notes",
+        }
+    }
+
+    /// With the report's colours, as escape sequences.
+    pub(super) fn text(self, page: &Page, row: Option<Row>) -> String {
+        let report = &page.report;
+        let (text, lack) = match self {
+            Self::Histogram => (
+                row.map(|row| parts::histograms(report, &page.tree, row)),
+                "This row has no calls.",
+            ),
+            Self::Slowest => (
+                row.map(|row| parts::slowest(report, row)),
+                "No row is selected.",
+            ),
+            Self::Findings => (Some(parts::findings(report)), "Nothing stands out."),
+            Self::Notes => (
+                Some(page.listing.notes.clone()),
+                "The table needs no notes.",
+            ),
+        };
+        (text.filter(|text| !text.trim().is_empty())).unwrap_or_else(|| lack.to_owned())
+    }
+}
