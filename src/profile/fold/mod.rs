@@ -58,11 +58,12 @@ impl Profile {
 
     /// For each row, the index of the ancestor that it is folded into. Nothing folds past a row that
     /// `is_barrier`.
+    #[cfg(feature = "export")]
     pub(crate) fn joins(&self, is_barrier: impl Fn(Row) -> bool) -> Vec<Option<usize>> {
         self.joins_of(is_barrier, |_| false)
     }
 
-    /// As [`Profile::joins`], but a row that `ignores_barriers` can join any ancestor.
+    /// As `joins`, but a row that `ignores_barriers` can join any ancestor.
     fn joins_of(
         &self,
         is_barrier: impl Fn(Row) -> bool,
