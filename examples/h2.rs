@@ -1,10 +1,11 @@
 //! Profiles code that knows nothing of us: an `h2` client and server on loopback, by h2's own spans.
 //!
-//! The handler awaits 50 ms. That shows as its latency and its Waiting, but not as its Time.
+//! The handler awaits 50 ms, which is nearly all of its latency and none of its Time. The client's
+//! `request` waits for that in no child: the server's spans are not its descendants.
 //!
 //! ```sh
 //! cargo run --release --example h2
-//! TIMETREE=percent=elapsed TIMETREE_FILTER=info cargo run --release --example h2
+//! TIMETREE_FILTER=info cargo run --release --example h2
 //! ```
 
 use std::{error::Error, net::SocketAddr, time::Duration};

@@ -160,4 +160,6 @@ mod manual {
     struct Settings;
     #[doc = include_str!("../docs/views.md")]
     struct Views;
+    #[doc = include_str!("../docs/why-was-it-slow.md")]
+    struct WhyWasItSlow;
 }

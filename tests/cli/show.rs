@@ -33,6 +33,7 @@ fn each_flag_is_the_setting_of_its_name() {
         ("--columns time,p90", "columns=time+p90"),
         ("--color always", "color=always"),
         ("--ascii", "ascii"),
+        ("--findings off", "findings=off"),
         ("--width 50", "width=50"),
     ];
     let usual = workspace.run("show run.json").printed(0);

@@ -106,3 +106,12 @@ fn a_saved_profile_has_the_same_findings() {
         sentences(&profile)
     );
 }
+
+#[cfg(feature = "json")]
+#[test]
+fn merging_in_a_file_without_the_split_ends_the_findings_that_need_it() {
+    let old = Profile::read(&include_bytes!("../fixtures/v1.json")[..]).unwrap();
+    let new = build("a.ml");
+    assert_eq!(sentences(&new.merge(&new).unwrap()).len(), 1);
+    crate::assert_silent(&new.merge(&old).unwrap());
+}

@@ -55,7 +55,7 @@ fn work_in_short_polls_is_not_blamed() {
 
 #[test]
 fn a_few_preempted_polls_are_not_blamed() {
-    let profile = uploads(async |id, cpu| cpu.work(if id < 3 { 45 } else { 1 }));
+    let profile = uploads(async |id, cpu| cpu.work(if id < 9 { 45 } else { 1 }));
     assert_silent(&profile);
 }
 

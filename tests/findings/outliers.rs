@@ -99,9 +99,12 @@ fn one_slow_file_of_a_synchronous_program() {
             stage.pass(if file == 7 { 200 } else { 2 });
         }
     });
-    assert_cause(
-        &profile,
-        "compile/file (205.0 ms, path=7.ml) spent 200.0 ms in its own code, usually 2.000 ms",
+    assert_eq!(
+        of_kind(&profile, Outlier),
+        [
+            "The slowest compile/file (205.0 ms, path=7.ml) spent 200.0 ms in its own code, \
+          usually 2.000 ms. See view=slowest,focus=file."
+        ]
     );
 }
 

@@ -15,7 +15,7 @@ use crate::{
 const LONG_POLL: Nanos = 10 * MILLISECOND;
 /// On a busy machine, any poll may be preempted for that long. So long polls count only if this
 /// percentage of the calls has one, or else from [`VERY_LONG_POLL`].
-const LEAST_FREQUENCY: Nanos = 20;
+const LEAST_FREQUENCY: Nanos = 50;
 const VERY_LONG_POLL: Nanos = 100 * MILLISECOND;
 /// The least percentage of a row's Time in them.
 const LEAST_SHARE: Nanos = 25;

@@ -83,12 +83,13 @@ fn explain_slowest<'a>(survey: &Survey<'a>, row: Row<'a>, words: Words) -> Optio
         return None;
     }
     let sentence = format!(
-        "The slowest {} ({}{}) spent {} {}. See view=slowest.",
+        "The slowest {} ({}{}) spent {} {}. See view=slowest{}.",
         words.path(row),
         words.duration(latency),
         words.fields(call),
         words.duration(cause.spent),
         describe(&cause, row, words),
+        focus_on(row, words),
     );
     Some(Finding {
         call: Some(call),
@@ -237,4 +238,14 @@ fn describe(
             words.duration(usual(row.figures().self_time, spent, row)),
         ),
     }
+}
+
+/// Left to itself, the view shows the outermost rows.
+fn focus_on(row: Row, words: Words) -> String {
+    let name = words.bare_name(row);
+    let can_be_typed = name == row.name() && !name.contains([',', '"', '\'', ' ']);
+    if row.parent().is_some() && can_be_typed {
+        return format!(",focus={name}");
+    }
+    String::new()
 }
