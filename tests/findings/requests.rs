@@ -109,7 +109,7 @@ fn a_wait_in_no_child_is_found() {
         of_kind(&profile, OwnWaiting),
         [
             "request/checkout waits 75% of its latency in no child span (30.00 ms a call): \
-             a lock, a pool or an await without a span."
+             a lock, a pool, the scheduler or an await without a span."
         ]
     );
 }

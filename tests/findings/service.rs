@@ -16,7 +16,7 @@ fn its_report_names_the_typical_cost_the_lock_and_the_slow_request() {
     let expected = [
         "request/search takes 69% of request's latency (p50 60.00 ms).",
         "request/checkout waits 77% of its latency in no child span (13.71 ms a call): \
-         a lock, a pool or an await without a span.",
+         a lock, a pool, the scheduler or an await without a span.",
         "The slowest request (607.0 ms, id=42) spent 600.0 ms in load_user/query, \
          usually 6.000 ms. See view=slowest.",
     ];

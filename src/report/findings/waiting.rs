@@ -20,7 +20,7 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
         let cost = cost(survey, row)?;
         let sentence = format!(
             "{} waits {} of its latency in no child span ({} a call): \
-             a lock, a pool or an await without a span.",
+             a lock, a pool, the scheduler or an await without a span.",
             words.path(row),
             percent(unexplained_waiting(row), awaited(row)),
             words.duration(per_call(unexplained_waiting(row), row)),
