@@ -126,7 +126,9 @@ async function serve(context, name) {
 /** Waits until the page shows this Total, and stops it there. */
 async function stopAt(page, total) {
   await page.locator("#facts dd", { hasText: total }).waitFor();
-  await page.getByRole("combobox").selectOption("0");
+  // A reload that is already under way takes the choice with it.
+  const stop = () => page.getByRole("combobox").selectOption("0").then(() => address(page));
+  for (let url = "refresh="; url.includes("refresh="); ) url = await stop().catch(() => stop());
   await settle(page);
 }
 

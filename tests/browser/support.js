@@ -16,7 +16,7 @@ const executablePath = process.env.PATH.split(path.delimiter)
   .find(existsSync);
 assert.ok(executablePath, `${program} is not on PATH: run .ci/browser`);
 
-export const isFirefox = program.startsWith("firefox");
+const isFirefox = program.startsWith("firefox");
 const browser = isFirefox
   ? await firefox.launch({ executablePath, channel: "moz-firefox" })
   : await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"] });

@@ -90,7 +90,7 @@ class Table {
     /** @param {Event} event */
     const explain = (event) => {
       const { left, bottom } = targetOf(event).getBoundingClientRect();
-      if (meaning && targetOf(event).matches(":hover, :focus-visible")) showTooltip({ clientX: left, clientY: bottom - 14 }, title, meaning);
+      if (meaning && (event.type !== "focus" || targetOf(event).matches(":focus-visible"))) showTooltip({ clientX: left, clientY: bottom - 14 }, title, meaning);
     };
     const onclick = () => {
       hideTooltip();
