@@ -1,6 +1,6 @@
 //! Reads the files one at a time, and keeps one figure of each row of each.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::mpsc, thread};
 
 use super::Order;
 use crate::{
@@ -60,6 +60,9 @@ impl<'a> History<'a> {
         scope: &Scope,
         order: Order,
     ) -> Result<Self, Failure> {
+        if sources.contains(&Source::Stdin) {
+            return Err(Failure::new("trend reads files, and not standard input"));
+        }
         let mut reader = Reader {
             sources,
             metric,
@@ -128,20 +131,28 @@ struct Reader<'a, 's> {
 
 impl<'a> Reader<'a, '_> {
     /// Most often a save follows the one before it, and one pass does. Where names are out of order
-    /// or processes take turns, files are read again, so that only two are ever in memory.
+    /// or processes take turns, files are read again, so that only a few are ever in memory.
     fn read_all(&mut self) -> Result<Vec<Point<'a>>, Failure> {
-        let progress = progress::of_reading(self.sources.len());
-        let mut points: Vec<Point> = Vec::with_capacity(self.sources.len());
-        let mut is_empty = Vec::with_capacity(self.sources.len());
-        for position in 0..self.sources.len() {
-            progress.inc(1);
-            let earlier = self.last.take();
-            let whole = self.load(position)?;
-            is_empty.push(whole.is_empty());
-            let saves = Save::of(&whole).zip(points.last().and_then(|point| point.save));
-            let continues = saves.is_some_and(|(it, last)| it.after(last) == Sequence::Continues);
-            points.push(self.point(position, &whole, earlier.filter(|_| continues)));
-        }
+        let (sources, mut points) = (self.sources, Vec::<Point>::new());
+        let (progress, mut is_empty) = (progress::of_reading(sources.len()), Vec::new());
+        // Taking an interval costs about as much as reading a file, so the two go side by side.
+        thread::scope(|scope| {
+            let (sender, files) = mpsc::sync_channel(1);
+            let read_ahead = move || sources.iter().all(|file| sender.send(file.read()).is_ok());
+            (thread::Builder::new().spawn_scoped(scope, read_ahead)).map_err(Failure::new)?;
+            for (position, whole) in files.into_iter().enumerate() {
+                progress.inc(1);
+                let whole = whole?;
+                self.metric.require_in(&whole, &sources[position])?;
+                is_empty.push(whole.is_empty());
+                let saves = Save::of(&whole).zip(points.last().and_then(|point| point.save));
+                let continues =
+                    saves.is_some_and(|(it, last)| it.after(last) == Sequence::Continues);
+                let earlier = self.last.replace((position, whole.clone()));
+                points.push(self.point(position, &whole, earlier.filter(|_| continues)));
+            }
+            Ok::<(), Failure>(())
+        })?;
         for (position, since) in predecessors(&points) {
             if points[position].since != since {
                 let earlier = since.map(|since| Ok((since, self.load(since)?)));
@@ -160,12 +171,7 @@ impl<'a> Reader<'a, '_> {
         if let Some((_, whole)) = self.last.as_ref().filter(|(last, _)| *last == position) {
             return Ok(whole.clone());
         }
-        let source = &self.sources[position];
-        if *source == Source::Stdin {
-            return Err(Failure::new("trend reads files, and not standard input"));
-        }
-        let whole = source.read()?;
-        self.metric.require_in(&whole, source)?;
+        let whole = self.sources[position].read()?;
         self.last = Some((position, whole.clone()));
         Ok(whole)
     }
