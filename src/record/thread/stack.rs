@@ -208,7 +208,7 @@ impl Stack {
     #[inline(always)]
     pub(crate) fn remove(&mut self, position: usize) {
         if position + 1 == self.frames.len() {
-            self.frames.pop();
+            self.frames.truncate(position);
         } else {
             self.remove_out_of_order(position);
         }
@@ -296,8 +296,9 @@ fn last_where(
     ) -> Option<(usize, &mut Frame)> {
         (frames.iter_mut().enumerate()).rfind(|(_, frame)| is_wanted(frame))
     }
-    match is_wanted(frames.last()?) {
-        true => frames.iter_mut().enumerate().next_back(),
+    let top = frames.len().checked_sub(1)?;
+    match is_wanted(&frames[top]) {
+        true => Some((top, &mut frames[top])),
         false => search(frames, is_wanted),
     }
 }
