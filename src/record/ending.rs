@@ -107,8 +107,10 @@ fn keep(recorder: &Recorder, thread: &mut Thread, ended: &mut Ended, row: RowId,
 }
 
 fn lineage(recorder: &Recorder, thread: &mut Thread, ended: &Ended) -> Vec<SharedFields> {
-    let parent = ended.call.parent.filter(|_| recorder.config.has_captures);
-    thread.lineage(&recorder.tables, parent)
+    match recorder.config.has_captures {
+        true => thread.lineage(&recorder.tables, &ended.call),
+        false => Vec::new(),
+    }
 }
 
 #[cold]

@@ -13,7 +13,7 @@ use super::{
         critical_path::{self, Books},
     },
     row::RowId,
-    span::{Call, SharedFields, SpanId, SpareDetails},
+    span::{Call, SharedFields, SpanId, SpanTable, SpareDetails},
     thread::{Extras, Nodes},
 };
 use crate::{
@@ -62,6 +62,16 @@ pub(super) struct Reader {
 }
 
 impl Reader {
+    /// It reads while a thread is held, so it should not have to grow then.
+    pub(super) fn with_room_for(calls: usize) -> Self {
+        let room = calls + calls / 8 + 64;
+        Self {
+            calls: Vec::with_capacity(room),
+            by_id: FxHashMap::with_capacity_and_hasher(room, Default::default()),
+            ..Self::default()
+        }
+    }
+
     /// A later reading of a call replaces an earlier one.
     pub(super) fn read(
         &mut self,
@@ -101,7 +111,7 @@ impl Reader {
     }
 
     /// The calls, with their running entries ended.
-    pub(super) fn finish(mut self) -> Vec<OpenCall> {
+    pub(super) fn finish(mut self, spans: &SpanTable) -> Vec<OpenCall> {
         for (index, entry) in self.running {
             let open = &mut self.calls[index];
             (open.call).end_entry(entry.now, entry.self_time, entry.is_detached);
@@ -120,8 +130,13 @@ impl Reader {
         for index in 0..self.calls.len() {
             let child = &self.calls[index].call;
             let parent = child.parent.and_then(|id| self.by_id.get(&id).copied());
-            self.calls[index].parent =
-                parent.filter(|&at| child.may_be_child_of(&self.calls[at].call));
+            // A running parent was read a second time, and may have had this child by then.
+            let is_gone = |parent: &OpenCall| {
+                parent.state == CallState::Running && !spans.is_open(self.calls[index].id)
+            };
+            let is_parent =
+                |parent: &OpenCall| child.may_be_child_of(&parent.call) && !is_gone(parent);
+            self.calls[index].parent = parent.filter(|&at| is_parent(&self.calls[at]));
         }
         self.calls
     }

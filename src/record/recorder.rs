@@ -102,9 +102,9 @@ impl Recorder {
         self.clock.is_paused()
     }
 
-    /// Whether any thread has come with a span.
+    /// Whether any span has opened.
     pub(crate) fn has_met_a_span(&self) -> bool {
-        self.threads.has_any()
+        self.tables.spans.was_used()
     }
 
     /// After a fork, a lock may be held for good by a thread that the child does not have. So the

@@ -77,7 +77,7 @@ impl Recorder {
         let Some((rows, mut figures, run, provisional, slowest, epoch)) = read else {
             return Profile::empty();
         };
-        let mut open = provisional.calls.finish();
+        let mut open = provisional.calls.finish(&self.tables.spans);
         add_provisional_samples(&mut figures, &open, &provisional.entry_times);
         let mut kept = KeptCalls {
             per_row: slowest.per_row,
@@ -108,6 +108,7 @@ impl Recorder {
         let now = self.clock.at(self.clock.refresh(moment.wall_time));
         let mut provisional = Provisional {
             now: now.time,
+            calls: Reader::with_room_for(self.tables.spans.open_spans().count()),
             ..Provisional::default()
         };
         (self.threads).visit_calls(self.tables.spans.open_spans(), |span, call| {

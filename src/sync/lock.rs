@@ -13,6 +13,9 @@ use std::{
 
 use super::atomic::AtomicBool;
 
+/// How often a waiter tries before it sleeps.
+pub(super) const SPINS: u32 = 64;
+
 /// The alignment keeps two threads' locks off one cache line.
 #[repr(C, align(128))]
 pub(crate) struct SpinLock<T> {
@@ -94,10 +97,10 @@ impl<T> Drop for Guard<'_, T> {
 pub(crate) fn back_off(attempts: &mut u32) {
     *attempts = attempts.saturating_add(1);
     match attempts {
-        ..64 => std::hint::spin_loop(),
+        ..SPINS => std::hint::spin_loop(),
         // A holder of lower priority than ours runs again only if we sleep. A yield would put us
         // behind every busy thread.
-        64.. => std::thread::sleep(std::time::Duration::from_micros(20)),
+        SPINS.. => std::thread::sleep(std::time::Duration::from_micros(20)),
     }
 }
 

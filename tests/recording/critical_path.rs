@@ -294,3 +294,30 @@ fn an_adopted_span_does_not_keep_its_parent_open() {
         assert_eq!(split(&stage.snapshot(), &["phase", "daemon"]), [0, 11, 2]);
     });
 }
+
+#[test]
+fn unsettled_children_of_a_thousand_rows_keep_their_shares() {
+    on_both("field=n,slowest=0", |stage| {
+        let parent = info_span!("parent").entered();
+        let background = info_span!("background").entered().exit();
+        (0..6_000).for_each(|n| stage.spend(&info_span!("step", n = n % 1_000), 1));
+        drop((parent, background));
+        let profile = stage.snapshot();
+        assert_eq!(split(&profile, &["parent"]), [0, 0, 0]);
+        assert_eq!(split(&profile, &["parent", "step{n=7}"])[0], 6);
+    });
+}
+
+#[test]
+fn children_that_came_after_the_parent_never_take_a_share() {
+    on_both("", |stage| {
+        let parent = info_span!("parent");
+        let audit = info_span!(parent: &parent, "audit");
+        let polls = [(0, &parent), (72, &audit), (100, &parent), (300, &audit)];
+        (polls.into_iter()).for_each(|(at, span)| poll_at(stage, at, &[span]));
+        drop(audit);
+        (0..3_000).for_each(|_| stage.spend(&info_span!(parent: &parent, "step"), 2));
+        drop(parent);
+        assert_eq!(split(&stage.snapshot(), &["parent"]), [0, 100, 100]);
+    });
+}

@@ -188,3 +188,21 @@ fn slow_latency_announces_a_wait_with_its_fields_and_its_cause() {
         );
     });
 }
+
+#[test]
+fn very_many_open_calls_give_up_detail_and_keep_their_splits() {
+    let profile = profile_of("", |stage| {
+        let mut open = Vec::new();
+        for length in [0; 2_100].into_iter().chain([1]) {
+            let connection = info_span!("connection").entered();
+            for _ in 0..65 {
+                info_span!("request").in_scope(|| stage.spend(&info_span!("query"), length));
+            }
+            open.push(connection.exit());
+        }
+    });
+    let last = slowest(&profile, &["connection"]);
+    let requests: Vec<_> = (last.children().map(|c| (c.count(), c.critical()))).collect();
+    assert_eq!(requests, [(65, ms(65))]);
+    assert_eq!(row(&profile, &["connection"]).own_latency(), Some(ms(0)));
+}

@@ -49,7 +49,8 @@ pub(crate) struct Books<'a> {
     pub(crate) spare: &'a mut SpareDetails,
 }
 
-/// Hands a call to its parent, and returns whether that settled others too. A running entry of the
+/// Hands a call to its parent, and returns whether that settled any that a snapshot may have seen.
+/// A running entry of the
 /// parent can be relied on to count, unless `is_paused`.
 #[inline(always)]
 pub(crate) fn hand_over(
@@ -97,8 +98,10 @@ pub(crate) fn hand_over(
             },
         );
     }
-    (takes_share && !is_final)
-        && add_unsettled(ended, position, parent, is_awaited, books.nodes, slowest)
+    if is_final {
+        return ended.call.was_read();
+    }
+    takes_share && add_unsettled(ended, position, parent, is_awaited, books.nodes, slowest)
 }
 
 #[inline(never)]
@@ -122,7 +125,7 @@ fn add_unsettled(
     if !has_begun || end <= awaited.start {
         return false;
     }
-    if !parent.children.make_room() {
+    if !parent.children.has_room() {
         parent.descendants.merge();
         (parent.children).condense(awaited.clone(), |child| keep_share(child, slowest));
     }

@@ -68,9 +68,12 @@ pub(crate) fn of_latency(
     let mut fields: Vec<_> = lineage.iter().flat_map(SharedFields::values).collect();
     fields.extend(details.into_iter().flat_map(|d| d.fields.copy_captured()));
 
+    let in_children = details.map_or(0, |details| details.children.settled);
     let mut shares = BTreeMap::<RowId, u64>::new();
     for below in details.into_iter().flat_map(|d| d.descendants.iter()) {
-        *shares.entry(below.row).or_default() += below.critical;
+        // Under `(overflow)`, nested calls share a row.
+        let sum = shares.entry(below.row).or_default();
+        *sum = sum.saturating_add(below.critical).min(in_children);
     }
     let rows = rows.lock();
     let is_child = |row: RowId| row.is_overflowed() || rows.get(row).parent == Some(call.row);
@@ -84,7 +87,7 @@ pub(crate) fn of_latency(
             fields,
             latency: call.latency,
             has_failed: call.failures > 0,
-            in_children: details.map_or(0, |details| details.children.settled),
+            in_children,
             costliest: costliest.map(|(row, share)| (name(&rows.get(row).key), share)),
         })
     })

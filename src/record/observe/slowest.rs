@@ -2,9 +2,12 @@
 //!
 //! A thread comes here only with a call that beats the bar that it was last told.
 
-use std::cmp::Reverse;
+use std::{
+    cmp::Reverse,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::{Ended, kept_call::KeptCall};
 use crate::{
@@ -13,19 +16,23 @@ use crate::{
         row::RowId,
         span::{Calls, SharedFields, SpanId},
     },
-    sync::lock,
+    sync::{self, give_way},
 };
 
 /// Making room looks at every kept call, so it makes room for many.
 const BYTES_AFTER_EVICTION: usize = KEPT_BYTES / 10 * 9;
 /// A larger tree would drive out all others.
 const MOST_CALLS_IN_TREE: usize = KEPT_BYTES / 4 / size_of::<Calls>();
+/// A snapshot lets others have the store after so many.
+const ROWS_AT_A_STRETCH: usize = 32;
 
 pub(crate) struct Slowest {
     pub(crate) per_row: usize,
     /// Whether calls must remember their descendants.
     pub(crate) needs_trees: bool,
     store: Mutex<Store>,
+    /// How many threads are waiting for the store.
+    waiting: AtomicU32,
 }
 
 #[derive(Default)]
@@ -50,6 +57,7 @@ impl Slowest {
             per_row,
             needs_trees: per_row > 0 || others_need_trees,
             store: Mutex::default(),
+            waiting: AtomicU32::new(0),
         }
     }
 
@@ -57,7 +65,7 @@ impl Slowest {
     #[inline(never)]
     pub(crate) fn offer(&self, ended: &mut Ended, row: RowId, lineage: Vec<SharedFields>) -> u64 {
         let (id, call, details) = (ended.id, ended.summary(row), ended.call.details.as_deref());
-        let mut store = lock(&self.store);
+        let mut store = self.lock();
         let bar = self.bar(&store, call.row);
         let size = details.map_or(0, |details| details.descendants.len());
         if call.latency < bar || size > MOST_CALLS_IN_TREE {
@@ -87,7 +95,7 @@ impl Slowest {
     /// A call is kept before its share is known.
     #[inline(never)]
     pub(crate) fn set_critical(&self, row: RowId, id: SpanId, start: u64, share: u64) {
-        let mut store = lock(&self.store);
+        let mut store = self.lock();
         let of_row = store.rows.get_mut(row.index()).into_iter();
         let mut all = of_row.flat_map(|row| row.recent.iter_mut().chain(&mut row.earlier));
         if let Some(kept) = all.find(|kept| kept.id == id && kept.call.start == start) {
@@ -100,7 +108,10 @@ impl Slowest {
         let mut copy = Store::default();
         // One row at a time, so that no thread waits long.
         loop {
-            let Store { rows, bytes, bar } = &mut *lock(&self.store);
+            if copy.rows.len() % ROWS_AT_A_STRETCH == 0 {
+                give_way(|| self.waiting.load(Relaxed) > 0);
+            }
+            let Store { rows, bytes, bar } = &mut *self.lock();
             let Some(row) = rows.get_mut(copy.rows.len()) else {
                 copy.bar = *bar;
                 break;
@@ -149,7 +160,16 @@ impl Slowest {
     }
 
     pub(crate) fn clear(&self) {
-        *lock(&self.store) = Store::default();
+        *self.lock() = Store::default();
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Store> {
+        self.store.try_lock().unwrap_or_else(|| {
+            self.waiting.fetch_add(1, Relaxed);
+            let store = sync::lock(&self.store);
+            self.waiting.fetch_sub(1, Relaxed);
+            store
+        })
     }
 
     fn bar(&self, store: &Store, row: RowId) -> u64 {

@@ -1,19 +1,29 @@
 //! Calls added up by row. Rows are numbered densely, so their numbers serve as hashes.
 
-use super::Calls;
+use super::{Calls, allowance::Allowance};
 use crate::record::row::RowId;
 
 /// A larger table is not kept for the next call.
 const MOST_SPARE: usize = 256;
+/// A table may grow to this however little memory is left. Then it takes no more rows.
+const ALWAYS_PLACES: usize = 16;
 
 #[derive(Clone, Default)]
 pub(super) struct ByRow {
     /// None at all, or a power of two of which some are free. A row is at its number or just after.
     places: Vec<Option<Calls>>,
     len: usize,
+    allowance: Allowance,
 }
 
 impl ByRow {
+    pub(super) fn new(allowance: Allowance) -> Self {
+        Self {
+            allowance,
+            ..Self::default()
+        }
+    }
+
     #[inline(always)]
     pub(super) fn len(&self) -> usize {
         self.len
@@ -41,8 +51,9 @@ impl ByRow {
     pub(super) fn clear(&mut self) {
         self.len = 0;
         self.places.fill(None);
-        if self.places.len() > MOST_SPARE {
+        if self.places.len() > MOST_SPARE || self.allowance.is_short() {
             self.places = Vec::new();
+            self.allowance.set(0);
         }
     }
 
@@ -64,12 +75,16 @@ impl ByRow {
     #[inline(never)]
     fn insert(&mut self, mut calls: Calls) {
         (calls.descendants, calls.fields) = (0, 0);
-        self.len += 1;
-        if 4 * self.len > 3 * self.places.len() {
+        if 4 * (self.len + 1) > 3 * self.places.len() {
+            if self.places.len() >= ALWAYS_PLACES && self.allowance.is_spent() {
+                return;
+            }
             let larger = vec![None; (2 * self.places.len()).max(4)];
             let all = std::mem::replace(&mut self.places, larger);
             all.into_iter().flatten().for_each(|calls| self.put(calls));
+            self.allowance.set(size_of_val(&*self.places));
         }
+        self.len += 1;
         self.put(calls);
     }
 

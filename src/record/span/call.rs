@@ -111,7 +111,16 @@ impl Call {
     /// False for a span that only has the id of a parent that has closed.
     #[inline(always)]
     pub(crate) fn may_be_child_of(&self, parent: &Self) -> bool {
-        !self.has_loose_parent() || !self.has_begun() || parent.first_entry <= self.first_entry
+        parent.first_entry <= self.latest_start_of_parent()
+    }
+
+    /// A loose parent was running when this call began, so one that began later is another.
+    #[inline(always)]
+    pub(crate) fn latest_start_of_parent(&self) -> u64 {
+        match self.has_loose_parent() && self.has_begun() {
+            true => self.first_entry,
+            false => u64::MAX,
+        }
     }
 
     /// Whether an entry is running whose exit will be in the awaited part.

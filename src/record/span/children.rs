@@ -18,6 +18,8 @@ pub(crate) struct Children {
     /// The sum of the shares that are final.
     pub(crate) settled: u64,
     unsettled: Vec<Child>,
+    /// With children of many rows, condensing leaves many. It is not worth doing again below this.
+    condense_from: u32,
     allowance: Allowance,
 }
 
@@ -39,21 +41,20 @@ impl Children {
         (self.unsettled.iter().map(|child| child.end).max()).unwrap_or(0)
     }
 
-    /// Returns false if there is no room, for which there is [`Children::condense`].
-    pub(crate) fn make_room(&mut self) -> bool {
+    /// If not, [`Children::condense`] makes some.
+    pub(crate) fn has_room(&self) -> bool {
         let length = self.unsettled.len();
-        if length == self.unsettled.capacity() && length < UNSETTLED_CHILDREN {
-            if length >= ALWAYS_UNSETTLED && self.allowance.is_spent() {
-                return false;
-            }
-            self.unsettled.reserve(1);
-            (self.allowance).set(self.unsettled.capacity() * size_of::<Child>());
-        }
-        length < UNSETTLED_CHILDREN
+        let is_full = length == self.unsettled.capacity();
+        let most = match is_full && self.allowance.is_spent() {
+            true => ALWAYS_UNSETTLED,
+            false => UNSETTLED_CHILDREN,
+        };
+        length < most.max(self.condense_from as usize)
     }
 
     pub(crate) fn add(&mut self, child: Child) {
         self.unsettled.push(child);
+        (self.allowance).set(self.unsettled.capacity() * size_of::<Child>());
     }
 
     /// Gives each unsettled child its final share of `awaited`, and tells `grant` of it.
@@ -84,10 +85,19 @@ impl Children {
         walk::walk(&mut all[group.clone()], awaited.start..end);
         walk::sort(&mut all[group.clone()]);
 
-        let oldest = group.start..group.start + group.len() / 2;
+        let mut oldest = group.start..group.start + group.len() / 2;
+        for at in oldest.clone() {
+            // Nor may a block reach back into the awaited part by way of a child that began there.
+            let Child { start, end, .. } = all[at];
+            if all[at].share > 0 && start < awaited.end && awaited.end < end {
+                all.swap(oldest.start, at);
+                oldest.start += 1;
+            }
+        }
         all[oldest.clone()].iter().for_each(estimate);
         let left = unite_by_row(&mut all[oldest.clone()], awaited.start);
         all.drain(oldest.start + left..oldest.end);
+        self.condense_from = (all.len() + all.len() / 3 + 1) as u32;
     }
 
     /// For a snapshot's copy, when the original has been `settled` since.
@@ -100,7 +110,7 @@ impl Children {
 
     #[inline(always)]
     pub(super) fn clear(&mut self) {
-        (self.open, self.settled) = (0, 0);
+        (self.open, self.settled, self.condense_from) = (0, 0, 0);
         self.unsettled.clear();
         if self.allowance.is_short() {
             self.unsettled = Vec::new();
@@ -109,7 +119,7 @@ impl Children {
     }
 }
 
-/// Puts one child for each row at the front, and returns how many: half at most.
+/// Puts one child for each row at the front, and returns how many.
 fn unite_by_row(children: &mut [Child], parents_start: u64) -> usize {
     let with_share = children.iter().filter(|child| child.share > 0);
     let ends = with_share.map(|child| child.start.max(parents_start) + child.share);
@@ -121,7 +131,7 @@ fn unite_by_row(children: &mut [Child], parents_start: u64) -> usize {
         same_row[0].share = shares.sum();
     }
     children.sort_unstable_by_key(|child| Reverse(child.share));
-    let rows = (children.partition_point(|child| child.share > 0)).min(children.len() / 2);
+    let rows = children.partition_point(|child| child.share > 0);
     for child in &mut children[..rows] {
         (child.start, child.end) = (end.saturating_sub(child.share), end);
         (child.kept_as, child.is_many) = (None, true);

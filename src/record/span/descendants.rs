@@ -89,10 +89,12 @@ impl Captured {
 
     #[inline]
     pub(crate) fn add(&mut self, other: &Self) {
-        if !other.names.is_empty() {
-            self.names.extend_from_slice(&other.names);
-            self.text.push_str(&other.text);
-        }
+        self.names.extend_from_slice(&other.names);
+        self.text.push_str(&other.text);
+    }
+
+    fn is_empty(&self) -> bool {
+        self.names.is_empty()
     }
 
     #[inline(always)]
@@ -127,6 +129,7 @@ pub(crate) struct Descendants {
 impl Descendants {
     pub(super) fn new(allowance: Allowance) -> Self {
         Self {
+            merged: ByRow::new(allowance.sibling()),
             allowance,
             ..Self::default()
         }
@@ -189,10 +192,14 @@ impl Descendants {
             mem::swap(&mut self.allowance, &mut below.allowance);
         }
         if self.is_merged() || below.is_merged() || !self.make_room(below.listed.len() + 1) {
+            self.merge();
+            // What memory is left goes to the direct children, which include all beneath them.
+            if self.allowance.is_spent() {
+                return (0, 0);
+            }
             if below.merged.len() > self.merged.len() {
                 mem::swap(&mut self.merged, &mut below.merged);
             }
-            self.merge();
             below
                 .iter()
                 .for_each(|&calls| self.merged.add(calls.row, || calls));
@@ -201,11 +208,20 @@ impl Descendants {
         if !below.listed.is_empty() {
             self.listed.extend_from_slice(&below.listed);
         }
-        self.captured.add(&below.captured);
-        match fields.is_empty() {
-            true => (count as u8, 0),
-            false => (count as u8, self.captured.add_fields(fields)),
+        if fields.is_empty() && below.captured.is_empty() {
+            return (count as u8, 0);
         }
+        self.captured.add(&below.captured);
+        let own = self.captured.add_fields(fields);
+        self.charge();
+        if self.listed.len() > ALWAYS_LISTED && self.allowance.is_spent() {
+            self.merge();
+        }
+        (count as u8, own)
+    }
+
+    fn charge(&mut self) {
+        (self.allowance).set(self.listed.capacity() * size_of::<Calls>() + self.captured.bytes());
     }
 
     /// If there is no room for `more`, it merges the list and returns false.
@@ -225,7 +241,7 @@ impl Descendants {
         }
         let capacity = needed.next_power_of_two().min(most);
         self.listed.reserve_exact(capacity - self.listed.len());
-        (self.allowance).set(capacity * size_of::<Calls>() + self.captured.bytes());
+        self.charge();
         true
     }
 

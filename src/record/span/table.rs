@@ -97,6 +97,13 @@ impl SpanTable {
         self.get(id).is_some_and(Span::is_open)
     }
 
+    pub(crate) fn was_used(&self) -> bool {
+        self.first_pages
+            .iter()
+            .any(|(_, page)| page.get().is_some())
+            || (self.later_pages.iter()).any(|(_, pages)| pages.get().is_some())
+    }
+
     pub(crate) fn open_spans(&self) -> impl Iterator<Item = Span<'_>> {
         let first = (self.first_pages.iter()).map(|(shard, page)| (shard, 0, page));
         let later = (self.later_pages.iter())

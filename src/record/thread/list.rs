@@ -106,10 +106,6 @@ impl Threads {
         Some(id)
     }
 
-    pub(crate) fn has_any(&self) -> bool {
-        self.get(0).is_some()
-    }
-
     /// Gives the calling thread its place, or the one that it had.
     pub(crate) fn arrive(
         &self,

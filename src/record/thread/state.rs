@@ -16,7 +16,7 @@ use crate::{
     record::{
         clock::Now,
         row::{Histograms, RowCache, RowId, Series, SharedTree},
-        span::{SharedFields, Span, SpanId, SpanTable, SpareDetails},
+        span::{Call, SharedFields, Span, SpanId, SpanTable, SpareDetails},
     },
     sync::Owner,
 };
@@ -188,18 +188,20 @@ impl Thread {
         true
     }
 
-    /// The captured values of a span and its ancestors, the outermost first.
-    pub(crate) fn lineage(&mut self, tables: &Tables, span: Option<SpanId>) -> Vec<SharedFields> {
-        let (mut lineage, mut next) = (Vec::new(), span);
+    /// The captured values of a call's ancestors, the outermost first.
+    pub(crate) fn lineage(&mut self, tables: &Tables, child: &Call) -> Vec<SharedFields> {
+        let (mut next, mut latest_start) = (child.parent, child.latest_start_of_parent());
+        let mut lineage = Vec::new();
         // A chain of tasks can be of any length.
         for _ in 0..limit::DEPTH {
-            let Some(mut call) = next.and_then(|id| tables.spans.call(id, &mut self.owner)) else {
+            let call = next.and_then(|id| tables.spans.call(id, &mut self.owner));
+            let Some(mut call) = call.filter(|call| call.first_entry <= latest_start) else {
                 break;
             };
             if !call.site.fields().is_empty() {
                 lineage.push(self.spare_details.of(&mut call).share_fields());
             }
-            next = call.parent;
+            (next, latest_start) = (call.parent, call.latest_start_of_parent());
         }
         lineage.reverse();
         lineage
