@@ -125,10 +125,13 @@ async function serve(context, name) {
 
 /** Waits until the page shows this Total, and stops it there. */
 async function stopAt(page, total) {
-  await page.locator("#facts dd", { hasText: total }).waitFor();
-  // A reload that is already under way takes the choice with it.
-  const stop = () => page.getByRole("combobox").selectOption("0").then(() => address(page));
-  for (let url = "refresh="; url.includes("refresh="); ) url = await stop().catch(() => stop());
+  // In one step, since a slow driver would be overtaken by the next reload.
+  await page.waitForFunction((total) => {
+    if (!document.getElementById("facts")?.textContent.includes(total)) return false;
+    const menu = document.getElementById("refresh");
+    menu.value = "0";
+    return menu.dispatchEvent(new Event("change"));
+  }, total);
   await settle(page);
 }
 
