@@ -16,6 +16,15 @@ pub(crate) struct Split {
     pub(crate) own_waiting: Nanos,
 }
 
+/// `value` times `part` over `whole`, or zero without a whole. The product may not fit an integer.
+pub(crate) fn scaled(value: Nanos, part: Nanos, whole: Nanos) -> Nanos {
+    match value.checked_mul(part) {
+        _ if whole == 0 => 0,
+        Some(product) => product / whole,
+        None => (value as f64 * (part as f64 / whole as f64)) as Nanos,
+    }
+}
+
 impl Split {
     pub(crate) fn plus(self, other: Self) -> Self {
         self.combine(other, Nanos::saturating_add)
@@ -56,11 +65,10 @@ impl Split {
 
 /// `time` × `part` / `whole`, rounded down, and no more than `time`.
 pub(super) fn fraction_of(time: Nanos, part: Nanos, whole: Nanos) -> Nanos {
-    match time.checked_mul(part) {
-        Some(0) => 0,
+    match part {
+        0 => 0,
         _ if part >= whole => time,
-        Some(product) => product / whole,
-        None => time.min((time as f64 * (part as f64 / whole as f64)) as Nanos),
+        _ => scaled(time, part, whole).min(time),
     }
 }
 

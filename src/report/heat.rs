@@ -2,9 +2,9 @@
 
 use super::{
     latency,
-    value::{HOT_PERCENT, Scale, WARM_PERCENT, scaled, whole_latency},
+    value::{HOT_PERCENT, Scale, WARM_PERCENT, whole_latency},
 };
-use crate::profile::{Nanos, Profile, Row};
+use crate::profile::{Nanos, Profile, Row, scaled};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Heat {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::{
-    profile::{Figures, Histogram, Measured, Nanos, Profile, Row},
+    profile::{Figures, Histogram, Measured, Nanos, Profile, Row, scaled},
     text::units,
 };
 
@@ -52,15 +52,6 @@ impl Basis {
             }
         };
         Value::Share { part, whole }
-    }
-}
-
-/// `value` times `part` over `whole`, or zero without a whole. The product may not fit an integer.
-pub(crate) fn scaled(value: Nanos, part: Nanos, whole: Nanos) -> Nanos {
-    match value.checked_mul(part) {
-        _ if whole == 0 => 0,
-        Some(product) => product / whole,
-        None => (value as f64 * (part as f64 / whole as f64)) as Nanos,
     }
 }
 

@@ -2,8 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::value::scaled;
-use crate::profile::{Nanos, Profile, Row, RowKind};
+use crate::profile::{Nanos, Profile, Row, RowKind, scaled};
 
 /// The row in which a thread may only have waited, if that is most of its busy time. `ran` are the
 /// indices of the thread's rows.

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::{kept::CallName, measures};
 use crate::{
-    profile::{Profile, Row},
-    report::{Finding, value::scaled},
+    profile::{Profile, Row, scaled},
+    report::Finding,
 };
 
 /// A list at the top of the page.

@@ -5,8 +5,8 @@ use super::{
     pool::Texts,
 };
 use crate::{
-    profile::{Nanos, Profile, Row},
-    report::{Basis, Column, Scale, Subline, Value, latency, value::scaled},
+    profile::{Nanos, Profile, Row, scaled},
+    report::{Basis, Column, Scale, Subline, Value, latency},
     text::units,
 };
 

@@ -5,7 +5,7 @@
 //! not, with only lingering rows above it: a request, a job, or a whole synchronous program.
 
 use crate::{
-    profile::{Nanos, Profile, Row},
+    profile::{Nanos, Profile, Row, scaled},
     report::latency::{takes_share, unexplained_waiting},
 };
 
@@ -84,11 +84,7 @@ impl<'a> Survey<'a> {
 
     /// How much of its root's latency is spent in `part` of the row's.
     pub(super) fn weight_of(&self, part: Nanos, row: Row) -> Nanos {
-        let whole = awaited(row);
-        match self.weight(row).checked_mul(part) {
-            Some(product) => product.checked_div(whole).unwrap_or(0),
-            None => (self.weight(row) / whole.max(1)).saturating_mul(part),
-        }
+        scaled(self.weight(row), part, awaited(row))
     }
 
     /// Whether a sum of latencies is worth a finding, by itself and beside all others.
