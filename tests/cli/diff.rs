@@ -199,3 +199,21 @@ fn one_odd_run_among_tied_ones_is_noise() {
     let p_value = diff["rows"][0]["p_value"].as_f64().unwrap();
     assert_eq!(format!("{p_value:.3}"), "0.159");
 }
+
+#[test]
+fn a_comparison_of_time_points_to_latency_where_calls_await() {
+    let service = record(|run| {
+        for request in (0..10).map(|_| info_span!("request")) {
+            run.spend(request.clone(), 1.0);
+            run.pass(50.0);
+            run.spend(request, 1.0);
+        }
+    });
+    let has_hint = |profile, flags| {
+        let diff =
+            Workspace::with_pair(profile, profile).run(&format!("diff old.json new.json{flags}"));
+        diff.printed(0).contains("compares latency")
+    };
+    assert!(has_hint(&service, ""));
+    assert!(!has_hint(&service, " --metric p50") && !has_hint(&before(), ""));
+}

@@ -9,6 +9,7 @@ use super::{
     verdict::Verdict,
 };
 use crate::{
+    Row,
     cli::{
         change::{ALPHA, Change, Trend, percentage},
         doubt::LISTED,
@@ -216,6 +217,12 @@ fn notes(comparison: &Comparison, tree: &[Entry]) -> Vec<String> {
     }];
     if let Some(mark) = tree.iter().find_map(|entry| entry.mark) {
         notes.push(Note::on_mark(mark, comparison.view).text());
+    }
+    let mostly_waits = |row: Row| row.calls() >= 10 && row.waiting() > row.time();
+    if comparison.metric == Metric::TIME && rows.iter().any(|row| mostly_waits(row.place.row)) {
+        notes.push(
+            "Time leaves out what calls await: `--metric p50` or `p99` compares latency".into(),
+        );
     }
     let in_some = |runs, all| 0 < runs && runs < all;
     let is_fitful = |row: &&RowChange| {

@@ -19,8 +19,8 @@ use crate::{
     sync::{Segmented, lock},
 };
 
-/// With one more batch, that is as many bytes as the smallest histogram.
-const MOST_PLAIN_SAMPLES: usize = 224;
+/// With one more batch, that is as many bytes as a histogram that reaches a microsecond.
+const MOST_PLAIN_SAMPLES: usize = 480;
 /// One preempted call would stretch a histogram tenfold, so the longest few stay out of it.
 const OUTLIERS: usize = 16;
 const SIGNIFICANT_DIGITS: u8 = 2;
