@@ -17,7 +17,7 @@ use std::{
 
 use tracing::info_span;
 
-const SNAPSHOTS: u32 = 5;
+const SNAPSHOTS: u32 = 3;
 
 fn main() {
     if let Some(case) = common::own_case() {
@@ -26,7 +26,7 @@ fn main() {
     println!("| Threads | Rows | Longest stall | With no snapshot |\n|--:|--:|--:|--:|");
     for (threads, rows) in [(16, 2), (64, 19_000)] {
         let cases = [true, false].map(|snapshots| format!("{threads} {rows} {snapshots}"));
-        let best = common::best_of_rounds(&cases, 3);
+        let best = common::best_of_rounds(&cases, 2);
         println!(
             "| {threads} | {rows} | {:.2} ms | {:.2} ms |",
             best[0], best[1]
@@ -48,6 +48,8 @@ fn measure(case: &str) -> Duration {
         let (mut watch, mut longest) = (Stopwatch::new(), Duration::ZERO);
         while !done.load(Relaxed) {
             longest = longest.max(watch.time(|| all_rows.next().map(call)));
+            // Or the snapshot would get a thirtieth of a core, and take a minute.
+            thread::sleep(Duration::from_micros(100) * threads as u32);
         }
         longest
     };
