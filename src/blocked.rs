@@ -31,7 +31,7 @@ impl Waits {
     fn begin() -> Self {
         let _ours = crate::allocator::Uncounted::begin();
         let begin = |recorder: Arc<Recorder>| {
-            let wait = ThisThread::with_any_seat(&recorder, |this| this.begin_blocked())?;
+            let wait = ThisThread::with(&recorder, |mut this| this.begin_blocked())?;
             Some((recorder, wait))
         };
         Self(
@@ -47,7 +47,7 @@ impl Drop for Waits {
     fn drop(&mut self) {
         let _ours = crate::allocator::Uncounted::begin();
         for (recorder, wait) in std::mem::take(&mut self.0) {
-            let notice = ThisThread::with_any_seat(&recorder, |this| this.end_blocked(wait));
+            let notice = ThisThread::with(&recorder, |mut this| this.end_blocked(wait));
             recorder.release(wait);
             notice
                 .into_iter()

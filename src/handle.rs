@@ -111,7 +111,7 @@ impl Handle {
     }
 
     fn on_this_thread<T>(&self, action: impl FnOnce(&mut ThisThread) -> T) -> Option<T> {
-        ThisThread::with_any_seat(self.active()?, |thread| Some(action(thread)))
+        ThisThread::with(self.active()?, |mut thread| Some(action(&mut thread)))
     }
 }
 

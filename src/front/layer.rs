@@ -101,18 +101,20 @@ impl TimingLayer {
         self.parts.open(
             attributes,
             #[inline(always)]
-            move |this, fields| {
+            move |mut this, fields| {
                 let knows_parent = attributes.is_contextual() && self.sees_every_span.load(Relaxed);
                 let parent = match knows_parent && !this.doubts_stack() {
                     true => Parent::Current,
-                    false => Parent::Given(self.ask_for_parent(this, attributes, id, context)),
+                    false => {
+                        Parent::Given(self.ask_for_parent(this.by_value(), attributes, id, context))
+                    }
                 };
                 let direct = S::direct_id(id);
                 let opened = this.open(direct, site, parent, fields)?;
                 if direct.is_none()
                     && let Some(missed) = self.foreign_ids.insert(id, opened)
                 {
-                    this.close_missed(missed);
+                    this.by_value().close_missed(missed);
                 }
                 Some(opened)
             },
@@ -123,13 +125,13 @@ impl TimingLayer {
     #[inline(never)]
     fn ask_for_parent<S: Host>(
         &self,
-        this: &mut ThisThread,
+        mut this: ThisThread,
         attributes: &Attributes<'_>,
         id: &Id,
         context: &Context<'_, S>,
     ) -> Option<SpanId> {
         if this.doubts_stack() {
-            self.catch_up(this, context);
+            self.catch_up(&mut this, context);
         }
         let parent = match attributes.is_contextual() {
             true => self.timed::<S>(context.current_span().id()?),

@@ -7,7 +7,7 @@ mod layer;
 mod short_text;
 mod subscriber;
 
-use std::{cell::Cell, sync::Arc};
+use std::sync::Arc;
 
 pub(crate) use fields::WantedFields;
 pub use filter::TimingFilter;
@@ -52,8 +52,10 @@ impl Parts {
     fn open(
         &self,
         attributes: &Attributes<'_>,
-        open: impl FnOnce(&mut ThisThread, Option<&mut Fields>) -> Option<SpanId> + Copy,
+        open: impl Fn(ThisThread, Option<&mut Fields>) -> Option<SpanId>,
     ) -> Option<SpanId> {
+        // By reference, or all that it captures would be copied for the cold paths at every call.
+        let open = &open;
         if self.fields.may_be_in(attributes.metadata()) {
             return self.open_with_fields(attributes, open);
         }
@@ -68,26 +70,25 @@ impl Parts {
     fn open_with_fields(
         &self,
         attributes: &Attributes<'_>,
-        open: impl FnOnce(&mut ThisThread, Option<&mut Fields>) -> Option<SpanId> + Copy,
+        open: &impl Fn(ThisThread, Option<&mut Fields>) -> Option<SpanId>,
     ) -> Option<SpanId> {
         let visit = |visitor: &mut dyn Visit| attributes.record(visitor);
         self.fields.format(attributes.metadata(), visit, |fields| {
-            let fields = &Cell::new(Some(fields));
             ThisThread::with(
                 &self.recorder,
                 #[inline(always)]
-                move |this| open(this, fields.take()),
+                move |this| open(this, Some(fields)),
             )
         })
     }
 
     fn record(&self, id: SpanId, values: &Record<'_>) -> Option<()> {
         let span = self.recorder.span(id).filter(|_| self.fields.are_any())?;
-        let site = ThisThread::with(&self.recorder, |this| this.site(span))?;
+        let site = ThisThread::with(&self.recorder, |mut this| this.site(span))?;
         let visit = |visitor: &mut dyn Visit| values.record(visitor);
         self.fields.format(site, visit, |fields| {
             let fields = Some(fields).filter(|fields| !fields.is_empty())?;
-            ThisThread::with_any_seat(&self.recorder, |this| this.set_fields(span, fields))
+            ThisThread::with(&self.recorder, |mut this| this.set_fields(span, fields))
         })
     }
 
@@ -97,7 +98,7 @@ impl Parts {
         let entered = ThisThread::with(
             &self.recorder,
             #[inline(always)]
-            move |this| this.enter(id),
+            move |mut this| this.enter(id),
         );
         if let Some(released) = entered.as_ref().and_then(|entered| entered.released) {
             self.release_out_of_line(released);
@@ -110,7 +111,7 @@ impl Parts {
         ThisThread::with(
             &self.recorder,
             #[inline(always)]
-            move |this| {
+            move |mut this| {
                 this.exit(id);
                 Some(())
             },
@@ -118,7 +119,7 @@ impl Parts {
     }
 
     fn fail(&self, span: Span) {
-        ThisThread::with(&self.recorder, move |this| this.fail(span));
+        ThisThread::with(&self.recorder, move |mut this| this.fail(span));
     }
 
     #[cold]

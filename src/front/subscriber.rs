@@ -75,7 +75,7 @@ impl Subscriber for TimingSubscriber {
         let opened = (self.parts).open(
             attributes,
             #[inline(always)]
-            move |this, fields| this.open(None, site, parent, fields),
+            move |mut this, fields| this.open(None, site, parent, fields),
         );
         Id::from_non_zero_u64(opened.map_or(UNRECORDED, SpanId::to_bits))
     }
@@ -108,7 +108,7 @@ impl Subscriber for TimingSubscriber {
     fn clone_span(&self, id: &Id) -> Id {
         let recorder = &*self.parts.recorder;
         let span = recorder.span(ours(id));
-        match ThisThread::with(recorder, move |this| this.retain(span?)) {
+        match ThisThread::with(recorder, move |mut this| this.retain(span?)) {
             Some(()) => id.clone(),
             None => Id::from_non_zero_u64(UNRECORDED),
         }
@@ -119,7 +119,7 @@ impl Subscriber for TimingSubscriber {
     }
 
     fn current_span(&self) -> Current {
-        let current = ThisThread::with(&self.parts.recorder, |this| this.current());
+        let current = ThisThread::with(&self.parts.recorder, |mut this| this.current());
         current.map_or_else(Current::none, |(id, site)| {
             Current::new(Id::from_non_zero_u64(id.to_bits()), site)
         })

@@ -20,8 +20,8 @@ use std::{
 pub(crate) use library::stay_loaded;
 pub(crate) use per_process::PerProcess;
 pub(crate) use platform::{
-    ThreadClock, forks, peak_rss_bytes, process_cpu, thread_cpu, thread_system_cpu, watch_forks,
-    with_signals_blocked,
+    ThreadClock, call_in_forked_child, forks, peak_rss_bytes, process_cpu, thread_cpu,
+    thread_system_cpu, watch_forks, with_signals_blocked,
 };
 
 /// False on bare WebAssembly, where `Instant::now` and `SystemTime::now` panic.

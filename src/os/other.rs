@@ -7,6 +7,8 @@ pub(crate) fn forks() -> u32 {
 
 pub(crate) fn watch_forks() {}
 
+pub(crate) fn call_in_forked_child(_: fn()) {}
+
 pub(crate) fn with_signals_blocked<T>(action: impl FnOnce() -> T) -> T {
     action()
 }

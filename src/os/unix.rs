@@ -1,12 +1,22 @@
 //! Linux, macOS and the other Unix systems. CPU times are in nanoseconds.
 
 use std::{
+    cell::Cell,
     mem::{self, MaybeUninit},
     ptr,
     sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
 };
 
 static FORKS: AtomicU32 = AtomicU32::new(0);
+
+thread_local! {
+    static IN_CHILD: Cell<Option<fn()>> = const { Cell::new(None) };
+}
+
+/// Has any child that this thread forks run `action` first, which may only write to memory.
+pub(crate) fn call_in_forked_child(action: fn()) {
+    IN_CHILD.set(Some(action));
+}
 
 /// A number that differs in a child process forked after [`watch_forks`].
 #[inline]
@@ -17,11 +27,14 @@ pub(crate) fn forks() -> u32 {
 pub(crate) fn watch_forks() {
     extern "C" fn in_child() {
         FORKS.fetch_add(1, Relaxed);
+        if let Some(action) = IN_CHILD.get() {
+            action();
+        }
     }
     // Not a `Once`, which a fork can leave running for good. A second handler does no harm.
     static IS_WATCHING: AtomicBool = AtomicBool::new(false);
     if !IS_WATCHING.load(Relaxed) {
-        // SAFETY: the handler only adds to an atomic, which is allowed between `fork` and `exec`.
+        // SAFETY: the handler only writes to memory, which is allowed between `fork` and `exec`.
         unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
         IS_WATCHING.store(true, Relaxed);
     }

@@ -12,7 +12,9 @@ use windows_sys::Win32::{
 #[path = "other.rs"]
 mod other;
 
-pub(crate) use other::{ThreadClock, forks, watch_forks, with_signals_blocked};
+pub(crate) use other::{
+    ThreadClock, call_in_forked_child, forks, watch_forks, with_signals_blocked,
+};
 
 type Time = *mut FILETIME;
 type GetHandle = unsafe extern "system" fn() -> HANDLE;

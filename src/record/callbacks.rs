@@ -1,14 +1,15 @@
 //! A span's way through the recorder: open, enter, exit, close.
 
+use std::mem::{self, ManuallyDrop};
+
 use super::{
-    ending::{Closed, end_call},
+    ending::{Afterwards, end_call},
     observe::Ended,
     recorder::Recorder,
     row::Site,
     span::{Call, Fields, Ids, Span, SpanId, SpareDetails},
     strays,
     this_thread::ThisThread,
-    thread::Thread,
 };
 use crate::{allocator::Uncounted, sync::Access};
 
@@ -36,23 +37,27 @@ impl ThisThread<'_> {
     ) -> Option<SpanId> {
         let (recorder, spans) = (self.recorder, &self.recorder.tables.spans);
         let id = id.or_else(|| spans.issue_id(&mut self.seat.free_ids))?;
-        let span = spans.get_or_grow(id);
+        let span = spans.find_or_grow(id, self.seat.likely_span);
         if !self.reach_slot(span) {
-            (span.occupant().into_iter()).for_each(|missed| self.close_missed(missed.id));
+            (span.occupant().into_iter()).for_each(|old| self.by_value().close_missed(old.id));
         }
-        if let Parent::Given(Some(parent)) = parent
-            && let Some(parent) = spans.get(parent)
-        {
-            self.reach(parent);
-        }
-
-        let mut thread = self.lock();
-        let mut call = match parent {
-            Parent::Current => Call::new(site, thread.stack.current()),
-            Parent::Given(parent) => Call::new(site, parent),
+        let given = match parent {
+            Parent::Current => None,
+            Parent::Given(id) => Some(
+                id.and_then(|id| spans.get(id))
+                    .inspect(|&parent| _ = self.reach(parent)),
+            ),
         };
+
+        self.seat.likely_span = Some(span.bookmark());
+        let mut thread = self.lock();
+        let parent = given.unwrap_or_else(|| Some(spans.at(thread.stack.current()?)));
+        let mut call = Call::new(site, parent.map(|parent| parent.id));
         if recorder.config.ids == Ids::Ours {
-            hold_parent(recorder, &mut thread, &mut call);
+            hold(
+                parent.and_then(|parent| parent.call(&mut thread.owner)),
+                &mut call,
+            );
         }
         if recorder.config.adopts && call.parent.is_none() {
             drop(thread);
@@ -69,55 +74,97 @@ impl ThisThread<'_> {
     /// `None` for a span that is not open.
     #[inline(always)]
     pub(crate) fn enter(&mut self, id: SpanId) -> Option<Entered> {
-        let recorder = self.recorder;
-        let span = (recorder.tables.spans.get(id)).filter(|&span| self.reach(span))?;
-        if recorder.threads.has_departed() {
-            strays::end_departed_if_inside(self, span);
+        let tables = &self.recorder.tables;
+        let span = tables.spans.find(id, self.seat.likely_span)?;
+        match self.try_now(
+            #[inline(always)]
+            |thread, now, _| thread.enter_plainly(tables, span, now),
+        ) {
+            true => Some(Entered { released: None }),
+            false => self.by_value().enter_any(span),
         }
-        let (mut thread, now) = self.lock_now();
-        let released = thread.enter(&recorder.tables, span, now);
+    }
+
+    /// At the last reading of the clock.
+    #[cold]
+    #[inline(never)]
+    fn enter_any(self, span: Span) -> Option<Entered> {
+        let recorder = self.recorder;
+        self.reach(span).then_some(())?;
+        if recorder.threads.has_departed() {
+            strays::end_departed_if_inside(&self, span);
+        }
+        let mut thread = self.seat.lock_and_advance(recorder);
+        let released = thread.enter(&recorder.tables, span, recorder.clock.is_paused());
         Some(Entered { released })
     }
 
     #[inline(always)]
     pub(crate) fn exit(&mut self, id: SpanId) {
         let tables = &self.recorder.tables;
-        let Some(span) = tables.spans.get(id) else {
-            return;
-        };
-        if !self.reach(span) {
-            return strays::exit_closed(self, span);
-        }
-        let (mut thread, now) = self.lock_now();
-        if !thread.exit(tables, span, now.time) {
-            drop(thread);
-            strays::end_entries(self, span, 1, now.time);
+        if !self.try_now(
+            #[inline(always)]
+            |thread, now, left| thread.exit_plainly(tables, id, now, left),
+        ) {
+            self.by_value().exit_any(id);
         }
     }
 
-    /// Drops a hold on the span, and closes it if that was the last.
+    /// At the last reading of the clock.
+    #[cold]
+    #[inline(never)]
+    fn exit_any(self, id: SpanId) {
+        let mut thread = self.seat.lock_and_advance(self.recorder);
+        let (was_inside, now) = (thread.exit(&self.recorder.tables, id), thread.stack.last);
+        drop(thread);
+        if !was_inside && let Some(span) = self.recorder.span(id) {
+            strays::end_entries(&self, span, 1, now);
+        }
+    }
+
+    /// Drops a hold on the span, and closes it if that was the last. Returns whether it did.
     #[inline(always)]
-    pub(super) fn release(&mut self, id: SpanId) -> Option<Closed> {
+    pub(super) fn release(&mut self, id: SpanId, afterwards: &mut Afterwards) -> Option<()> {
         let recorder = self.recorder;
-        let span = (recorder.tables.spans.get(id)).filter(|&span| self.reach(span))?;
+        let span = recorder.tables.spans.find(id, self.seat.likely_span)?;
         let mut thread = self.lock();
-        let mut call = span.call(&mut thread.owner)?;
+        let is_ready = |call: &mut Access<Call>| !call.is_entered() || *call.holds() > 1;
+        let mut call = span.call(&mut thread.owner);
+        if !call.as_mut().is_some_and(is_ready) {
+            drop(call);
+            drop(thread);
+            self.by_value().prepare_release(span);
+            thread = self.lock();
+            call = span.call(&mut thread.owner);
+        }
+        let mut call = call?;
         if *call.holds() > 1 {
             *call.holds() -= 1;
             return None;
         }
-        if call.is_entered() {
-            drop(call);
-            drop(thread);
-            strays::end_all_entries(self, span);
-            thread = self.lock();
-            call = span.call(&mut thread.owner)?;
-        }
-        let mut ended = Ended::new(id, call.signature(), call.close());
-        let closed = end_call(recorder, &mut thread, &mut ended);
+        let (signature, mut slot) = (call.signature(), call.retire());
+        end_call(
+            recorder,
+            &mut thread,
+            Ended::new(id, signature, slot.value()),
+            afterwards,
+        );
+        drop(slot);
         drop(thread);
-        (recorder.tables.spans).recycle_id(id, &mut self.seat.free_ids);
-        Some(closed)
+        let next = span.successor();
+        self.seat.likely_span = Some(next.bookmark());
+        (recorder.tables.spans).recycle_id(next.id, &mut self.seat.free_ids);
+        Some(())
+    }
+
+    /// For a span that is another thread's, or about to close while it is entered.
+    #[cold]
+    #[inline(never)]
+    fn prepare_release(mut self, span: Span) {
+        if self.with_call(span, |call, _| call.is_entered() && *call.holds() == 1) == Some(true) {
+            let now = self.lock_now().stack.last;
+            strays::end_entries(&self, span, usize::MAX, now);
+        }
     }
 
     /// Adds a hold on a span, unless it has closed.
@@ -156,7 +203,7 @@ impl ThisThread<'_> {
     /// The span that this thread is inside, as `Span::current` tells it.
     pub(crate) fn current(&mut self) -> Option<(SpanId, Site)> {
         let thread = &mut *self.lock();
-        let id = thread.stack.current()?;
+        let id = thread.stack.current()?.id;
         Some((
             id,
             self.recorder.tables.spans.call(id, &mut thread.owner)?.site,
@@ -167,7 +214,7 @@ impl ThisThread<'_> {
     #[cold]
     #[inline(never)]
     pub(crate) fn close_missed(&mut self, id: SpanId) {
-        self.release(id);
+        self.release(id, &mut Afterwards::default());
     }
 }
 
@@ -181,42 +228,40 @@ impl Recorder {
     /// Drops a hold on a span, and returns whether that closed it. Its ancestors may close in turn.
     #[inline(always)]
     pub(crate) fn release(&self, id: SpanId) -> bool {
-        let Some(closed) = self.release_one(id) else {
-            return false;
-        };
-        if closed.parent.is_some() || closed.notices.is_some() {
-            self.follow_up(closed);
+        let mut afterwards = ManuallyDrop::new(Afterwards::default());
+        let has_closed = self.release_one(id, &mut afterwards);
+        if afterwards.parent.is_some() || afterwards.notices.is_some() {
+            self.follow_up(&mut afterwards);
         }
-        true
+        has_closed
     }
 
     #[inline(always)]
-    fn release_one(&self, id: SpanId) -> Option<Closed> {
+    fn release_one(&self, id: SpanId, afterwards: &mut Afterwards) -> bool {
         ThisThread::with(
             self,
             #[inline(always)]
-            move |this| this.release(id),
+            move |mut this| this.release(id, afterwards),
         )
+        .is_some()
     }
 
-    /// A loop, so that a long chain of parents needs no stack.
+    /// Leaves `afterwards` empty. A loop, so that a long chain of parents needs no stack.
     #[inline(never)]
-    fn follow_up(&self, closed: Closed) {
-        let mut next = Some(closed);
-        while let Some(Closed { parent, notices }) = next {
-            let _ours = Uncounted::begin();
+    fn follow_up(&self, afterwards: &mut Afterwards) {
+        let _ours = Uncounted::begin();
+        loop {
+            let Afterwards { parent, notices } = mem::take(afterwards);
             (notices.into_iter().flat_map(|all| *all)).for_each(|notice| self.notify(notice));
-            next = parent.and_then(|parent| self.release_one(parent));
+            let Some(parent) = parent else { return };
+            self.release_one(parent, afterwards);
         }
     }
 }
 
 /// A child keeps its parent open, as on the `Registry`.
 #[inline(always)]
-fn hold_parent(recorder: &Recorder, thread: &mut Thread, child: &mut Call) {
-    let parent = child
-        .parent
-        .and_then(|id| recorder.tables.spans.call(id, &mut thread.owner));
+fn hold(parent: Option<Access<Call>>, child: &mut Call) {
     match parent {
         Some(mut parent) => {
             *parent.holds() = parent.holds().saturating_add(1);

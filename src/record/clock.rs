@@ -139,7 +139,12 @@ impl Clock {
         matches!(self.source, Source::Custom { .. })
     }
 
+    /// The time, unless this is a pause or `wall` was read before one that has ended since.
     #[inline(always)]
+    pub(super) fn running_at(&self, wall: WallTime) -> Option<u64> {
+        wall.nanos().checked_sub(self.pauses.load(Relaxed))
+    }
+
     pub(super) fn at(&self, wall: WallTime) -> Now {
         let pauses = self.pauses.load(Relaxed);
         let is_paused = pauses >= PAUSED;

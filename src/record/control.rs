@@ -6,8 +6,8 @@ use super::{
     clock::WallTime,
     recorder::Recorder,
     row::RowTree,
+    seat::{outside_spans, with_seats},
     span::SpanId,
-    this_thread::{outside_spans, with_seats},
     thread::{Archive, Reading, Tables, Thread, ThreadKey},
 };
 use crate::{

@@ -9,44 +9,51 @@ use super::{
     recorder::Recorder,
     row::RowId,
     span::{SharedFields, SpanId},
-    thread::{NodeId, Thread},
+    thread::Thread,
 };
 
 /// What a close leaves to do once the thread is outside the recorder.
 #[derive(Default)]
-pub(super) struct Closed {
+pub(super) struct Afterwards {
     /// A parent on which the span had the last hold.
     pub(super) parent: Option<SpanId>,
-    #[allow(clippy::box_collection, reason = "every close returns this")]
+    #[allow(clippy::box_collection, reason = "every close makes and tests one")]
     pub(super) notices: Option<Box<Vec<Notice>>>,
 }
 
 #[inline(always)]
-pub(super) fn end_call(recorder: &Recorder, thread: &mut Thread, ended: &mut Ended) -> Closed {
-    let (tables, mut closed) = (&recorder.tables, Closed::default());
-    let mut place = None;
-    if let Some(row) = ended.call.row {
-        let node = thread.nodes.id(row);
-        if ended.call.has_begun() {
-            closed.notices = observe(recorder, thread, ended, row, node);
-        }
-        place = tables.explains.then_some((row, node));
+pub(super) fn end_call(
+    recorder: &Recorder,
+    thread: &mut Thread,
+    mut ended: Ended,
+    afterwards: &mut Afterwards,
+) {
+    let (tables, row) = (&recorder.tables, ended.call.row);
+    if let Some(row) = row.filter(|_| ended.call.has_begun()) {
+        observe(recorder, thread, &mut ended, row, afterwards);
     }
 
+    let row = row.filter(|_| tables.explains);
     if let Some(id) = ended.call.parent
-        && (place.is_some() || ended.call.holds_parent())
-        && let Some(mut parent) = tables.spans.call(id, &mut thread.owner)
+        && (row.is_some() || ended.call.holds_parent())
+        && let Some(parent) = tables.spans.find(id, thread.stack.top())
+        && let Some(mut parent) = parent.call(&mut thread.owner)
         && ended.call.may_be_child_of(&parent)
     {
-        if let Some((row, node)) = place {
+        // Only a close may drop the last hold.
+        match *parent.holds() {
+            _ if !ended.call.holds_parent() => {}
+            2.. => *parent.holds() -= 1,
+            _ => afterwards.parent = Some(id),
+        }
+        if let Some(row) = row {
             let books = Books {
                 row,
-                node,
                 nodes: &mut thread.nodes,
                 slowest: &recorder.slowest,
                 spare: &mut thread.spare_details,
             };
-            if critical_path::hand_over(ended, &mut parent, recorder.clock.is_paused(), books)
+            if critical_path::hand_over(&mut ended, &mut parent, recorder.clock.is_paused(), books)
                 && parent.was_read()
                 && tables.histograms.is_frozen()
             {
@@ -54,69 +61,72 @@ pub(super) fn end_call(recorder: &Recorder, thread: &mut Thread, ended: &mut End
                 thread.extras.settled_after_reading.push(settled);
             }
         }
-        // Only a close may drop the last hold.
-        match *parent.holds() {
-            _ if !ended.call.holds_parent() => {}
-            2.. => *parent.holds() -= 1,
-            _ => closed.parent = Some(id),
-        }
     }
-    if let Some(details) = ended.call.details.take() {
-        thread.spare_details.recycle(details);
+    if ended.call.details.is_some() {
+        thread.spare_details.recycle(ended.call);
     }
-    closed
 }
 
 /// All that concerns the call's own row.
 #[inline(always)]
-#[allow(clippy::box_collection, reason = "as in `Closed`")]
 fn observe(
     recorder: &Recorder,
     thread: &mut Thread,
     ended: &mut Ended,
     row: RowId,
-    id: NodeId,
-) -> Option<Box<Vec<Notice>>> {
-    let (tables, config, slowest) = (&recorder.tables, &recorder.config, &recorder.slowest);
-    let shares = critical_path::settle_children(&mut ended.call, &mut thread.nodes, slowest);
-    let (call, node) = (&ended.call, &mut thread.nodes[id]);
+    afterwards: &mut Afterwards,
+) {
+    let (tables, slowest) = (&recorder.tables, &recorder.slowest);
+    let shares = critical_path::settle_children(ended.call, &mut thread.nodes, slowest);
+    let (call, node) = (&*ended.call, thread.nodes.of(row));
+    let latency = call.latency();
     if tables.explains {
         critical_path::add_own(call, shares, &mut node.counters.split);
     }
-    let is_slow = call.latency() >= node.slowest_from;
-    if let Some(full) = node.samples.add_latency(call.latency()) {
-        thread.nodes.empty_batch(id, full, &tables.histograms);
+    let full = node.samples.add_latency(latency);
+    if full.is_some()
+        || latency >= node.slowest_from
+        || call.has_failed()
+        || call.was_read()
+        || recorder.watches_endings
+    {
+        thread.nodes.empty_batch_if(full, row, &tables.histograms);
+        ended.is_kept = observe_closely(recorder, thread, ended.by_value(), row, afterwards);
     }
-    if call.was_read() && tables.histograms.is_frozen() {
-        (thread.extras.closed_after_reading).push((ended.id, call.first_entry));
-    }
-    if call.has_failed() || config.has_outcomes {
-        count_ending(recorder, thread, ended, row, id);
-    }
-    if is_slow {
-        keep(recorder, thread, ended, row, id);
-    }
-    (config.announces()).then(|| announce(recorder, thread, ended, row))?
 }
 
+/// What only some calls need. Returns whether this one is kept among the slowest.
 #[cold]
 #[inline(never)]
-fn keep(recorder: &Recorder, thread: &mut Thread, ended: &mut Ended, row: RowId, node: NodeId) {
-    let lineage = lineage(recorder, thread, ended);
-    thread.nodes[node].slowest_from = recorder.slowest.offer(ended, row, lineage);
+fn observe_closely(
+    recorder: &Recorder,
+    thread: &mut Thread,
+    mut ended: Ended,
+    row: RowId,
+    afterwards: &mut Afterwards,
+) -> bool {
+    if ended.call.was_read() && recorder.tables.histograms.is_frozen() {
+        (thread.extras.closed_after_reading).push((ended.id, ended.call.first_entry));
+    }
+    count_ending(recorder, thread, &ended, row);
+    if ended.call.latency() >= thread.nodes.of(row).slowest_from {
+        let lineage = lineage(recorder, thread, &ended);
+        thread.nodes.of(row).slowest_from = recorder.slowest.offer(&mut ended, row, lineage);
+    }
+    let notices = announce(recorder, thread, &ended, row);
+    afterwards.notices = (!notices.is_empty()).then(|| Box::new(notices));
+    ended.is_kept
 }
 
 fn lineage(recorder: &Recorder, thread: &mut Thread, ended: &Ended) -> Vec<SharedFields> {
     match recorder.config.has_captures {
-        true => thread.lineage(&recorder.tables, &ended.call),
+        true => thread.lineage(&recorder.tables, ended.call),
         false => Vec::new(),
     }
 }
 
-#[cold]
-#[inline(never)]
-fn count_ending(recorder: &Recorder, thread: &mut Thread, ended: &Ended, row: RowId, node: NodeId) {
-    let (call, endings) = (&ended.call, &mut thread.nodes[node].counters.endings);
+fn count_ending(recorder: &Recorder, thread: &mut Thread, ended: &Ended, row: RowId) {
+    let (call, endings) = (&ended.call, &mut thread.nodes.of(row).counters.endings);
     if call.has_failed() {
         (endings.get_or_insert_default().failed).record(call.latency());
     }
@@ -126,15 +136,7 @@ fn count_ending(recorder: &Recorder, thread: &mut Thread, ended: &Ended, row: Ro
     }
 }
 
-#[cold]
-#[inline(never)]
-#[allow(clippy::box_collection, reason = "as in `Closed`")]
-fn announce(
-    recorder: &Recorder,
-    thread: &mut Thread,
-    ended: &Ended,
-    row: RowId,
-) -> Option<Box<Vec<Notice>>> {
+fn announce(recorder: &Recorder, thread: &mut Thread, ended: &Ended, row: RowId) -> Vec<Notice> {
     let (config, rows, mut notices) = (&recorder.config, &recorder.tables.rows, Vec::new());
     let (call, details) = (&ended.call, ended.call.details.as_deref());
     if config.slow.is_some_and(|slow| call.self_time >= slow) {
@@ -155,5 +157,5 @@ fn announce(
             rows,
         ));
     }
-    (!notices.is_empty()).then(|| Box::new(notices))
+    notices
 }

@@ -3,7 +3,8 @@
 use super::{
     callbacks::Parent,
     observe::Notice,
-    row::{Histograms, Place, RowId, site},
+    recorder::Recorder,
+    row::{Histograms, Place, RowId, Samples, site},
     span::SpanId,
     this_thread::ThisThread,
     thread::{Counters, Thread},
@@ -17,12 +18,12 @@ impl ThisThread<'_> {
 
     /// Adds a call that was timed elsewhere under the innermost span.
     pub(crate) fn record(&mut self, name: &str, nanos: u64) {
-        let tables = &self.recorder.tables;
-        let (mut thread, now) = self.lock_now();
-        if now.is_paused {
+        let Recorder { tables, clock, .. } = self.recorder;
+        let mut thread = self.lock_now();
+        if clock.is_paused() {
             return;
         }
-        let parent = thread.stack.entries().next().and_then(|frame| frame.row());
+        let parent = thread.stack.entries().next().and_then(|frame| frame.row);
         let row = (tables.rows.lock()).place(parent, RowKey::new(RowKind::Span, name, ""), None);
         let counters = add_call(&mut thread, row, nanos, &tables.histograms);
         counters.detached = true;
@@ -32,13 +33,13 @@ impl ThisThread<'_> {
 
     /// Moves up to `nanos` of the innermost entry's Self into an `(excluded)` child.
     pub(crate) fn exclude(&mut self, nanos: u64) {
-        let tables = &self.recorder.tables;
-        let (mut thread, now) = self.lock_now();
+        let Recorder { tables, clock, .. } = self.recorder;
+        let mut thread = self.lock_now();
         let Some(frame) = thread.stack.innermost() else {
             return;
         };
-        let (moved, parent) = (nanos.min(frame.self_time), frame.row());
-        if moved > 0 && parent.is_some() && !now.is_paused {
+        let (moved, parent) = (nanos.min(frame.self_time), frame.row);
+        if moved > 0 && parent.is_some() && !clock.is_paused() {
             frame.self_time -= moved;
             let Thread { cache, stack, .. } = &mut *thread;
             let place = Place {
@@ -54,7 +55,8 @@ impl ThisThread<'_> {
     pub(crate) fn begin_blocked(&mut self) -> Option<SpanId> {
         let innermost = (self.lock().stack.entries().next())
             .filter(|frame| !frame.is_ours)?
-            .span;
+            .span
+            .id;
         let wait = self.open(None, &site::BLOCKED, Parent::Given(Some(innermost)), None)?;
         self.enter(wait);
         let mut thread = self.lock();
@@ -83,10 +85,11 @@ fn add_call<'a>(
     nanos: u64,
     histograms: &Histograms,
 ) -> &'a mut Counters {
-    let node = thread.nodes.id(row);
-    thread.nodes.add_entry_time(node, nanos, histograms);
-    thread.nodes.add_latency(node, nanos, histograms);
-    let counters = &mut thread.nodes[node].counters;
+    for add_sample in [Samples::add_entry_time, Samples::add_latency] {
+        let full = add_sample(&mut thread.nodes.of(row).samples, nanos);
+        thread.nodes.empty_batch_if(full, row, histograms);
+    }
+    let counters = &mut thread.nodes.of(row).counters;
     counters.begin_call(thread.stack.last);
     counters.time += Nanos::from(nanos);
     counters.self_time += Nanos::from(nanos);

@@ -29,6 +29,8 @@ mod strays;
 
 mod this_thread;
 
+mod seat;
+
 mod recorder;
 
 mod observe;
@@ -48,6 +50,7 @@ pub(crate) use self::{
     observe::{Notice, SlowLatency},
     recorder::{Config, Recorder},
     row::{RowRules, Site},
+    seat::{outside_spans, recorders_on_this_thread},
     span::{FieldUses, Fields, Ids, Span, SpanId},
-    this_thread::{ThisThread, outside_spans, recorders_on_this_thread},
+    this_thread::ThisThread,
 };

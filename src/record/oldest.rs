@@ -55,7 +55,8 @@ fn nodes(
     epoch: u64,
 ) -> Vec<CallNode> {
     let until_now = |index: usize| {
-        let call = calls[index].summary(calls[index].row);
+        let open = &calls[index];
+        let call = open.call.summary(open.row, open.thread, open.state);
         let end = now.max(call.end);
         let latency = end - call.start;
         Calls {

@@ -1,9 +1,6 @@
 //! A snapshot's copies of the open calls, which it splits as if they ended now.
 
-use std::{
-    iter::successors,
-    ops::{Deref, DerefMut},
-};
+use std::iter::successors;
 
 use rustc_hash::FxHashMap;
 
@@ -23,24 +20,14 @@ use crate::{
 
 /// A span that has a row and has not closed.
 pub(super) struct OpenCall {
+    id: SpanId,
+    pub(super) call: Call,
     pub(super) row: RowId,
     /// An index among the open calls.
     pub(super) parent: Option<usize>,
-    pub(super) as_ended: Ended,
-}
-
-impl Deref for OpenCall {
-    type Target = Ended;
-
-    fn deref(&self) -> &Ended {
-        &self.as_ended
-    }
-}
-
-impl DerefMut for OpenCall {
-    fn deref_mut(&mut self) -> &mut Ended {
-        &mut self.as_ended
-    }
+    /// The number of the thread that it last ran on, or zero.
+    pub(super) thread: u16,
+    pub(super) state: CallState,
 }
 
 /// An entry that was under way when its thread was visited.
@@ -82,12 +69,12 @@ impl Reader {
         let Some(row) = call.row else { return };
         call.set_read(true);
         let open = OpenCall {
+            id,
+            call: Call::clone(call),
             row,
             parent: None,
-            as_ended: Ended {
-                state: CallState::Waiting,
-                ..Ended::new(id, call.signature(), Call::clone(call))
-            },
+            thread: call.signature(),
+            state: CallState::Waiting,
         };
         let is_same =
             |earlier: &Call| !earlier.has_begun() || call.first_entry <= earlier.last_exit;
@@ -162,23 +149,21 @@ pub(super) fn end_all(mut calls: Vec<OpenCall>, slowest: &Slowest, has_captures:
     let (mut nodes, mut spare) = (Nodes::default(), SpareDetails::new());
     while let Some(index) = ready.pop() {
         let open = &mut calls[index];
-        let (row, parent, node) = (open.row, open.parent, nodes.id(open.row));
-        let mut ended = Ended {
-            call: std::mem::take(&mut open.call),
-            ..open.as_ended
-        };
+        let (row, parent) = (open.row, open.parent);
+        let mut call = std::mem::take(&mut open.call);
+        let mut ended = Ended::new(open.id, open.thread, &mut call);
+        ended.state = open.state;
         if ended.call.has_begun() {
-            let shares = critical_path::settle_children(&mut ended.call, &mut nodes, slowest);
-            critical_path::add_own(&ended.call, shares, &mut nodes[node].counters.split);
-            if ended.call.latency() >= nodes[node].slowest_from {
+            let shares = critical_path::settle_children(ended.call, &mut nodes, slowest);
+            critical_path::add_own(ended.call, shares, &mut nodes.of(row).counters.split);
+            if ended.call.latency() >= nodes.of(row).slowest_from {
                 let lineage = lineage(&mut calls, parent.filter(|_| has_captures));
-                nodes[node].slowest_from = slowest.offer(&mut ended, row, lineage);
+                nodes.of(row).slowest_from = slowest.offer(&mut ended, row, lineage);
             }
         }
         let Some(parent) = parent else { continue };
         let books = Books {
             row,
-            node,
             nodes: &mut nodes,
             slowest,
             spare: &mut spare,

@@ -36,11 +36,11 @@ impl Recorder {
     }
 
     fn run_empty_span(&self) -> Option<()> {
-        let id = ThisThread::with(self, |this| {
+        let id = ThisThread::with(self, |mut this| {
             this.open(None, &site::UNNAMED, Parent::Current, None)
         })?;
-        ThisThread::with(self, |this| this.enter(id));
-        ThisThread::with(self, |this| {
+        ThisThread::with(self, |mut this| this.enter(id));
+        ThisThread::with(self, |mut this| {
             this.exit(id);
             Some(())
         });

@@ -33,18 +33,13 @@ pub(crate) struct Config {
     pub(crate) has_outcomes: bool,
 }
 
-impl Config {
-    #[inline(always)]
-    pub(super) fn announces(&self) -> bool {
-        self.slow.is_some() | self.slow_latency.is_some()
-    }
-}
-
 type Listener = Box<dyn Fn(Notice) + Send + Sync>;
 
 pub(crate) struct Recorder {
     pub(super) this: Weak<Self>,
     pub(super) config: Config,
+    /// Whether a setting wants a look at every call that ends.
+    pub(super) watches_endings: bool,
     pub(super) measured: Measured,
     pub(super) clock: Clock,
     pub(super) tables: Tables,
@@ -73,6 +68,7 @@ impl Recorder {
         };
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
+            watches_endings: config.has_outcomes || config.slow.or(config.slow_latency).is_some(),
             measured,
             clock,
             tables: Tables {

@@ -36,18 +36,19 @@ struct Provisional {
 
 impl Provisional {
     fn add_running_entries(&mut self, recorder: &Recorder, thread: &mut Thread, name: &ThreadName) {
-        let (nodes, entry_times) = thread.running();
-        (self.counters).extend(nodes.map(|node| (name.clone(), node.row, node.counters)));
-        self.entry_times.extend(entry_times);
-        for frame in (thread.stack.entries()).filter(|frame| frame.counts_in.is_some()) {
+        for (row, counters, length) in thread.running() {
+            self.counters.push((name.clone(), row, counters));
+            self.entry_times.push((row, length));
+        }
+        for frame in (thread.stack.entries()).filter(|frame| frame.row.is_some()) {
             let entry = RunningEntry {
                 now: thread.stack.last,
                 self_time: frame.self_time,
                 is_detached: frame.is_detached,
                 thread: thread.owner.signature,
             };
-            if let Some(mut call) = recorder.tables.spans.call(frame.span, &mut thread.owner) {
-                self.calls.read(frame.span, &mut call, Some(entry));
+            if let Some(mut call) = recorder.tables.spans.at(frame.span).call(&mut thread.owner) {
+                self.calls.read(frame.span.id, &mut call, Some(entry));
             }
         }
     }

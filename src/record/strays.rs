@@ -39,24 +39,6 @@ pub(super) fn end_entries(this: &ThisThread, span: Span, most: usize, now: u64) 
     }
 }
 
-/// For an exit that comes after the close, or of a span that we do not time.
-#[cold]
-#[inline(never)]
-pub(super) fn exit_closed(this: &ThisThread, span: Span) {
-    let stack = &mut this.lock().stack;
-    if let Some(position) = stack.position(span.id) {
-        stack.leave(position);
-    }
-}
-
-/// For a span that closes while it is entered.
-#[cold]
-#[inline(never)]
-pub(super) fn end_all_entries(this: &mut ThisThread, span: Span) {
-    let now = this.lock_now().1.time;
-    end_entries(this, span, usize::MAX, now);
-}
-
 /// A span that seems to be running may be so on a thread that has ended, and has waited since.
 #[cold]
 #[inline(never)]
@@ -88,7 +70,8 @@ impl ThisThread<'_> {
             &self.recorder.tables,
             self.recorder.tables.reloads.load(Relaxed),
         );
-        let (mut thread, now) = self.lock_now();
+        let mut thread = self.lock_now();
+        let now = thread.stack.last;
         let kept = match current.map(|current| thread.stack.position(current?)) {
             // The `Registry` has no current span either while the last one entered has closed.
             None => (thread.stack.frames.iter())
@@ -99,8 +82,8 @@ impl ThisThread<'_> {
         };
         for position in (kept..thread.stack.frames.len()).rev() {
             if !thread.stack.frames[position].is_ours {
-                thread.end_stray(tables, position, now.time);
-                thread.stack.remove(position);
+                thread.end_stray(tables, position, now);
+                thread.stack.frames.remove(position);
             }
         }
         // A span that was entered since the reload says nothing of those beneath it.
@@ -118,7 +101,8 @@ impl ThisThread<'_> {
         let mut spans = Vec::new();
         for (_, thread) in self.recorder.threads.all() {
             let thread = thread.lock();
-            spans.extend((thread.stack.entries().filter(|f| !f.is_ours)).map(|frame| frame.span));
+            spans
+                .extend((thread.stack.entries().filter(|f| !f.is_ours)).map(|frame| frame.span.id));
         }
         spans
     }

@@ -14,7 +14,7 @@ pub(crate) use self::{
     lock::{Guard, SpinLock, back_off},
     pool::Pool,
     segmented::Segmented,
-    slot::{Access, Badge, Owner, Slot},
+    slot::{Access, Badge, Owner, Slot, Tag},
 };
 
 #[cfg(all(test, timetree_loom))]

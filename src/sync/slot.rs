@@ -8,6 +8,7 @@
 use std::{
     cell::UnsafeCell,
     marker::PhantomData,
+    mem::ManuallyDrop,
     ops::{Deref, DerefMut},
     sync::atomic::Ordering::{Acquire, Relaxed, Release},
 };
@@ -23,6 +24,31 @@ const OWNED: u32 = 1 << 17;
 const LOCKED: u32 = 1 << 16;
 /// The user that no slot has.
 const NOBODY: u32 = USER;
+
+/// Tells one use of a slot from the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Tag(u32);
+
+impl Tag {
+    /// That of a slot which is not in use.
+    pub(crate) const FREE: Self = Self(1 << 31);
+
+    /// `number` is below 2^13.
+    #[inline(always)]
+    pub(crate) fn new(number: u32) -> Self {
+        Self(number << USER_BITS)
+    }
+
+    #[inline(always)]
+    pub(crate) fn number(self) -> Option<u32> {
+        (self != Self::FREE).then_some(self.0 >> USER_BITS)
+    }
+
+    #[inline(always)]
+    fn of(state: u32) -> Self {
+        Self(state & !USER)
+    }
+}
 
 /// The right to use the slots that belong to one number, and the shared ones, one at a time.
 #[derive(Debug)]
@@ -57,7 +83,6 @@ impl Owner {
 #[derive(Clone, Copy)]
 pub(crate) struct Badge(u32);
 
-#[derive(Default)]
 #[repr(align(64))]
 pub(crate) struct Slot<T> {
     state: AtomicU32,
@@ -66,14 +91,23 @@ pub(crate) struct Slot<T> {
     value: UnsafeCell<T>,
 }
 
-// SAFETY: the cells are reached only through an `Access`, of which a slot has one at a time.
+// SAFETY: the cells are reached only through an `Access` or a `Retired`, of which a slot has one at a time.
 unsafe impl<T: Send> Sync for Slot<T> {}
 
+impl<T: Default> Default for Slot<T> {
+    fn default() -> Self {
+        Self {
+            state: AtomicU32::new(Tag::FREE.0),
+            holds: UnsafeCell::default(),
+            value: UnsafeCell::default(),
+        }
+    }
+}
+
 impl<T> Slot<T> {
-    /// Says what the slot is used for at present. It starts at zero.
     #[inline(always)]
-    pub(crate) fn tag(&self) -> u32 {
-        self.state.load(Acquire) >> USER_BITS
+    pub(crate) fn tag(&self) -> Tag {
+        Tag::of(self.state.load(Acquire))
     }
 
     /// The number of the slot's owner, unless it is shared.
@@ -83,26 +117,26 @@ impl<T> Slot<T> {
     }
 
     #[inline(always)]
-    pub(crate) fn belongs_to(&self, badge: Badge, tag: u32) -> bool {
-        self.state.load(Acquire) == tag << USER_BITS | badge.0
+    pub(crate) fn belongs_to(&self, badge: Badge, tag: Tag) -> bool {
+        self.state.load(Acquire) == tag.0 | badge.0
     }
 
     /// `None` if the slot belongs to another owner.
     #[inline(always)]
-    pub(crate) fn access<'a>(&'a self, owner: &'a mut Owner) -> Option<Access<'a, T>> {
+    pub(crate) fn access<'o>(&self, owner: &'o mut Owner) -> Option<Access<'_, 'o, T>> {
         self.access_as(None, owner)
     }
 
     /// As [`Slot::access`], unless a tag is given and the slot has another.
     #[inline(always)]
-    pub(crate) fn access_as<'a>(
-        &'a self,
-        tag: Option<u32>,
-        owner: &'a mut Owner,
-    ) -> Option<Access<'a, T>> {
+    pub(crate) fn access_as<'o>(
+        &self,
+        tag: Option<Tag>,
+        owner: &'o mut Owner,
+    ) -> Option<Access<'_, 'o, T>> {
         let mut state = self.state.load(Acquire);
         let is_own = match tag {
-            Some(tag) => state == tag << USER_BITS | owner.user,
+            Some(tag) => state == tag.0 | owner.user,
             None => state & USER == owner.user,
         };
         if !is_own {
@@ -118,11 +152,11 @@ impl<T> Slot<T> {
 
     #[inline(never)]
     #[cold]
-    fn lock_if_shared(&self, tag: Option<u32>) -> Option<u32> {
+    fn lock_if_shared(&self, tag: Option<Tag>) -> Option<u32> {
         let mut attempts = 0;
         loop {
             let free = self.state.load(Relaxed) & !(OWNED | LOCKED);
-            if tag.is_some_and(|tag| tag != free >> USER_BITS) {
+            if tag.is_some_and(|tag| tag != Tag::of(free)) {
                 return None;
             }
             match (self.state).compare_exchange(free, free | LOCKED, Acquire, Relaxed) {
@@ -135,22 +169,17 @@ impl<T> Slot<T> {
 }
 
 /// The sole use of a slot. Changes to the tag and the owner show when it is dropped.
-pub(crate) struct Access<'a, T> {
-    slot: &'a Slot<T>,
+pub(crate) struct Access<'s, 'o, T> {
+    slot: &'s Slot<T>,
     state: u32,
-    owner: &'a mut Owner,
-    borrows: PhantomData<&'a mut T>,
+    owner: &'o mut Owner,
+    borrows: PhantomData<&'s mut T>,
 }
 
-impl<T> Access<'_, T> {
+impl<T> Access<'_, '_, T> {
     #[inline(always)]
-    pub(crate) fn tag(&self) -> u32 {
-        self.state >> USER_BITS
-    }
-
-    #[inline(always)]
-    pub(crate) fn set_tag(&mut self, tag: u32) {
-        self.state = tag << USER_BITS | self.state & USER;
+    pub(crate) fn tag(&self) -> Tag {
+        Tag::of(self.state)
     }
 
     #[inline(always)]
@@ -180,12 +209,13 @@ impl<T> Access<'_, T> {
         }
     }
 
-    /// Makes the slot belong to the owner that is using it, if that can have any.
+    /// Begins a new use of the slot, which then belongs to the owner, if that can have any.
     #[inline(always)]
-    pub(crate) fn take_over(&mut self) {
-        if self.owner.user != NOBODY {
-            self.state = self.state & !USER | self.owner.user;
-        }
+    pub(crate) fn take_over(&mut self, tag: Tag) {
+        self.state = match self.owner.user {
+            NOBODY => tag.0,
+            user => tag.0 | user,
+        };
     }
 
     /// A count of those who keep the value in use.
@@ -196,7 +226,20 @@ impl<T> Access<'_, T> {
     }
 }
 
-impl<T> Deref for Access<'_, T> {
+impl<'s, T> Access<'s, '_, T> {
+    /// Frees the slot. The value can still be used, while the owner goes on to other slots.
+    #[inline(always)]
+    pub(crate) fn retire(self) -> Retired<'s, T> {
+        let this = ManuallyDrop::new(self);
+        this.slot.state.store(Tag::FREE.0 | LOCKED, Relaxed);
+        Retired {
+            slot: this.slot,
+            state: Tag::FREE.0 | this.state & USER,
+        }
+    }
+}
+
+impl<T> Deref for Access<'_, '_, T> {
     type Target = T;
 
     #[inline(always)]
@@ -206,7 +249,7 @@ impl<T> Deref for Access<'_, T> {
     }
 }
 
-impl<T> DerefMut for Access<'_, T> {
+impl<T> DerefMut for Access<'_, '_, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
         // SAFETY: we have locked the slot, or borrow its one owner mutably, and are borrowed so too.
@@ -214,7 +257,28 @@ impl<T> DerefMut for Access<'_, T> {
     }
 }
 
-impl<T> Drop for Access<'_, T> {
+impl<T> Drop for Access<'_, '_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.slot.state.store(self.state, Release);
+    }
+}
+
+/// The sole use of a slot that has just been freed. Only those who take any tag wait for it.
+pub(crate) struct Retired<'a, T> {
+    slot: &'a Slot<T>,
+    state: u32,
+}
+
+impl<T> Retired<'_, T> {
+    #[inline(always)]
+    pub(crate) fn value(&mut self) -> &mut T {
+        // SAFETY: we have locked the slot, and are borrowed mutably.
+        unsafe { &mut *self.slot.value.get() }
+    }
+}
+
+impl<T> Drop for Retired<'_, T> {
     #[inline(always)]
     fn drop(&mut self) {
         self.slot.state.store(self.state, Release);
@@ -252,7 +316,9 @@ mod loom_tests {
                 }
             });
             let (owners, slot) = &*both;
-            slot.access(&mut owners[0].lock()).unwrap().take_over();
+            slot.access(&mut owners[0].lock())
+                .unwrap()
+                .take_over(Tag::new(1));
             increment(&slot.access(&mut owners[0].lock()).unwrap());
             stranger.join().unwrap();
             assert_eq!(slot.access(&mut owners[0].lock()).unwrap().get(), 2);

@@ -7,8 +7,8 @@ use crate::{
     profile::{Nanos, Split},
     record::{
         row::{RowId, site},
-        span::{Call, Calls, Child, Details, SpareDetails},
-        thread::{NodeId, Nodes},
+        span::{Call, Calls, Child, Descendants, Details, SpareDetails},
+        thread::Nodes,
     },
 };
 
@@ -43,15 +43,13 @@ pub(crate) fn add_own(call: &Call, shares: u64, split: &mut Split) {
 /// Where a call's share is written down.
 pub(crate) struct Books<'a> {
     pub(crate) row: RowId,
-    pub(crate) node: NodeId,
     pub(crate) nodes: &'a mut Nodes,
     pub(crate) slowest: &'a Slowest,
     pub(crate) spare: &'a mut SpareDetails,
 }
 
 /// Hands a call to its parent, and returns whether that settled any that a snapshot may have seen.
-/// A running entry of the
-/// parent can be relied on to count, unless `is_paused`.
+/// A running entry of the parent can be relied on to count, unless `is_paused`.
 #[inline(always)]
 pub(crate) fn hand_over(
     ended: &mut Ended,
@@ -59,55 +57,85 @@ pub(crate) fn hand_over(
     is_paused: bool,
     books: Books,
 ) -> bool {
-    let (call, row, slowest) = (&ended.call, books.row, books.slowest);
-    if !call.has_begun() && !call.details.as_deref().is_some_and(Details::has_calls) {
+    let Books {
+        row,
+        nodes,
+        slowest,
+        spare,
+    } = books;
+    if !ended.call.has_begun() {
+        list_unentered(ended.by_value(), parent, row, slowest, spare);
         return false;
     }
-    let (is_awaited, parents_start) = (parent.is_being_awaited() && !is_paused, parent.first_entry);
-    let family = books.spare.of(parent);
+    let (is_awaited, parents_start) = (!is_paused && parent.is_being_awaited(), parent.first_entry);
+    let family = spare.of(parent);
     let children = &mut family.children;
-    children.open = children.open.saturating_sub(call.has_begun().into());
-
-    let takes_share = call.has_begun() && site::takes_share(call.site);
     // If no child can come that overlaps it, the walk is bound to take it whole.
-    let is_final = takes_share && is_awaited && children.open == 0 && children.are_settled();
-    let mut share = 0;
-    if is_final {
-        let awaited = call.awaited();
-        share = awaited.end.saturating_sub(awaited.start.max(parents_start));
-        children.settled += share;
-        books.nodes[books.node].counters.split.critical += Nanos::from(share);
-        if ended.is_kept {
-            slowest.set_critical(row, ended.id, awaited.start, share);
-        }
+    if !(is_awaited && children.open <= 1 && children.are_settled() && takes_share(ended)) {
+        return add_unsettled(ended.by_value(), parent, is_awaited, nodes, slowest);
     }
-    let mut position = 0;
+    let awaited = ended.call.awaited();
+    let share = awaited.end.saturating_sub(awaited.start.max(parents_start));
+    children.open = 0;
+    children.settled += share;
+    nodes.of(row).counters.split.critical += Nanos::from(share);
+    if ended.is_kept {
+        slowest.set_critical(row, ended.id, awaited.start, share);
+    }
     if slowest.needs_trees {
-        let (descendants, fields) = match &mut ended.call.details {
-            Some(own) => (family.descendants).take_over(&mut own.descendants, &own.fields),
-            None => (0, 0),
-        };
-        position = family.descendants.add(
-            row,
-            #[inline(always)]
-            || Calls {
-                critical: share,
-                descendants,
-                fields,
-                ..ended.summary(row)
-            },
-        );
+        list(ended, row, share, &mut family.descendants);
     }
-    if is_final {
-        return ended.call.was_read();
+    ended.call.was_read()
+}
+
+#[inline(always)]
+fn takes_share(ended: &Ended) -> bool {
+    site::takes_share(ended.call.site)
+}
+
+/// Moves a call and all beneath it to its parent's descendants, and returns its position there.
+#[inline(always)]
+fn list(ended: &mut Ended, row: RowId, share: u64, among: &mut Descendants) -> u8 {
+    let (descendants, fields) = match &mut ended.call.details {
+        Some(own) => among.take_over(&mut own.descendants, &own.fields),
+        None => (0, 0),
+    };
+    among.add(
+        row,
+        #[inline(always)]
+        || Calls {
+            critical: share,
+            descendants,
+            fields,
+            ..ended.summary(row)
+        },
+    )
+}
+
+/// A span that was never entered matters only as the way to the calls beneath it.
+#[cold]
+#[inline(never)]
+fn list_unentered(
+    mut ended: Ended,
+    parent: &mut Call,
+    row: RowId,
+    slowest: &Slowest,
+    spare: &mut SpareDetails,
+) {
+    if slowest.needs_trees
+        && ended
+            .call
+            .details
+            .as_deref()
+            .is_some_and(Details::has_calls)
+    {
+        list(&mut ended, row, 0, &mut spare.of(parent).descendants);
     }
-    takes_share && add_unsettled(ended, position, parent, is_awaited, books.nodes, slowest)
 }
 
 #[inline(never)]
 fn add_unsettled(
-    ended: &Ended,
-    position: u8,
+    mut ended: Ended,
     parent: &mut Call,
     is_awaited: bool,
     nodes: &mut Nodes,
@@ -122,7 +150,12 @@ fn add_unsettled(
     let (Some(row), Some(parent)) = (ended.call.row, parent.details.as_deref_mut()) else {
         return false;
     };
-    if !has_begun || end <= awaited.start {
+    parent.children.open = parent.children.open.saturating_sub(1);
+    let position = match slowest.needs_trees {
+        true => list(&mut ended, row, 0, &mut parent.descendants),
+        false => 0,
+    };
+    if !takes_share(&ended) || !has_begun || end <= awaited.start {
         return false;
     }
     if !parent.children.has_room() {
@@ -148,8 +181,7 @@ fn add_unsettled(
 
 fn settle(parent: &mut Details, awaited: Range<u64>, nodes: &mut Nodes, slowest: &Slowest) {
     parent.children.settle(awaited, |child| {
-        let node = nodes.id(child.row);
-        nodes[node].counters.split.critical += Nanos::from(child.share);
+        nodes.of(child.row).counters.split.critical += Nanos::from(child.share);
         (parent.descendants).grant(child.position, child.row, child.share);
         keep_share(child, slowest);
     });

@@ -7,9 +7,9 @@ use crate::{
 };
 
 /// A call that has closed, or that a snapshot ends as if it had.
-pub(crate) struct Ended {
+pub(crate) struct Ended<'a> {
     pub(crate) id: SpanId,
-    pub(crate) call: Call,
+    pub(crate) call: &'a mut Call,
     /// The number of the thread that it last ran on, or zero.
     pub(crate) thread: u16,
     pub(crate) state: CallState,
@@ -17,9 +17,9 @@ pub(crate) struct Ended {
     pub(crate) is_kept: bool,
 }
 
-impl Ended {
+impl<'a> Ended<'a> {
     #[inline(always)]
-    pub(crate) fn new(id: SpanId, thread: u16, call: Call) -> Self {
+    pub(crate) fn new(id: SpanId, thread: u16, call: &'a mut Call) -> Self {
         Self {
             id,
             call,
@@ -29,27 +29,17 @@ impl Ended {
         }
     }
 
-    /// As a kept tree has it, with no share yet.
+    /// A copy for a cold function, so that the original can stay in registers.
+    #[inline(always)]
+    pub(crate) fn by_value(&mut self) -> Ended<'_> {
+        Ended {
+            call: self.call,
+            ..*self
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn summary(&self, row: RowId) -> Calls {
-        let (call, has_begun) = (&self.call, self.call.has_begun());
-        Calls {
-            start: if has_begun {
-                call.first_entry
-            } else {
-                u64::MAX
-            },
-            end: call.last_exit,
-            latency: call.latency(),
-            self_time: call.self_time,
-            critical: 0,
-            count: has_begun.into(),
-            failures: (has_begun & call.has_failed()).into(),
-            row,
-            thread: self.thread,
-            state: self.state,
-            descendants: 0,
-            fields: 0,
-        }
+        self.call.summary(row, self.thread, self.state)
     }
 }

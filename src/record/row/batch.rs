@@ -129,11 +129,12 @@ pub(super) struct Counted {
 impl Counted {
     #[inline(always)]
     fn count(&mut self, sample: u64) {
-        self.exact.add(Exact::of(sample));
-        match self.counts.get_mut(Histogram::index_of(sample)) {
-            Some(count) => *count += 1,
-            None => self.grow_to(sample),
+        let Exact { sum, min, max } = &mut self.exact;
+        *sum += Nanos::from(sample);
+        if sample < *min || sample > *max {
+            return self.count_extreme(sample);
         }
+        self.counts[Histogram::index_of(sample)] += 1;
     }
 
     /// Gives each bucket's value and count to `take`, and keeps the memory.
@@ -150,8 +151,14 @@ impl Counted {
     }
 
     #[cold]
-    fn grow_to(&mut self, sample: u64) {
-        self.counts.resize(Histogram::index_of(sample), 0);
-        self.counts.push(1);
+    #[inline(never)]
+    fn count_extreme(&mut self, sample: u64) {
+        self.exact.add(Exact {
+            sum: 0,
+            ..Exact::of(sample)
+        });
+        let index = Histogram::index_of(sample);
+        self.counts.resize(self.counts.len().max(index + 1), 0);
+        self.counts[index] += 1;
     }
 }

@@ -15,7 +15,13 @@ impl RowId {
     /// Parents come before their children.
     #[inline(always)]
     pub(crate) fn index(self) -> usize {
-        (self.0.get() & !OVERFLOWED) as usize - 1
+        self.number() - 1
+    }
+
+    /// One more than the index, and a step less to work out.
+    #[inline(always)]
+    pub(crate) fn number(self) -> usize {
+        (self.0.get() & !OVERFLOWED) as usize
     }
 
     /// In such a row, nested spans stand side by side.

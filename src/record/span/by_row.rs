@@ -60,7 +60,7 @@ impl ByRow {
     #[inline(always)]
     fn place_of(&self, row: RowId) -> usize {
         let mask = self.places.len().wrapping_sub(1);
-        let (mut place, mut step) = (row.index() & mask, 0);
+        let (mut place, mut step) = (row.number() & mask, 0);
         while let Some(Some(other)) = self.places.get(place)
             && other.row != row
         {

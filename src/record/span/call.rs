@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Details, SpanId, SpareDetails, details::AttachedEntries};
-use crate::record::row::{RowId, Site, site};
+use super::{Calls, Details, SpanId, SpareDetails, details::AttachedEntries};
+use crate::{
+    profile::CallState,
+    record::row::{RowId, Site, site},
+};
 
 #[derive(Clone)]
 pub(crate) struct Call {
@@ -174,6 +177,30 @@ impl Call {
             let attached = &mut details.attached;
             attached.last_exit = attached.last_exit.max(now);
             attached.running = attached.running.saturating_sub(1);
+        }
+    }
+
+    /// As a kept tree has it, with no share yet.
+    #[inline(always)]
+    pub(crate) fn summary(&self, row: RowId, thread: u16, state: CallState) -> Calls {
+        let has_begun = self.has_begun();
+        Calls {
+            start: if has_begun {
+                self.first_entry
+            } else {
+                u64::MAX
+            },
+            end: self.last_exit,
+            latency: self.latency(),
+            self_time: self.self_time,
+            critical: 0,
+            count: has_begun.into(),
+            failures: (has_begun & self.has_failed()).into(),
+            row,
+            thread,
+            state,
+            descendants: 0,
+            fields: 0,
         }
     }
 

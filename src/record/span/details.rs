@@ -86,7 +86,10 @@ impl SpareDetails {
     }
 
     #[inline(never)]
-    pub(crate) fn recycle(&mut self, mut details: Box<Details>) {
+    pub(crate) fn recycle(&mut self, call: &mut Call) {
+        let Some(mut details) = call.details.take() else {
+            return;
+        };
         details.fields.clear();
         details.shared_fields = None;
         details.forget_children();

@@ -5,15 +5,13 @@
 
 use std::num::NonZeroU64;
 
+use crate::sync::Tag;
+
 const INDEX_BITS: u32 = 26;
 const SHARD_SHIFT: u32 = 38;
 const GENERATION_SHIFT: u32 = 51;
-const GENERATIONS: u32 = 1 << 13;
 /// The `Registry` uses only the shards below this one.
 pub(super) const REGISTRY_SHARDS: u32 = 4_096;
-
-/// Set in a slot's tag while a span is open there. The other bits are that span's generation.
-pub(super) const OPEN: u32 = GENERATIONS;
 
 /// A slot and which of its uses is meant, so that a closed span's id finds nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -31,6 +29,12 @@ impl SpanId {
         self.0
     }
 
+    /// One comparison, where `==` makes three.
+    #[inline(always)]
+    pub(crate) fn are_same(a: Option<Self>, b: Option<Self>) -> bool {
+        a.map_or(0, |id| id.0.get()) == b.map_or(0, |id| id.0.get())
+    }
+
     /// `None` for an id that is not laid out as the `Registry`'s are.
     #[inline(always)]
     pub(crate) fn of_registry(id: NonZeroU64) -> Option<Self> {
@@ -45,8 +49,8 @@ impl SpanId {
     }
 
     /// `None` for the one slot that has no id in its first generation.
-    pub(super) fn new(shard: u32, index: u32, tag: u32) -> Option<Self> {
-        let generation = u64::from(tag % GENERATIONS) << GENERATION_SHIFT;
+    pub(super) fn new(shard: u32, index: u32, generation: u32) -> Option<Self> {
+        let generation = u64::from(generation) << GENERATION_SHIFT;
         let bits = generation | u64::from(shard) << SHARD_SHIFT | u64::from(index);
         NonZeroU64::new(bits)
             .filter(|_| index >> INDEX_BITS == 0)
@@ -72,8 +76,8 @@ impl SpanId {
 
     /// The tag of the slot while this span is open.
     #[inline(always)]
-    pub(super) fn tag(self) -> u32 {
-        (self.0.get() >> GENERATION_SHIFT) as u32 | OPEN
+    pub(super) fn tag(self) -> Tag {
+        Tag::new((self.0.get() >> GENERATION_SHIFT) as u32)
     }
 
     /// The id of the slot's next span.

@@ -17,7 +17,7 @@ pub(super) use self::{
     descendants::{Calls, Captured, Descendants},
     details::{Details, SpareDetails},
     fields::SharedFields,
-    table::{FreeIds, SpanTable},
+    table::{Bookmark, FreeIds, SpanTable},
     walk::Child,
 };
 pub(crate) use self::{

@@ -1,17 +1,17 @@
 //! The slots of all open spans, in pages that never move.
 
-use std::sync::{
-    OnceLock,
-    atomic::{AtomicU32, Ordering::Relaxed},
+use std::{
+    ptr::NonNull,
+    sync::{
+        OnceLock,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
 };
 
 use smallvec::SmallVec;
 
-use super::{
-    Call, SpanId,
-    id::{OPEN, REGISTRY_SHARDS},
-};
-use crate::sync::{Access, Badge, Owner, Pool, Segmented, Slot};
+use super::{Call, SpanId, id::REGISTRY_SHARDS};
+use crate::sync::{Access, Badge, Owner, Pool, Segmented, Slot, Tag};
 
 const PAGE: u32 = 64;
 /// The first pages of so many shards are the quickest to reach, and our own ids are spread over them.
@@ -58,6 +58,17 @@ pub(crate) struct Span<'a> {
     slot: &'a Slot<Call>,
 }
 
+/// A [`Span`] for those who cannot borrow the table. It saves a lookup.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bookmark {
+    pub(crate) id: SpanId,
+    slot: NonNull<Slot<Call>>,
+}
+
+#[allow(unsafe_code)]
+// SAFETY: it stands for a reference to a slot, which is `Sync`.
+unsafe impl Send for Bookmark {}
+
 impl SpanTable {
     pub(crate) fn new(ids: Ids) -> Self {
         Self {
@@ -82,14 +93,40 @@ impl SpanTable {
         Some(Span { id, slot })
     }
 
+    /// The span of this table from which `bookmark` was taken.
     #[inline(always)]
-    pub(crate) fn get_or_grow(&self, id: SpanId) -> Span<'_> {
-        self.get(id).unwrap_or_else(|| self.grow(id))
+    pub(crate) fn at(&self, Bookmark { id, slot }: Bookmark) -> Span<'_> {
+        debug_assert!(
+            self.get(id)
+                .is_some_and(|span| span.bookmark().slot == slot)
+        );
+        #[allow(unsafe_code)]
+        // SAFETY: a recorder's spans meet only its own table, whose pages stay until it is dropped.
+        let slot = unsafe { slot.as_ref() };
+        Span { id, slot }
+    }
+
+    /// As [`SpanTable::get`], and quicker if it is the `likely` span.
+    #[inline(always)]
+    pub(crate) fn find(&self, id: SpanId, likely: Option<Bookmark>) -> Option<Span<'_>> {
+        match likely {
+            Some(likely) if likely.id == id => Some(self.at(Bookmark { id, ..likely })),
+            _ => self.get(id),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn find_or_grow(&self, id: SpanId, likely: Option<Bookmark>) -> Span<'_> {
+        self.find(id, likely).unwrap_or_else(|| self.grow(id))
     }
 
     /// The call of the span `id`, if that is open and not another owner's.
     #[inline(always)]
-    pub(crate) fn call<'a>(&'a self, id: SpanId, owner: &'a mut Owner) -> Option<Access<'a, Call>> {
+    pub(crate) fn call<'o>(
+        &self,
+        id: SpanId,
+        owner: &'o mut Owner,
+    ) -> Option<Access<'_, 'o, Call>> {
         self.get(id)?.call(owner)
     }
 
@@ -123,11 +160,11 @@ impl SpanTable {
         (self.free_ids.take(&mut free.0)).or_else(|| self.issue_from_new_page(free))
     }
 
-    /// Lets a closed span's slot be used again, if its id came from us.
+    /// Gives out the id of a free slot again, if that is one of ours.
     #[inline(always)]
-    pub(crate) fn recycle_id(&self, closed: SpanId, free: &mut FreeIds) {
-        if closed.shard() >= self.first_own_shard {
-            self.free_ids.give(&mut free.0, closed.successor());
+    pub(crate) fn recycle_id(&self, next: SpanId, free: &mut FreeIds) {
+        if next.shard() >= self.first_own_shard {
+            self.free_ids.give(&mut free.0, next);
         }
     }
 
@@ -146,7 +183,7 @@ impl SpanTable {
                 if !call.is_being_shared() {
                     call.set_being_shared(true);
                     owned.push(span);
-                    let parent = call.parent.filter(|_| call.tag() & OPEN != 0);
+                    let parent = call.parent.filter(|_| call.tag() != Tag::FREE);
                     next = parent.and_then(|id| self.get(id)).filter(|s| s.is_open());
                 }
             }
@@ -198,12 +235,24 @@ impl SpanTable {
 
 #[inline]
 fn occupant(shard: u32, index: u32, slot: &Slot<Call>) -> Option<Span<'_>> {
-    let tag = Some(slot.tag()).filter(|tag| tag & OPEN != 0)?;
-    let id = SpanId::new(shard, index, tag)?;
+    let id = SpanId::new(shard, index, slot.tag().number()?)?;
     Some(Span { id, slot })
 }
 
 impl<'a> Span<'a> {
+    #[inline(always)]
+    pub(crate) fn bookmark(self) -> Bookmark {
+        let (id, slot) = (self.id, self.slot.into());
+        Bookmark { id, slot }
+    }
+
+    /// The next span in this slot.
+    #[inline(always)]
+    pub(crate) fn successor(self) -> Self {
+        let id = self.id.successor();
+        Self { id, ..self }
+    }
+
     #[inline(always)]
     pub(crate) fn is_open(self) -> bool {
         self.slot.tag() == self.id.tag()
@@ -223,7 +272,7 @@ impl<'a> Span<'a> {
 
     #[inline(always)]
     pub(crate) fn is_free_for(self, badge: Badge) -> bool {
-        self.slot.belongs_to(badge, 0)
+        self.slot.belongs_to(badge, Tag::FREE)
     }
 
     /// Whichever span is open in this slot.
@@ -234,7 +283,7 @@ impl<'a> Span<'a> {
 
     /// `None` if the span is not open, or another owner's.
     #[inline(always)]
-    pub(crate) fn call(self, owner: &'a mut Owner) -> Option<Access<'a, Call>> {
+    pub(crate) fn call<'o>(self, owner: &'o mut Owner) -> Option<Access<'a, 'o, Call>> {
         self.slot.access_as(Some(self.id.tag()), owner)
     }
 
@@ -244,18 +293,8 @@ impl<'a> Span<'a> {
         let mut slot = self.slot.access(owner)?;
         *slot = call;
         *slot.holds() = 1;
-        slot.set_tag(self.id.tag());
-        slot.take_over();
+        slot.take_over(self.id.tag());
         Some(())
-    }
-}
-
-impl Access<'_, Call> {
-    /// Takes the call out, and frees the slot.
-    #[inline(always)]
-    pub(crate) fn close(mut self) -> Call {
-        self.set_tag(0);
-        std::mem::take(&mut *self)
     }
 }
 

@@ -101,7 +101,12 @@ impl Threads {
     pub(crate) fn builders_span(&self, tables: &Tables, asking: u32) -> Option<SpanId> {
         let number = Some(self.builders_number.load(Relaxed)).filter(|&n| n != asking)?;
         let builder = &mut *self.get(number)?.lock();
-        let id = builder.stack.entries().find(|frame| !frame.is_ours)?.span;
+        let id = builder
+            .stack
+            .entries()
+            .find(|frame| !frame.is_ours)?
+            .span
+            .id;
         (tables.spans).share(tables.spans.get(id)?, &mut builder.owner);
         Some(id)
     }

@@ -3,6 +3,7 @@
 mod archive;
 mod endings;
 mod list;
+mod nesting;
 mod nodes;
 mod placing;
 mod stack;
@@ -12,7 +13,7 @@ mod usage;
 pub(super) use self::{
     archive::Archive,
     list::{ThreadKey, Threads},
-    nodes::{Counters, NodeId, Nodes},
+    nodes::{Counters, Nodes},
     stack::Stack,
     state::{Extras, Harvest, Tables, Thread},
     usage::Reading,

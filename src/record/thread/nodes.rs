@@ -1,7 +1,5 @@
 //! One thread's counters and samples for each row that it has run since the last snapshot.
 
-use std::ops::{Index, IndexMut};
-
 use super::{endings::Endings, usage::RowUsage};
 use crate::{
     profile::{Distribution, Figures, Histogram, Nanos, Split},
@@ -100,140 +98,74 @@ impl Counters {
     }
 }
 
-#[derive(Clone)]
 pub(crate) struct Node {
-    pub(crate) row: RowId,
     pub(crate) counters: Counters,
     pub(crate) samples: Samples,
     /// No call with less latency can be among the slowest. Other threads may have raised the bar.
     pub(crate) slowest_from: u64,
+    pub(crate) row: RowId,
     full_batches: u8,
-    /// Under `(overflow)`, nested spans share a row. Its Time is then the time that any was open:
-    /// these are how many are, and when the first began.
-    nesting: (u32, u64),
 }
 
-impl Node {
-    #[inline(always)]
-    pub(super) fn begin_entry(&mut self, now: u64, is_detached: bool) {
-        if is_detached {
-            self.counters.detached = true;
-        }
-        if self.row.is_overflowed() {
-            let (open, since) = self.nesting;
-            self.nesting = (open + 1, if open == 0 { now } else { since });
-        }
-    }
-
-    /// From when the entry that began at `start` adds to Time, unless it lies within another.
-    #[inline(always)]
-    pub(super) fn end_entry(&mut self, start: u64) -> Option<u64> {
-        if !self.row.is_overflowed() {
-            return Some(start);
-        }
-        let (open, since) = &mut self.nesting;
-        *open = open.saturating_sub(1);
-        (*open == 0).then_some(*since)
-    }
-}
-
-/// An index into one thread's [`Nodes`].
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct NodeId(u32);
-
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Nodes {
-    nodes: Vec<Node>,
-    /// By row: one more than the index of its node, or zero.
-    positions: Vec<u32>,
+    by_row: Vec<Option<Box<Node>>>,
     hot_series: usize,
 }
 
 impl Nodes {
     #[inline(always)]
-    pub(crate) fn id(&mut self, row: RowId) -> NodeId {
-        match self.positions.get(row.index()) {
-            Some(&position @ 1..) => NodeId(position - 1),
-            _ => self.add(row),
+    pub(crate) fn of(&mut self, row: RowId) -> &mut Node {
+        if !matches!(self.by_row.get(row.number()), Some(Some(_))) {
+            return self.add(row);
         }
+        self.by_row[row.number()].get_or_insert_with(|| Node::new(row))
     }
 
+    pub(crate) fn into_iter(self) -> impl Iterator<Item = Box<Node>> {
+        self.by_row.into_iter().flatten()
+    }
+
+    /// `full` is what adding a sample to the row's node returned.
     #[inline(always)]
-    pub(crate) fn add_entry_time(&mut self, id: NodeId, time: u64, histograms: &Histograms) {
-        if let Some(full) = self[id].samples.add_entry_time(time) {
-            self.empty_batch(id, full, histograms);
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn add_latency(&mut self, id: NodeId, latency: u64, histograms: &Histograms) {
-        if let Some(full) = self[id].samples.add_latency(latency) {
-            self.empty_batch(id, full, histograms);
-        }
-    }
-
-    /// A fresh node for an open entry in `old`.
-    pub(super) fn carry_over(&mut self, old: &Node) -> NodeId {
-        let id = self.id(old.row);
-        self[id].nesting = old.nesting;
-        id
-    }
-
-    pub(crate) fn into_iter(self) -> impl Iterator<Item = Node> {
-        self.nodes.into_iter()
-    }
-
-    #[inline(always)]
-    pub(super) fn empty_batch_if(&mut self, full: Option<(NodeId, Series)>, to: &Histograms) {
-        if let Some((id, series)) = full {
-            self.empty_batch(id, series, to);
+    pub(crate) fn empty_batch_if(&mut self, full: Option<Series>, row: RowId, to: &Histograms) {
+        if let Some(series) = full {
+            self.empty_batch(series, row, to);
         }
     }
 
     #[cold]
     #[inline(never)]
-    pub(crate) fn empty_batch(&mut self, id: NodeId, series: Series, histograms: &Histograms) {
-        let node = &mut self.nodes[id.0 as usize];
+    fn empty_batch(&mut self, series: Series, row: RowId, histograms: &Histograms) {
+        let may_count = self.hot_series < HOT_SERIES;
+        let node = self.of(row);
         node.full_batches = node.full_batches.saturating_add(1);
-        if node.full_batches >= HOT_BATCHES && self.hot_series < HOT_SERIES {
-            self.hot_series += 1;
+        if node.full_batches >= HOT_BATCHES && may_count {
             node.samples.start_counting(series);
+            self.hot_series += 1;
         } else {
-            histograms.offer(node.row, series, &mut node.samples);
+            histograms.offer(row, series, &mut node.samples);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn add(&mut self, row: RowId) -> NodeId {
-        self.nodes.push(Node {
-            row,
+    fn add(&mut self, row: RowId) -> &mut Node {
+        if self.by_row.len() <= row.number() {
+            self.by_row.resize_with(row.number() + 1, || None);
+        }
+        self.by_row[row.number()].insert(Node::new(row))
+    }
+}
+
+impl Node {
+    fn new(row: RowId) -> Box<Self> {
+        Box::new(Self {
             counters: Counters::default(),
             samples: Samples::default(),
             slowest_from: 0,
+            row,
             full_batches: 0,
-            nesting: (0, 0),
-        });
-        if self.positions.len() <= row.index() {
-            self.positions.resize(row.index() + 1, 0);
-        }
-        self.positions[row.index()] = self.nodes.len() as u32;
-        NodeId(self.nodes.len() as u32 - 1)
-    }
-}
-
-impl Index<NodeId> for Nodes {
-    type Output = Node;
-
-    #[inline(always)]
-    fn index(&self, id: NodeId) -> &Node {
-        &self.nodes[id.0 as usize]
-    }
-}
-
-impl IndexMut<NodeId> for Nodes {
-    #[inline(always)]
-    fn index_mut(&mut self, id: NodeId) -> &mut Node {
-        &mut self.nodes[id.0 as usize]
+        })
     }
 }

@@ -28,7 +28,7 @@ impl Thread {
             .parent
             .filter(|&id| !is_new || tables.spans.is_open(id));
         call.parent = parent;
-        let is_inside = |parent| (self.stack.entries()).any(|f| f.span == parent);
+        let is_inside = |parent| (self.stack.entries()).any(|f| f.span.id == parent);
         let is_detached = parent.is_some_and(|parent| !is_inside(parent));
         // In a chain of tasks that each spawn the next, the last would keep all others open.
         let lets_go = is_detached && call.depth == u8::MAX && call.holds_parent();
@@ -73,9 +73,9 @@ impl Thread {
         if let Some(row) = call.row {
             let above = self.cache.parent_of(&tables.rows, row);
             let has_parent = above.is_some() && !row.is_overflowed();
-            return Some((has_parent && !outer.any(|frame| frame.row() == above), None));
+            return Some((has_parent && !outer.any(|frame| frame.row == above), None));
         }
-        let beneath = outer.next().map(|frame| frame.span);
+        let beneath = outer.next().map(|frame| frame.span.id);
         let released = mem::replace(&mut call.parent, beneath).filter(|_| call.holds_parent());
         call.set_holds_parent(false);
         call.set_loose_parent(true);

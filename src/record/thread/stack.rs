@@ -1,26 +1,31 @@
 //! One thread's open entries, and the arithmetic of an exit. Time comes in as an argument.
 
+use std::{mem, thread::panicking};
+
 use super::{
-    nodes::{Node, NodeId, Nodes},
-    usage::{EntryUsage, Reading, ThreadUsage},
+    Counters,
+    nesting::Nesting,
+    usage::{Reading, ThreadUsage},
 };
 use crate::{
-    profile::{Measured, Nanos, Usage},
+    profile::{Measured, Nanos},
     record::{
         row::{Enclosing, RowId, Site},
-        span::{SpanId, SpanTable},
+        span::{Bookmark, Span, SpanId, SpanTable},
     },
 };
 
 /// An enter that has had no exit on this thread.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame {
-    pub(crate) span: SpanId,
+    pub(crate) span: Bookmark,
     pub(crate) site: Site,
     /// `None` while the entry does not count: it began during the present pause, or is over.
-    pub(crate) counts_in: Option<(RowId, NodeId)>,
+    pub(crate) row: Option<RowId>,
     pub(crate) start: u64,
     pub(crate) self_time: u64,
+    /// It counts, outside `(overflow)` and with no usage to measure.
+    pub(super) is_plain: bool,
     /// It began while the span's parent was not entered on this thread.
     pub(crate) is_detached: bool,
     /// The entry was ended from elsewhere. To `tracing` the thread is still inside the span.
@@ -33,71 +38,46 @@ pub(crate) struct Frame {
     pub(crate) reentries: u32,
     /// How often the layer may have been reloaded before the enter.
     pub(crate) reloads: u32,
-    pub(super) usage: Option<Box<EntryUsage>>,
 }
 
 impl Frame {
     /// One that does not count.
     #[inline(always)]
-    pub(super) fn new(span: SpanId, site: Site, now: u64, reloads: u32) -> Self {
+    pub(super) fn new(span: Span, site: Site, now: u64, reloads: u32) -> Self {
         Self {
-            span,
+            span: span.bookmark(),
             site,
-            counts_in: None,
+            row: None,
             start: now,
             self_time: 0,
+            is_plain: false,
             is_detached: false,
             is_over: false,
             is_ours: false,
-            began_unwinding: std::thread::panicking(),
+            began_unwinding: false,
             reentries: 0,
             reloads,
-            usage: None,
         }
     }
 
+    /// Adds the entry to its row's counters, with `time` for Time.
     #[inline(always)]
-    pub(crate) fn row(&self) -> Option<RowId> {
-        Some(self.counts_in?.0)
-    }
-
-    /// Adds the entry, up to `now`, to its row's counters. `None` if it does not count.
-    #[inline(always)]
-    pub(super) fn end<'a>(&self, now: u64, nodes: &'a mut Nodes) -> Option<Entry<'a>> {
-        let (_, id) = self.counts_in?;
-        let node = &mut nodes[id];
-        let counted_from = node.end_entry(self.start);
-        let time = Nanos::from(counted_from.map_or(0, |from| now - from));
-        node.counters.time += time;
-        node.counters.self_time += Nanos::from(self.self_time);
+    pub(super) fn add_to(&self, counters: &mut Counters, time: u64) {
+        counters.time += Nanos::from(time);
+        counters.self_time += Nanos::from(self.self_time);
         if self.is_detached {
-            node.counters.detached_time += time;
+            counters.detached_time += Nanos::from(time);
         }
-        Some(Entry {
-            id,
-            node,
-            length: now - self.start,
-            self_time: self.self_time,
-            is_detached: self.is_detached,
-            is_outermost: counted_from.is_some(),
-        })
+    }
+
+    pub(super) fn stop_counting(&mut self) {
+        (self.row, self.is_plain) = (None, false);
     }
 
     /// Whether the span closed with no exit here.
     pub(crate) fn is_gone(&self, spans: &SpanTable) -> bool {
-        self.is_over && !spans.is_open(self.span)
+        self.is_over && !spans.at(self.span).is_open()
     }
-}
-
-/// One that has just ended.
-pub(super) struct Entry<'a> {
-    pub(super) id: NodeId,
-    pub(super) node: &'a mut Node,
-    pub(super) length: u64,
-    pub(super) self_time: u64,
-    pub(super) is_detached: bool,
-    /// It does not lie within another entry of its row.
-    is_outermost: bool,
 }
 
 #[derive(Clone, Default)]
@@ -106,6 +86,7 @@ pub(crate) struct Stack {
     pub(crate) frames: Vec<Frame>,
     /// The time of the last event. Self is charged up to here.
     pub(crate) last: u64,
+    nesting: Nesting,
     usage: Option<Box<ThreadUsage>>,
 }
 
@@ -123,25 +104,36 @@ impl Stack {
         (self.frames.iter().rev()).filter(|frame| !frame.is_over)
     }
 
-    #[inline(always)]
     pub(crate) fn innermost(&mut self) -> Option<&mut Frame> {
-        Some(last_where(&mut self.frames, |frame| !frame.is_over)?.1)
+        self.frames.iter_mut().rfind(|frame| !frame.is_over)
+    }
+
+    #[inline(always)]
+    pub(crate) fn top(&self) -> Option<Bookmark> {
+        match &self.frames[..] {
+            [.., top] => Some(top.span),
+            [] => None,
+        }
     }
 
     /// The span that the `Registry` would take as a new span's parent. It may have closed.
     #[inline(always)]
-    pub(crate) fn current(&mut self) -> Option<SpanId> {
-        Some(last_where(&mut self.frames, |frame| !frame.is_ours)?.1.span)
+    pub(crate) fn current(&self) -> Option<Bookmark> {
+        // It is nearly always the top one, and setting up a loop costs more than testing that.
+        #[cold]
+        #[inline(never)]
+        fn search(frames: &[Frame]) -> Option<Bookmark> {
+            Some(frames.iter().rfind(|frame| !frame.is_ours)?.span)
+        }
+        match &self.frames[..] {
+            [.., top] if top.is_ours => search(&self.frames),
+            _ => self.top(),
+        }
     }
 
-    /// The span's latest frame, with its position.
-    #[inline(always)]
-    pub(super) fn find(&mut self, span: SpanId) -> Option<(usize, &mut Frame)> {
-        last_where(&mut self.frames, move |frame| frame.span == span)
-    }
-
+    /// Where the span's latest frame is.
     pub(crate) fn position(&self, span: SpanId) -> Option<usize> {
-        self.frames.iter().rposition(|frame| frame.span == span)
+        self.frames.iter().rposition(|frame| frame.span.id == span)
     }
 
     /// Where the span's entry is, if one is under way.
@@ -152,22 +144,45 @@ impl Stack {
     /// Returns whether the span's entry is under way here, which then takes the enter for its own.
     #[cold]
     pub(super) fn enter_again(&mut self, span: SpanId) -> bool {
-        let frame = self.entry_of(span).map(|at| &mut self.frames[at]);
-        (frame.map(|frame| frame.reentries = frame.reentries.saturating_add(1))).is_some()
+        let Some(frame) = self.entry_of(span).map(|at| &mut self.frames[at]) else {
+            return false;
+        };
+        frame.reentries = frame.reentries.saturating_add(1);
+        true
     }
 
     /// Charges Self up to `now`. A thread's time never steps back.
-    #[inline(always)]
     pub(crate) fn advance(&mut self, now: u64) -> u64 {
         let now = now.max(self.last);
-        let passed = now - std::mem::replace(&mut self.last, now);
+        let passed = now - mem::replace(&mut self.last, now);
         if let Some(innermost) = self.innermost() {
             innermost.self_time += passed;
         }
         now
     }
 
+    /// As [`Stack::advance`], if the entry on top is plain. Returns that entry.
     #[inline(always)]
+    pub(super) fn advance_within_plain_entry(&mut self, now: u64) -> Option<&Frame> {
+        match &mut self.frames[..] {
+            [.., top] if top.is_plain && now >= self.last => {
+                top.self_time += now - mem::replace(&mut self.last, now);
+                Some(top)
+            }
+            _ => None,
+        }
+    }
+
+    /// As [`Stack::advance`], if there is no entry and no usage to measure. Returns whether so.
+    #[inline(always)]
+    pub(super) fn advance_outside_entries(&mut self, now: u64) -> bool {
+        let is_outside = self.frames.is_empty() && self.usage.is_none();
+        if is_outside {
+            self.last = self.last.max(now);
+        }
+        is_outside
+    }
+
     pub(crate) fn measures_usage(&self) -> bool {
         self.usage.is_some()
     }
@@ -176,9 +191,8 @@ impl Stack {
     #[inline(never)]
     pub(crate) fn advance_usage(&mut self, reading: Option<Reading>, is_paused: bool) {
         if let Some(usage) = &mut self.usage {
-            let innermost = (self.frames.iter_mut().rev()).find_map(|f| f.usage.as_deref_mut());
             let reading = reading.unwrap_or_else(|| usage.read_from_outside());
-            usage.advance(reading, innermost.filter(|_| !is_paused));
+            usage.advance(reading, is_paused);
         }
     }
 
@@ -188,9 +202,32 @@ impl Stack {
             self.make_room(spans);
         }
         self.frames.push(frame);
-        if self.measures_usage() {
-            self.begin_usage();
+        if !frame.is_plain || frame.row.is_some_and(RowId::is_overflowed) || panicking() {
+            self.note_circumstances();
         }
+    }
+
+    /// Takes the entry at `position` out of the nesting and the usage, of which `counters` gets its
+    /// part. Returns what it adds to Time up to the last event.
+    pub(super) fn leave_circumstances(
+        &mut self,
+        position: usize,
+        row: RowId,
+        counters: &mut Counters,
+    ) -> u64 {
+        let frame = &self.frames[position];
+        let since = match row.is_overflowed() {
+            true => self.nesting.end_entry(row),
+            false => Some(frame.start),
+        };
+        if let Some(usage) = &mut self.usage {
+            usage.end_entry(
+                frame.span.id,
+                since.is_some(),
+                counters.usage.get_or_insert_default(),
+            );
+        }
+        since.map_or(0, |since| self.last - since)
     }
 
     /// For an exit that ends no entry: of a span that was entered again, or whose entry is over.
@@ -199,70 +236,33 @@ impl Stack {
     pub(crate) fn leave(&mut self, position: usize) -> bool {
         let is_inside = !self.frames[position].is_over;
         match &mut self.frames[position].reentries {
-            0 => self.remove(position),
+            0 => _ = self.frames.remove(position),
             reentries => *reentries -= 1,
         }
         is_inside
     }
 
-    #[inline(always)]
-    pub(crate) fn remove(&mut self, position: usize) {
-        if position + 1 == self.frames.len() {
-            self.frames.truncate(position);
-        } else {
-            self.remove_out_of_order(position);
-        }
-    }
-
     /// For a reset: no entry counts until it is started again.
     pub(super) fn stop_counting(&mut self) {
-        for frame in &mut self.frames {
-            (frame.counts_in, frame.usage) = (None, None);
-        }
+        self.frames.iter_mut().for_each(Frame::stop_counting);
+        self.nesting = Nesting::default();
+        (self.usage.iter_mut()).for_each(|usage| usage.forget_entries());
     }
 
-    #[cold]
-    fn remove_out_of_order(&mut self, position: usize) {
-        self.frames.remove(position);
-    }
-
+    /// What only some entries need, for the one that has just begun.
     #[cold]
     #[inline(never)]
-    fn begin_usage(&mut self) {
-        let frame = self.frames.last_mut().filter(|f| f.counts_in.is_some());
-        if let (Some(usage), Some(frame)) = (&mut self.usage, frame) {
-            frame.usage = Some(usage.begin_entry());
-        }
-    }
-
-    /// Follows [`Frame::end`] of the frame at `position`.
-    #[inline(always)]
-    pub(super) fn end_usage(&mut self, position: usize, entry: &mut Entry) {
-        if self.measures_usage() {
-            self.add_usage(position, entry.node, entry.is_outermost);
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn add_usage(&mut self, position: usize, node: &mut Node, is_outermost: bool) {
-        let (outer, [frame, inner @ ..]) = self.frames.split_at_mut(position) else {
+    fn note_circumstances(&mut self) {
+        let Some(frame) = self.frames.last_mut() else {
             return;
         };
-        let (Some(usage), Some(entry)) = (&mut self.usage, frame.usage.take()) else {
-            return;
-        };
-        if let Some(outer) = outer.iter_mut().rev().find_map(|f| f.usage.as_deref_mut()) {
-            outer.peak_bytes = outer.peak_bytes.max(entry.peak_bytes);
+        (frame.is_plain, frame.began_unwinding) = (false, panicking());
+        if let Some(row) = frame.row {
+            if row.is_overflowed() {
+                self.nesting.begin_entry(row, frame.start);
+            }
+            (self.usage.iter_mut()).for_each(|usage| usage.begin_entry(frame.span.id));
         }
-        let inner_peaks = inner
-            .iter()
-            .filter_map(|f| Some(f.usage.as_ref()?.peak_bytes));
-        let mut used = usage.end_entry(entry, inner_peaks.max());
-        if !is_outermost {
-            used.inclusive = Usage::default();
-        }
-        node.counters.usage.get_or_insert_default().add(&used);
     }
 
     /// A guard that moved to another thread leaves its frame here for good. Once such spans have
@@ -278,27 +278,6 @@ impl Stack {
 
 impl Enclosing for Stack {
     fn site_in(&self, row: RowId) -> Option<Site> {
-        Some(self.entries().find(|frame| frame.row() == Some(row))?.site)
-    }
-}
-
-/// It is nearly always the top one, and setting up a loop costs more than testing that.
-#[inline(always)]
-fn last_where(
-    frames: &mut [Frame],
-    is_wanted: impl Fn(&Frame) -> bool,
-) -> Option<(usize, &mut Frame)> {
-    #[cold]
-    #[inline(never)]
-    fn search(
-        frames: &mut [Frame],
-        is_wanted: impl Fn(&Frame) -> bool,
-    ) -> Option<(usize, &mut Frame)> {
-        (frames.iter_mut().enumerate()).rfind(|(_, frame)| is_wanted(frame))
-    }
-    let top = frames.len().checked_sub(1)?;
-    match is_wanted(&frames[top]) {
-        true => Some((top, &mut frames[top])),
-        false => search(frames, is_wanted),
+        Some(self.entries().find(|frame| frame.row == Some(row))?.site)
     }
 }

@@ -3,20 +3,15 @@
 use std::{
     mem,
     sync::atomic::{AtomicU32, Ordering::Relaxed},
+    thread::panicking,
 };
 
-use super::{
-    Stack,
-    nodes::{Node, NodeId, Nodes},
-    placing::place,
-    stack::{Entry, Frame},
-};
+use super::{Counters, Nodes, Stack, placing::place, stack::Frame};
 use crate::{
     profile::{Nanos, ThreadName, limit},
     record::{
-        clock::Now,
-        row::{Histograms, RowCache, RowId, Series, SharedTree},
-        span::{Call, SharedFields, Span, SpanId, SpanTable, SpareDetails},
+        row::{Histograms, RowCache, RowId, SharedTree},
+        span::{Bookmark, Call, SharedFields, Span, SpanId, SpanTable, SpareDetails},
     },
     sync::Owner,
 };
@@ -64,20 +59,55 @@ pub(crate) struct Harvest {
     pub(crate) extras: Extras,
 }
 
+struct NewEntry<'a> {
+    span: Span<'a>,
+    /// That of the innermost entry, under which a span with no row yet is placed.
+    row_beneath: Option<RowId>,
+    is_plain: bool,
+    is_detached: bool,
+}
+
 impl Thread {
-    /// Begins an entry at the time of the stack's last event. Returns a span that no longer has
-    /// this one's hold on it, for the caller to release.
+    /// The usual enter: of a span at hand that is not running, right within its parent's plain entry.
+    /// Returns whether it was one.
     #[inline(always)]
-    pub(crate) fn enter(&mut self, tables: &Tables, span: Span, now: Now) -> Option<SpanId> {
-        let beneath = self.stack.innermost();
-        let (beneath, row_beneath) = beneath.map_or((None, None), |f| (Some(f.span), f.row()));
-        let mut call = span.call(&mut self.owner)?;
-        let (mut is_detached, mut released) = (false, None);
-        if now.is_paused || call.is_entered() || call.parent != beneath {
-            drop(call);
-            (is_detached, released) = self.prepare(tables, span, now.is_paused)?;
-            call = span.call(&mut self.owner)?;
-        }
+    pub(crate) fn enter_plainly(&mut self, tables: &Tables, span: Span, now: u64) -> bool {
+        let (beneath, row_beneath) = match self.stack.advance_within_plain_entry(now) {
+            Some(top) => (Some(top.span), top.row),
+            None => match self.stack.advance_outside_entries(now) {
+                true => (None, None),
+                false => return false,
+            },
+        };
+        let innermost = beneath.map(|span| span.id);
+        let admits = |call: &Call| SpanId::are_same(call.parent, innermost) && !call.is_entered();
+        let entry = NewEntry {
+            span,
+            row_beneath,
+            is_plain: true,
+            is_detached: false,
+        };
+        self.begin_entry(tables, entry, admits)
+    }
+
+    /// Begins an entry at the stack's last event, if the span is at hand and `admits` agrees. Returns
+    /// whether it did.
+    #[inline(always)]
+    fn begin_entry(
+        &mut self,
+        tables: &Tables,
+        entry: NewEntry,
+        admits: impl FnOnce(&Call) -> bool,
+    ) -> bool {
+        let NewEntry {
+            span,
+            row_beneath,
+            is_plain,
+            is_detached,
+        } = entry;
+        let Some(mut call) = span.call(&mut self.owner).filter(|call| admits(call)) else {
+            return false;
+        };
         let row = match call.row {
             Some(row) => row,
             None => {
@@ -86,66 +116,70 @@ impl Thread {
             }
         };
 
-        let (id, site) = (self.nodes.id(row), call.site);
-        let node = &mut self.nodes[id];
-        node.begin_entry(now.time, is_detached);
-        if call.has_begun() {
-            let waited = call.begin_later_entry(now.time, is_detached, &mut self.spare_details);
-            node.counters.waiting += Nanos::from(waited);
-            drop(call);
-        } else {
-            call.begin(now.time, is_detached);
-            node.counters.begin_call(now.time);
-            let parent = call.parent;
-            drop(call);
-            if tables.explains
-                && let Some(parent) = parent
-                && let Some(mut parent) = tables.spans.call(parent, &mut self.owner)
-            {
-                self.spare_details.of(&mut parent).children.open += 1;
-            }
+        let counters = &mut self.nodes.of(row).counters;
+        let (now, site, mut parent) = (self.stack.last, call.site, None);
+        if is_detached {
+            counters.detached = true;
         }
-        let frame = Frame {
-            counts_in: Some((row, id)),
-            is_detached,
-            ..Frame::new(span.id, site, now.time, tables.reloads.load(Relaxed))
-        };
+        if call.has_begun() {
+            let waited = call.begin_later_entry(now, is_detached, &mut self.spare_details);
+            counters.waiting += Nanos::from(waited);
+        } else {
+            call.begin(now, is_detached);
+            counters.begin_call(now);
+            parent = call.parent.filter(|_| tables.explains);
+        }
+        drop(call);
+        if let Some(parent) = parent.and_then(|id| tables.spans.find(id, self.stack.top()))
+            && let Some(mut parent) = parent.call(&mut self.owner)
+        {
+            self.spare_details.of(&mut parent).children.open += 1;
+        }
+        let mut frame = Frame::new(span, site, now, tables.reloads.load(Relaxed));
+        (frame.row, frame.is_plain, frame.is_detached) = (Some(row), is_plain, is_detached);
         self.stack.push(frame, &tables.spans);
-        released
+        true
     }
 
-    /// For all but a plain entry within the span's parent. `None` if the entry does not count, and
-    /// otherwise as [`Thread::place_elsewhere`].
-    #[cold]
-    #[inline(never)]
-    fn prepare(
-        &mut self,
-        tables: &Tables,
-        span: Span,
-        is_paused: bool,
-    ) -> Option<(bool, Option<SpanId>)> {
+    /// Takes an enter of any kind at the stack's last event. Returns a span that no longer has this
+    /// one's hold on it, for the caller to release.
+    pub(crate) fn enter(&mut self, tables: &Tables, span: Span, is_paused: bool) -> Option<SpanId> {
         let mut call = span.call(&mut self.owner)?;
         if call.is_entered() && self.stack.enter_again(span.id) {
             return None;
         }
         if is_paused {
             call.add_thread();
-            let reloads = tables.reloads.load(Relaxed);
-            let frame = Frame::new(span.id, call.site, self.stack.last, reloads);
+            let frame = Frame::new(
+                span,
+                call.site,
+                self.stack.last,
+                tables.reloads.load(Relaxed),
+            );
             self.stack.push(frame, &tables.spans);
             return None;
         }
-        if call.parent == self.stack.innermost().map(|frame| frame.span) {
-            return Some((false, None));
-        }
+        let beneath = self.stack.innermost().copied();
+        let is_within_parent = call.parent == beneath.map(|frame| frame.span.id);
         drop(call);
-        self.place_elsewhere(tables, span)
+        let (is_detached, released) = match is_within_parent {
+            true => (false, None),
+            false => self.place_elsewhere(tables, span)?,
+        };
+        let entry = NewEntry {
+            span,
+            row_beneath: beneath.and_then(|frame| frame.row),
+            is_plain: !self.stack.measures_usage(),
+            is_detached,
+        };
+        self.begin_entry(tables, entry, |_| true);
+        released
     }
 
     /// Takes the entries that do not count out of their calls.
     pub(crate) fn leave_waiting_entries(&mut self, tables: &Tables) {
-        for frame in self.stack.entries().filter(|f| f.counts_in.is_none()) {
-            if let Some(mut call) = tables.spans.call(frame.span, &mut self.owner) {
+        for frame in self.stack.entries().filter(|frame| frame.row.is_none()) {
+            if let Some(mut call) = tables.spans.at(frame.span).call(&mut self.owner) {
                 call.remove_thread();
             }
         }
@@ -153,15 +187,19 @@ impl Thread {
 
     /// Enters them anew, so that they count from `now`. Returns spans to release.
     pub(crate) fn start_waiting_entries(&mut self, tables: &Tables, now: u64) -> Vec<SpanId> {
-        let (time, is_paused, mut released) = (self.stack.advance(now), false, Vec::new());
+        let mut released = Vec::new();
+        self.stack.advance(now);
         for old in mem::take(&mut self.stack.frames) {
-            if old.is_over || old.counts_in.is_some() {
+            if old.is_over || old.row.is_some() {
                 self.stack.frames.push(old);
                 continue;
             }
-            let span = tables.spans.get_or_grow(old.span);
-            released.extend(self.enter(tables, span, Now { time, is_paused }));
-            if let Some(new) = self.stack.innermost().filter(|new| new.span == old.span) {
+            released.extend(self.enter(tables, tables.spans.at(old.span), false));
+            if let Some(new) = self
+                .stack
+                .innermost()
+                .filter(|new| new.span.id == old.span.id)
+            {
                 (new.is_ours, new.began_unwinding) = (old.is_ours, old.began_unwinding);
                 (new.reentries, new.reloads) = (old.reentries, old.reloads);
             }
@@ -169,23 +207,72 @@ impl Thread {
         released
     }
 
-    /// Leaves a span at `now`, the stack's last event. Returns whether the thread was inside it.
+    /// The usual exit: of the plain entry on top. Returns whether it was one, and leaves its span in `left`.
     #[inline(always)]
-    pub(crate) fn exit(&mut self, tables: &Tables, span: Span, now: u64) -> bool {
-        let Some((position, frame)) = self.stack.find(span.id) else {
+    pub(crate) fn exit_plainly(
+        &mut self,
+        tables: &Tables,
+        span: SpanId,
+        now: u64,
+        left: &mut Option<Bookmark>,
+    ) -> bool {
+        if panicking() {
+            return false;
+        }
+        match self.stack.advance_within_plain_entry(now) {
+            Some(top) if top.span.id == span && top.reentries == 0 => {
+                *left = Some(top.span);
+                end_entry(
+                    top,
+                    now,
+                    now - top.start,
+                    tables,
+                    &mut self.owner,
+                    &mut self.nodes,
+                );
+                self.stack.frames.pop();
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// Takes an exit of any kind at the stack's last event. Returns whether the thread was inside.
+    pub(crate) fn exit(&mut self, tables: &Tables, span: SpanId) -> bool {
+        let Some(position) = self.stack.position(span) else {
             return false;
         };
-        if frame.reentries > 0 || frame.is_over {
-            return self.stack.leave(position);
+        let frame = &self.stack.frames[position];
+        if frame.reentries == 0 && !frame.is_over {
+            if panicking()
+                && !frame.began_unwinding
+                && let Some(mut call) = tables.spans.at(frame.span).call(&mut self.owner)
+            {
+                call.set_failed(true);
+            }
+            self.end_entry(tables, position);
         }
-        if std::thread::panicking() && !frame.began_unwinding {
-            (span.call(&mut self.owner).iter_mut()).for_each(|call| call.set_failed(true));
-        }
-        let entry = frame.end(now, &mut self.nodes);
-        let full = end_entry(entry, span, now, position, &mut self.stack, &mut self.owner);
-        self.nodes.empty_batch_if(full, &tables.histograms);
-        self.stack.remove(position);
-        true
+        self.stack.leave(position)
+    }
+
+    fn end_entry(&mut self, tables: &Tables, position: usize) {
+        let Self {
+            stack,
+            owner,
+            nodes,
+            ..
+        } = self;
+        let time = (stack.frames[position].row).map_or(0, |row| {
+            stack.leave_circumstances(position, row, &mut nodes.of(row).counters)
+        });
+        end_entry(
+            &stack.frames[position],
+            stack.last,
+            time,
+            tables,
+            owner,
+            nodes,
+        );
     }
 
     /// The captured values of a call's ancestors, the outermost first.
@@ -214,38 +301,31 @@ impl Thread {
         if frame.is_over {
             return;
         }
-        self.extras.stray_entries += u64::from(frame.counts_in.is_some());
-        let span = tables.spans.get_or_grow(frame.span);
-        let now = self.stack.advance(now);
-        let entry = self.stack.frames[position].end(now, &mut self.nodes);
-        let full = end_entry(entry, span, now, position, &mut self.stack, &mut self.owner);
-        self.nodes.empty_batch_if(full, &tables.histograms);
+        self.extras.stray_entries += u64::from(frame.row.is_some());
+        self.stack.advance(now);
+        self.end_entry(tables, position);
         let frame = &mut self.stack.frames[position];
-        (frame.counts_in, frame.is_over) = (None, true);
+        frame.stop_counting();
+        frame.is_over = true;
     }
 
-    /// Takes what was counted. The thread waits only for as many new nodes as it has open entries.
+    /// Takes what was counted.
     pub(crate) fn harvest(&mut self) -> Harvest {
-        let nodes = mem::take(&mut self.nodes);
-        for (_, id) in (self.stack.frames.iter_mut()).filter_map(|f| f.counts_in.as_mut()) {
-            *id = self.nodes.carry_over(&nodes[*id]);
-        }
-        let extras = mem::take(&mut self.extras);
+        let (nodes, extras) = (mem::take(&mut self.nodes), mem::take(&mut self.extras));
         Harvest { nodes, extras }
     }
 
-    /// What the open entries would add if they ended with the stack's last event: their nodes, and
-    /// each one's row and length. It must follow a harvest.
-    pub(crate) fn running(&self) -> (impl Iterator<Item = Node> + use<>, Vec<(RowId, u64)>) {
-        let (mut stack, mut nodes) = (self.stack.clone(), self.nodes.clone());
-        let lengths = (0..stack.frames.len()).rev().filter_map(|position| {
-            let mut ended = stack.frames[position].end(stack.last, &mut nodes);
-            (ended.iter_mut()).for_each(|entry| stack.end_usage(position, entry));
-            stack.remove(position);
-            ended.map(|entry| (entry.node.row, entry.length))
-        });
-        let lengths = lengths.collect();
-        (nodes.into_iter(), lengths)
+    /// What each open entry would add to its row if it ended with the stack's last event, and its
+    /// length.
+    pub(crate) fn running(&self) -> impl Iterator<Item = (RowId, Counters, u64)> + use<> {
+        let mut stack = self.stack.clone();
+        (0..stack.frames.len()).rev().filter_map(move |position| {
+            let (row, mut counters) = (stack.frames[position].row?, Counters::default());
+            let time = stack.leave_circumstances(position, row, &mut counters);
+            let frame = &stack.frames[position];
+            frame.add_to(&mut counters, time);
+            Some((row, counters, stack.last - frame.start))
+        })
     }
 
     /// Drops all that was counted. The open entries wait to be started again.
@@ -255,24 +335,29 @@ impl Thread {
     }
 }
 
-/// Tells the call and the samples that the frame at `position` has ended. Returns a full batch.
+/// Tells the call and the row that an entry ends at `now`, and adds `time` to Time.
 #[inline(always)]
 fn end_entry(
-    entry: Option<Entry>,
-    span: Span,
+    frame: &Frame,
     now: u64,
-    position: usize,
-    stack: &mut Stack,
+    time: u64,
+    tables: &Tables,
     owner: &mut Owner,
-) -> Option<(NodeId, Series)> {
-    if let Some(mut call) = span.call(owner) {
-        match &entry {
-            Some(entry) => call.end_entry(now, entry.self_time, entry.is_detached),
-            None => call.remove_thread(),
-        }
+    nodes: &mut Nodes,
+) {
+    let call = tables.spans.at(frame.span).call(owner);
+    let Some(row) = frame.row else {
+        return call.into_iter().for_each(|mut call| {
+            call.remove_thread();
+            call.sign();
+        });
+    };
+    if let Some(mut call) = call {
+        call.end_entry(now, frame.self_time, frame.is_detached);
         call.sign();
     }
-    let mut entry = entry?;
-    stack.end_usage(position, &mut entry);
-    Some((entry.id, entry.node.samples.add_entry_time(entry.length)?))
+    let node = nodes.of(row);
+    frame.add_to(&mut node.counters, time);
+    let full = node.samples.add_entry_time(now - frame.start);
+    nodes.empty_batch_if(full, row, &tables.histograms);
 }

@@ -3,6 +3,7 @@
 use crate::{
     allocator, os,
     profile::{Measured, Usage},
+    record::span::SpanId,
 };
 
 /// A thread's CPU clocks and allocation counts at one moment.
@@ -49,13 +50,14 @@ impl RowUsage {
 }
 
 /// What an open entry has used so far.
-#[derive(Clone, Debug, Default)]
-pub(super) struct EntryUsage {
+#[derive(Clone, Debug)]
+struct EntryUsage {
+    span: SpanId,
     /// The thread's total when the entry began.
     start: Usage,
     own: Usage,
     /// The highest total net bytes while it was the innermost, or within entries that have ended.
-    pub(super) peak_bytes: i64,
+    peak_bytes: i64,
 }
 
 #[derive(Clone, Debug)]
@@ -64,8 +66,8 @@ pub(super) struct ThreadUsage {
     total: Usage,
     last: Usage,
     cpu_clock: Option<os::ThreadClock>,
-    #[allow(clippy::vec_box, reason = "entries take the boxes")]
-    spare: Vec<Box<EntryUsage>>,
+    /// Those that count, the innermost last.
+    entries: Vec<EntryUsage>,
 }
 
 impl ThreadUsage {
@@ -74,7 +76,7 @@ impl ThreadUsage {
             total: Usage::default(),
             last: Usage::default(),
             cpu_clock: measured.cpu.then(os::ThreadClock::of_this_thread).flatten(),
-            spare: Vec::new(),
+            entries: Vec::new(),
         }
     }
 
@@ -90,13 +92,13 @@ impl ThreadUsage {
         }
     }
 
-    /// Charges what was used since the last reading to `innermost`.
-    pub(super) fn advance(&mut self, reading: Reading, innermost: Option<&mut EntryUsage>) {
+    /// Charges what was used since the last reading to the innermost entry.
+    pub(super) fn advance(&mut self, reading: Reading, is_paused: bool) {
         let used = reading.usage.minus(self.last);
         let rise = reading.peak_bytes.saturating_sub(self.last.net_bytes);
         // A reading from outside may have overtaken this one.
         self.last = reading.usage.at_least(self.last);
-        if let Some(innermost) = innermost {
+        if let Some(innermost) = self.entries.last_mut().filter(|_| !is_paused) {
             let peak_bytes = self.total.net_bytes.saturating_add(rise);
             innermost.peak_bytes = innermost.peak_bytes.max(peak_bytes);
             innermost.own = innermost.own.plus(used);
@@ -104,29 +106,37 @@ impl ThreadUsage {
         }
     }
 
-    pub(super) fn begin_entry(&mut self) -> Box<EntryUsage> {
-        let mut entry = self.spare.pop().unwrap_or_default();
-        *entry = EntryUsage {
+    pub(super) fn begin_entry(&mut self, span: SpanId) {
+        self.entries.push(EntryUsage {
+            span,
             start: self.total,
             own: Usage::default(),
             peak_bytes: self.total.net_bytes,
-        };
-        entry
+        });
     }
 
-    /// `inner_peak` is the highest peak of the entries that began later and are still open.
-    pub(super) fn end_entry(
-        &mut self,
-        entry: Box<EntryUsage>,
-        inner_peak: Option<i64>,
-    ) -> RowUsage {
-        let peak_bytes = entry.peak_bytes.max(inner_peak.unwrap_or(i64::MIN));
-        let used = RowUsage {
-            inclusive: self.total.minus(entry.start),
+    /// An entry that lies within another of its row adds only what it used itself.
+    pub(super) fn end_entry(&mut self, span: SpanId, is_outermost: bool, row: &mut RowUsage) {
+        let Some(position) = self.entries.iter().rposition(|entry| entry.span == span) else {
+            return;
+        };
+        let entry = self.entries.remove(position);
+        let (outer, inner) = self.entries.split_at_mut(position);
+        if let Some(outer) = outer.last_mut() {
+            outer.peak_bytes = outer.peak_bytes.max(entry.peak_bytes);
+        }
+        let peak_bytes = (inner.iter().map(|e| e.peak_bytes)).fold(entry.peak_bytes, i64::max);
+        row.add(&RowUsage {
+            inclusive: match is_outermost {
+                true => self.total.minus(entry.start),
+                false => Usage::default(),
+            },
             own: entry.own,
             peak_bytes: peak_bytes.saturating_sub(entry.start.net_bytes).max(0) as u64,
-        };
-        self.spare.push(entry);
-        used
+        });
+    }
+
+    pub(super) fn forget_entries(&mut self) {
+        self.entries.clear();
     }
 }
