@@ -150,6 +150,7 @@ pub(crate) struct Uncounted {
 }
 
 impl Uncounted {
+    #[inline]
     pub(crate) fn begin() -> Self {
         let was_suspended = COUNTS.try_with(|counts| counts.suspended.replace(true));
         Self {
@@ -159,6 +160,7 @@ impl Uncounted {
 }
 
 impl Drop for Uncounted {
+    #[inline]
     fn drop(&mut self) {
         let _ = COUNTS.try_with(|counts| counts.suspended.set(self.was_suspended));
     }

@@ -17,7 +17,7 @@ use crate::{
 
 thread_local! {
     /// Keeps its buffers from one span to the next.
-    static SCRATCH: Cell<Fields> = Cell::default();
+    static SCRATCH: Cell<Option<Box<Fields>>> = const { Cell::new(None) };
 }
 
 pub(crate) struct WantedFields {
@@ -94,15 +94,15 @@ impl WantedFields {
         keep: impl FnOnce(&mut Fields) -> T,
     ) -> T {
         let _ours = Uncounted::begin();
-        let mut formatter = Formatter {
+        let mut fields = (SCRATCH.try_with(Cell::take).ok().flatten()).unwrap_or_default();
+        visit(&mut Formatter {
             wanted: &self.wanted,
             span_name: site.name(),
-            fields: SCRATCH.try_with(Cell::take).unwrap_or_default(),
-        };
-        visit(&mut formatter);
-        let kept = keep(&mut formatter.fields);
-        formatter.fields.clear();
-        let _ = SCRATCH.try_with(|scratch| scratch.set(formatter.fields));
+            fields: &mut fields,
+        });
+        let kept = keep(&mut fields);
+        fields.clear();
+        let _ = SCRATCH.try_with(|scratch| scratch.set(Some(fields)));
         kept
     }
 }
@@ -110,7 +110,7 @@ impl WantedFields {
 struct Formatter<'a> {
     wanted: &'a [Wanted],
     span_name: &'static str,
-    fields: Fields,
+    fields: &'a mut Fields,
 }
 
 impl Formatter<'_> {

@@ -83,14 +83,14 @@ fn observe(
     if tables.explains {
         critical_path::add_own(call, shares, &mut node.counters.split);
     }
-    let full = node.samples.add_latency(latency);
-    if full.is_some()
+    let spill = node.samples.add_latency(latency);
+    if spill.is_some()
         || latency >= node.slowest_from
         || call.has_failed()
         || call.was_read()
         || recorder.watches_endings
     {
-        thread.nodes.empty_batch_if(full, row, &tables.histograms);
+        thread.nodes.take_spill(spill, row, &tables.histograms);
         ended.is_kept = observe_closely(recorder, thread, ended.by_value(), row, afterwards);
     }
 }

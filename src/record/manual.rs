@@ -86,8 +86,8 @@ fn add_call<'a>(
     histograms: &Histograms,
 ) -> &'a mut Counters {
     for add_sample in [Samples::add_entry_time, Samples::add_latency] {
-        let full = add_sample(&mut thread.nodes.of(row).samples, nanos);
-        thread.nodes.empty_batch_if(full, row, histograms);
+        let spill = add_sample(&mut thread.nodes.of(row).samples, nanos);
+        thread.nodes.take_spill(spill, row, histograms);
     }
     let counters = &mut thread.nodes.of(row).counters;
     counters.begin_call(thread.stack.last);

@@ -35,14 +35,16 @@ pub(crate) struct Config {
 
 type Listener = Box<dyn Fn(Notice) + Send + Sync>;
 
+/// With the tables first, a callback needs one register for both.
+#[repr(C)]
 pub(crate) struct Recorder {
+    pub(super) tables: Tables,
     pub(super) this: Weak<Self>,
     pub(super) config: Config,
     /// Whether a setting wants a look at every call that ends.
     pub(super) watches_endings: bool,
     pub(super) measured: Measured,
     pub(super) clock: Clock,
-    pub(super) tables: Tables,
     pub(super) threads: Threads,
     pub(super) slowest: Slowest,
     /// Held for the whole of a snapshot, so no callback ever waits for it.

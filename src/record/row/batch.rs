@@ -3,6 +3,7 @@
 use crate::profile::{Histogram, Nanos};
 
 const FULL: usize = 32;
+const FULL_WHEN_COUNTED: usize = 128;
 
 /// What buckets can't tell exactly.
 #[derive(Clone, Copy)]
@@ -12,13 +13,17 @@ pub(super) struct Exact {
     pub(super) max: u64,
 }
 
-impl Exact {
-    pub(super) const EMPTY: Self = Self {
-        sum: 0,
-        min: u64::MAX,
-        max: 0,
-    };
+impl Default for Exact {
+    fn default() -> Self {
+        Self {
+            sum: 0,
+            min: u64::MAX,
+            max: 0,
+        }
+    }
+}
 
+impl Exact {
     #[inline(always)]
     pub(super) fn of(sample: u64) -> Self {
         Self {
@@ -45,120 +50,113 @@ pub(crate) enum Series {
     EntryTime,
 }
 
-#[derive(Clone, Default)]
+/// A sample that its batch has no room for.
+pub(crate) struct Spill {
+    pub(crate) series: Series,
+    sample: u64,
+}
+
+#[derive(Default)]
 pub(crate) struct Samples {
     /// The time of the last entry. It waits, in case the next latency is the same.
     last_entry: Option<u64>,
     /// By [`Series`].
-    batches: [Batch; 3],
+    batches: [Vec<u64>; 3],
+    /// Where a hot row's batches go, so that it needs no shared lock at all.
+    counted: Option<Box<[Counted; 3]>>,
 }
 
 impl Samples {
-    /// Returns the series whose batch is full.
     #[inline(always)]
-    pub(crate) fn add_entry_time(&mut self, time: u64) -> Option<Series> {
+    pub(crate) fn add_entry_time(&mut self, time: u64) -> Option<Spill> {
         let earlier = self.last_entry.replace(time)?;
         self.push(Series::EntryTime, earlier)
     }
 
-    /// Returns the series whose batch is full.
     #[inline(always)]
-    pub(crate) fn add_latency(&mut self, latency: u64) -> Option<Series> {
+    pub(crate) fn add_latency(&mut self, latency: u64) -> Option<Spill> {
         match self.last_entry.take_if(|time| *time == latency) {
             Some(_) => self.push(Series::Both, latency),
             None => self.push(Series::Latency, latency),
         }
     }
 
-    /// From now on the series is counted here, and never full.
-    pub(crate) fn start_counting(&mut self, series: Series) {
-        let (counts, exact) = (Vec::new(), Exact::EMPTY);
-        let counted = Batch::Counted(Box::new(Counted { counts, exact }));
-        if let Batch::Plain(samples) = std::mem::replace(self.batch(series), counted) {
-            (samples.into_iter()).for_each(|sample| _ = self.push(series, sample));
-        }
+    pub(crate) fn is_full(&self, series: Series) -> bool {
+        self.batches[series as usize].len() >= FULL
     }
 
-    #[inline(always)]
-    pub(super) fn batch(&mut self, series: Series) -> &mut Batch {
+    /// Adds the sample after all. A batch that nobody has emptied grows.
+    pub(crate) fn take_spill(&mut self, Spill { series, sample }: Spill) {
+        let batch = &mut self.batches[series as usize];
+        if let Some(counted) = &mut self.counted {
+            counted[series as usize].take_from(batch);
+            batch.reserve_exact(FULL_WHEN_COUNTED);
+        }
+        batch.push(sample);
+    }
+
+    pub(crate) fn is_counted(&self) -> bool {
+        self.counted.is_some()
+    }
+
+    pub(crate) fn start_counting(&mut self) {
+        self.counted.get_or_insert_default();
+    }
+
+    pub(super) fn batch(&mut self, series: Series) -> &mut Vec<u64> {
         &mut self.batches[series as usize]
     }
 
-    pub(super) fn into_batches(mut self) -> [Batch; 3] {
-        if let Some(time) = self.last_entry {
-            self.push(Series::EntryTime, time);
-        }
-        self.batches
+    /// By [`Series`].
+    pub(super) fn into_parts(mut self) -> ([Vec<u64>; 3], Option<Box<[Counted; 3]>>) {
+        self.batches[Series::EntryTime as usize].extend(self.last_entry);
+        (self.batches, self.counted)
     }
 
     #[inline(always)]
-    fn push(&mut self, series: Series, sample: u64) -> Option<Series> {
-        match self.batch(series) {
-            Batch::Plain(samples) => {
-                samples.push(sample);
-                (samples.len() % FULL == 0).then_some(series)
-            }
-            Batch::Counted(counted) => {
-                counted.count(sample);
-                None
-            }
+    fn push(&mut self, series: Series, sample: u64) -> Option<Spill> {
+        let batch = &mut self.batches[series as usize];
+        if batch.len() == batch.capacity() {
+            return Some(Spill { series, sample });
         }
-    }
-}
-
-#[derive(Clone)]
-pub(super) enum Batch {
-    Plain(Vec<u64>),
-    /// For a hot row, which then needs no shared lock at all.
-    Counted(Box<Counted>),
-}
-
-impl Default for Batch {
-    fn default() -> Self {
-        Self::Plain(Vec::new())
+        batch.push(sample);
+        None
     }
 }
 
 /// Counts by [`Histogram::index_of`]: a third of the instructions of `hdrhistogram`'s `record`.
-#[derive(Clone)]
+#[derive(Default)]
 pub(super) struct Counted {
     counts: Vec<u64>,
-    exact: Exact,
+    pub(super) exact: Exact,
 }
 
 impl Counted {
-    #[inline(always)]
-    fn count(&mut self, sample: u64) {
-        let Exact { sum, min, max } = &mut self.exact;
-        *sum += Nanos::from(sample);
-        if sample < *min || sample > *max {
-            return self.count_extreme(sample);
+    fn take_from(&mut self, batch: &mut Vec<u64>) {
+        let mut exact = self.exact;
+        for sample in batch.drain(..) {
+            exact.add(Exact::of(sample));
+            match self.counts.get_mut(Histogram::index_of(sample)) {
+                Some(count) => *count += 1,
+                None => self.grow_to(sample),
+            }
         }
-        self.counts[Histogram::index_of(sample)] += 1;
+        self.exact = exact;
     }
 
-    /// Gives each bucket's value and count to `take`, and keeps the memory.
-    pub(super) fn drain(&mut self, mut take: impl FnMut(u64, u64)) -> Exact {
-        for (index, count) in self
+    /// Each bucket's value and count.
+    pub(super) fn buckets(&self) -> impl Iterator<Item = (u64, u64)> {
+        let in_use = self
             .counts
-            .iter_mut()
+            .iter()
             .enumerate()
-            .filter(|(_, count)| **count > 0)
-        {
-            take(Histogram::value_at(index), std::mem::take(count));
-        }
-        std::mem::replace(&mut self.exact, Exact::EMPTY)
+            .filter(|&(_, &count)| count > 0);
+        in_use.map(|(index, &count)| (Histogram::value_at(index), count))
     }
 
     #[cold]
-    #[inline(never)]
-    fn count_extreme(&mut self, sample: u64) {
-        self.exact.add(Exact {
-            sum: 0,
-            ..Exact::of(sample)
-        });
-        let index = Histogram::index_of(sample);
-        self.counts.resize(self.counts.len().max(index + 1), 0);
-        self.counts[index] += 1;
+    fn grow_to(&mut self, sample: u64) {
+        self.counts.resize(Histogram::index_of(sample), 0);
+        self.counts.push(1);
     }
 }

@@ -15,7 +15,7 @@ use crate::profile::{Labels, RowKey};
 /// A parent row and labels in one word, and the address of a site.
 type Path = (u64, usize);
 
-const RECENT_BITS: u32 = 7;
+const RECENT_BITS: u32 = 8;
 
 /// The calls that a new one begins within.
 pub(crate) trait Enclosing {

@@ -1,7 +1,7 @@
 //! The finished samples of every row.
 //!
 //! A histogram takes 2 to 64 KB, so there is one per row, built only once the row has many samples.
-//! Threads hand it theirs a [`Batch`] at a time.
+//! Threads hand it theirs a batch at a time.
 
 use std::{
     cmp::Reverse,
@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::{
     RowId,
-    batch::{Batch, Exact, Samples, Series},
+    batch::{Counted, Exact, Samples, Series},
 };
 use crate::{
     profile::Histogram,
@@ -32,20 +32,17 @@ struct Store {
 }
 
 impl Store {
-    /// Moves all samples out of `batch`, which keeps its memory.
-    fn take_from(&mut self, batch: &mut Batch) {
-        match batch {
-            Batch::Plain(samples) => self.take_plain(samples),
-            Batch::Counted(counted) => {
-                if let Some(dense) = Dense::get_or_make(&mut self.dense) {
-                    let exact = counted.drain(|value, n| _ = dense.buckets.record_n(value, n));
-                    dense.exact.add(exact);
-                }
-            }
+    fn add_counted(&mut self, counted: &Counted) {
+        if counted.buckets().next().is_some()
+            && let Some(dense) = Dense::get_or_make(&mut self.dense)
+        {
+            (counted.buckets()).for_each(|(value, n)| _ = dense.buckets.record_n(value, n));
+            dense.exact.add(counted.exact);
         }
     }
 
-    fn take_plain(&mut self, samples: &mut Vec<u64>) {
+    /// Moves all samples out of a batch, which keeps its memory.
+    fn take_from(&mut self, samples: &mut Vec<u64>) {
         for sample in samples.drain(..) {
             match &mut self.dense {
                 Some(dense) if sample <= dense.exact.max => dense.record(sample),
@@ -79,7 +76,7 @@ impl Dense {
         if dense.is_none() {
             *dense = Some(Box::new(Self {
                 buckets: hdrhistogram::Histogram::new(SIGNIFICANT_DIGITS).ok()?,
-                exact: Exact::EMPTY,
+                exact: Exact::default(),
             }));
         }
         dense.as_deref_mut()
@@ -120,7 +117,14 @@ impl Histograms {
 
     pub(crate) fn take_all(&self, row: RowId, samples: Samples) {
         let mut stores = lock(self.row(row.index()));
-        for (store, mut batch) in stores.iter_mut().zip(samples.into_batches()) {
+        let (batches, counted) = samples.into_parts();
+        for (store, counted) in stores
+            .iter_mut()
+            .zip(counted.iter().flat_map(|all| all.iter()))
+        {
+            store.add_counted(counted);
+        }
+        for (store, mut batch) in stores.iter_mut().zip(batches) {
             store.take_from(&mut batch);
         }
     }

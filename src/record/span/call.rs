@@ -50,7 +50,7 @@ impl Call {
         /// Whether a snapshot has counted it as open.
         2: was_read, set_read;
         3: is_being_shared, set_being_shared;
-        /// Whether an entry began while the parent was entered on that thread.
+        /// Whether an entry began while the parent, if any, was entered on that thread.
         4: has_attached_entry, set_attached_entry;
         /// Whether a detached entry came after or beside an attached one.
         5: has_mixed_entries, set_mixed_entries;
@@ -114,7 +114,7 @@ impl Call {
     /// False for a span that only has the id of a parent that has closed.
     #[inline(always)]
     pub(crate) fn may_be_child_of(&self, parent: &Self) -> bool {
-        parent.first_entry <= self.latest_start_of_parent()
+        !self.has_loose_parent() || parent.first_entry <= self.latest_start_of_parent()
     }
 
     /// A loose parent was running when this call began, so one that began later is another.
@@ -140,7 +140,7 @@ impl Call {
     pub(crate) fn begin(&mut self, now: u64, is_detached: bool) {
         self.add_thread();
         self.set_begun(true);
-        self.set_attached_entry(!is_detached && self.parent.is_some());
+        self.set_attached_entry(!is_detached);
         (self.first_entry, self.last_exit) = (now, now);
     }
 
@@ -152,7 +152,7 @@ impl Call {
         is_detached: bool,
         spare: &mut SpareDetails,
     ) -> u64 {
-        let is_attached = !is_detached && self.parent.is_some();
+        let is_attached = !is_detached;
         if is_attached != self.has_attached_entry() || self.has_mixed_entries() {
             self.mix_entries(is_attached, spare);
         }

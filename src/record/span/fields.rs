@@ -43,7 +43,7 @@ impl Fields {
     }
 
     /// An empty buffer for the field's new value.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set(&mut self, name: &'static str, uses: FieldUses) -> &mut String {
         let known = self.set_values().position(|value| value.name == name);
         let position = known.unwrap_or(self.count);

@@ -29,12 +29,6 @@ impl SpanId {
         self.0
     }
 
-    /// One comparison, where `==` makes three.
-    #[inline(always)]
-    pub(crate) fn are_same(a: Option<Self>, b: Option<Self>) -> bool {
-        a.map_or(0, |id| id.0.get()) == b.map_or(0, |id| id.0.get())
-    }
-
     /// `None` for an id that is not laid out as the `Registry`'s are.
     #[inline(always)]
     pub(crate) fn of_registry(id: NonZeroU64) -> Option<Self> {

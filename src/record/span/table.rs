@@ -1,6 +1,7 @@
 //! The slots of all open spans, in pages that never move.
 
 use std::{
+    mem,
     ptr::NonNull,
     sync::{
         OnceLock,
@@ -41,6 +42,7 @@ pub(crate) enum Ids {
 #[derive(Default)]
 pub(crate) struct FreeIds(Vec<SpanId>);
 
+#[repr(C)]
 pub(crate) struct SpanTable {
     /// By shard.
     first_pages: Segmented<LazyPage, { NEAR_SHARDS as usize }>,
@@ -291,7 +293,8 @@ impl<'a> Span<'a> {
     #[inline(always)]
     pub(crate) fn open(self, owner: &mut Owner, call: Call) -> Option<()> {
         let mut slot = self.slot.access(owner)?;
-        *slot = call;
+        // The last call here gave up its details as it closed.
+        mem::forget(mem::replace(&mut *slot, call));
         *slot.holds() = 1;
         slot.take_over(self.id.tag());
         Some(())

@@ -3,13 +3,13 @@
 use super::{endings::Endings, usage::RowUsage};
 use crate::{
     profile::{Distribution, Figures, Histogram, Nanos, Split},
-    record::row::{Histograms, RowId, Samples, Series},
+    record::row::{Histograms, RowId, Samples, Spill},
 };
 
 /// A row that fills this many batches on one thread counts its samples there.
 const HOT_BATCHES: u8 = 8;
-/// Which bounds those counts to about a megabyte per thread.
-const HOT_SERIES: usize = 64;
+/// Which bounds those counts to a megabyte or two per thread.
+const HOT_ROWS: usize = 64;
 
 /// The part of a row's figures that adds up over threads.
 #[derive(Clone, Debug)]
@@ -110,7 +110,7 @@ pub(crate) struct Node {
 #[derive(Default)]
 pub(crate) struct Nodes {
     by_row: Vec<Option<Box<Node>>>,
-    hot_series: usize,
+    hot_rows: usize,
 }
 
 impl Nodes {
@@ -126,26 +126,34 @@ impl Nodes {
         self.by_row.into_iter().flatten()
     }
 
-    /// `full` is what adding a sample to the row's node returned.
+    /// Sees to what adding a sample to the row's node has returned.
     #[inline(always)]
-    pub(crate) fn empty_batch_if(&mut self, full: Option<Series>, row: RowId, to: &Histograms) {
-        if let Some(series) = full {
-            self.empty_batch(series, row, to);
+    pub(crate) fn take_spill(&mut self, spill: Option<Spill>, row: RowId, to: &Histograms) {
+        if let Some(spill) = spill {
+            self.make_room(spill, row, to);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn empty_batch(&mut self, series: Series, row: RowId, histograms: &Histograms) {
-        let may_count = self.hot_series < HOT_SERIES;
-        let node = self.of(row);
-        node.full_batches = node.full_batches.saturating_add(1);
-        if node.full_batches >= HOT_BATCHES && may_count {
-            node.samples.start_counting(series);
-            self.hot_series += 1;
-        } else {
-            histograms.offer(row, series, &mut node.samples);
+    fn make_room(&mut self, spill: Spill, row: RowId, histograms: &Histograms) {
+        let may_count = self.hot_rows < HOT_ROWS;
+        let Node {
+            samples,
+            full_batches,
+            ..
+        } = self.of(row);
+        let mut is_hot = false;
+        if !samples.is_counted() && samples.is_full(spill.series) {
+            *full_batches = full_batches.saturating_add(1);
+            is_hot = *full_batches >= HOT_BATCHES && may_count;
+            match is_hot {
+                true => samples.start_counting(),
+                false => histograms.offer(row, spill.series, samples),
+            }
         }
+        samples.take_spill(spill);
+        self.hot_rows += usize::from(is_hot);
     }
 
     #[cold]

@@ -30,8 +30,7 @@ impl Thread {
         call.parent = parent;
         let is_inside = |parent| (self.stack.entries()).any(|f| f.span.id == parent);
         let is_detached = parent.is_some_and(|parent| !is_inside(parent));
-        // In a chain of tasks that each spawn the next, the last would keep all others open.
-        let lets_go = is_detached && call.depth == u8::MAX && call.holds_parent();
+        let lets_go = is_detached && ends_long_chain(&call);
         if lets_go {
             call.set_holds_parent(false);
             call.set_loose_parent(true);
@@ -89,6 +88,18 @@ impl Thread {
         }
         Some((false, released))
     }
+}
+
+/// Whether [`Thread::place_elsewhere`] would change nothing.
+#[inline(always)]
+pub(super) fn is_placed_for_good(call: &Call, tables: &Tables) -> bool {
+    call.row.is_some() && !tables.nests_by_stack && !ends_long_chain(call)
+}
+
+/// In a chain of tasks that each spawn the next, the last would keep all others open.
+#[inline(always)]
+fn ends_long_chain(call: &Call) -> bool {
+    call.depth == u8::MAX && call.holds_parent()
 }
 
 /// Settles the row of `call` under `parent`.

@@ -6,7 +6,11 @@ use std::{
     thread::panicking,
 };
 
-use super::{Counters, Nodes, Stack, placing::place, stack::Frame};
+use super::{
+    Counters, Nodes, Stack,
+    placing::{is_placed_for_good, place},
+    stack::Frame,
+};
 use crate::{
     profile::{Nanos, ThreadName, limit},
     record::{
@@ -17,6 +21,7 @@ use crate::{
 };
 
 /// What all threads share.
+#[repr(C)]
 pub(crate) struct Tables {
     pub(crate) spans: SpanTable,
     pub(crate) rows: SharedTree,
@@ -59,53 +64,40 @@ pub(crate) struct Harvest {
     pub(crate) extras: Extras,
 }
 
-struct NewEntry<'a> {
-    span: Span<'a>,
-    /// That of the innermost entry, under which a span with no row yet is placed.
-    row_beneath: Option<RowId>,
-    is_plain: bool,
-    is_detached: bool,
-}
-
 impl Thread {
-    /// The usual enter: of a span at hand that is not running, right within its parent's plain entry.
-    /// Returns whether it was one.
+    /// The usual enters, of a span at hand that is not running: right within its parent's plain entry,
+    /// or outside all spans, as a task is polled. Returns whether it was one.
     #[inline(always)]
     pub(crate) fn enter_plainly(&mut self, tables: &Tables, span: Span, now: u64) -> bool {
-        let (beneath, row_beneath) = match self.stack.advance_within_plain_entry(now) {
-            Some(top) => (Some(top.span), top.row),
-            None => match self.stack.advance_outside_entries(now) {
-                true => (None, None),
-                false => return false,
-            },
+        if let Some(&Frame { span: top, row, .. }) = self.stack.advance_within_plain_entry(now) {
+            let is_within = |call: &Call| call.parent == Some(top.id) && !call.is_entered();
+            return self.begin_entry(tables, span, row, true, |call| {
+                is_within(call).then_some(false)
+            });
+        }
+        let is_detached = |call: &Call| {
+            let is_placed = call.parent.is_none() || is_placed_for_good(call, tables);
+            (is_placed && !call.is_entered()).then_some(call.parent.is_some())
         };
-        let innermost = beneath.map(|span| span.id);
-        let admits = |call: &Call| SpanId::are_same(call.parent, innermost) && !call.is_entered();
-        let entry = NewEntry {
-            span,
-            row_beneath,
-            is_plain: true,
-            is_detached: false,
-        };
-        self.begin_entry(tables, entry, admits)
+        self.stack.advance_outside_entries(now)
+            && self.begin_entry(tables, span, None, true, is_detached)
     }
 
-    /// Begins an entry at the stack's last event, if the span is at hand and `admits` agrees. Returns
-    /// whether it did.
+    /// Begins an entry at the stack's last event, if the span is at hand and `is_detached` has an
+    /// answer. Returns whether it did. A span with no row is placed under `row_beneath`.
     #[inline(always)]
     fn begin_entry(
         &mut self,
         tables: &Tables,
-        entry: NewEntry,
-        admits: impl FnOnce(&Call) -> bool,
+        span: Span,
+        row_beneath: Option<RowId>,
+        is_plain: bool,
+        is_detached: impl FnOnce(&Call) -> Option<bool>,
     ) -> bool {
-        let NewEntry {
-            span,
-            row_beneath,
-            is_plain,
-            is_detached,
-        } = entry;
-        let Some(mut call) = span.call(&mut self.owner).filter(|call| admits(call)) else {
+        let Some(mut call) = span.call(&mut self.owner) else {
+            return false;
+        };
+        let Some(is_detached) = is_detached(&call) else {
             return false;
         };
         let row = match call.row {
@@ -166,13 +158,8 @@ impl Thread {
             true => (false, None),
             false => self.place_elsewhere(tables, span)?,
         };
-        let entry = NewEntry {
-            span,
-            row_beneath: beneath.and_then(|frame| frame.row),
-            is_plain: !self.stack.measures_usage(),
-            is_detached,
-        };
-        self.begin_entry(tables, entry, |_| true);
+        let (row_beneath, is_plain) = (beneath.and_then(|f| f.row), !self.stack.measures_usage());
+        self.begin_entry(tables, span, row_beneath, is_plain, |_| Some(is_detached));
         released
     }
 
@@ -358,6 +345,6 @@ fn end_entry(
     }
     let node = nodes.of(row);
     frame.add_to(&mut node.counters, time);
-    let full = node.samples.add_entry_time(now - frame.start);
-    nodes.empty_batch_if(full, row, &tables.histograms);
+    let spill = node.samples.add_entry_time(now - frame.start);
+    nodes.take_spill(spill, row, &tables.histograms);
 }
