@@ -60,6 +60,8 @@ mod profile;
 mod record;
 mod render;
 mod report;
+#[cfg(test)]
+mod seeded;
 mod settings;
 mod sync;
 mod text;
@@ -148,10 +150,6 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/async-and-threads.md")]
     struct AsyncAndThreads;
-    #[doc = include_str!("../docs/formats.md")]
-    struct Formats;
-    #[doc = include_str!("../docs/html-report.md")]
-    struct HtmlReport;
     #[doc = include_str!("../docs/recipes.md")]
     struct Recipes;
     #[doc = include_str!("../docs/servers.md")]
@@ -160,6 +158,4 @@ mod manual {
     struct Settings;
     #[doc = include_str!("../docs/views.md")]
     struct Views;
-    #[doc = include_str!("../docs/why-was-it-slow.md")]
-    struct WhyWasItSlow;
 }

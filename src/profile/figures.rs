@@ -173,7 +173,11 @@ impl Figures {
     }
 
     fn find_share(&self, thread: usize) -> Result<usize, usize> {
-        (self.shares).binary_search_by_key(&thread, |share| share.thread)
+        match self.shares.last() {
+            // Threads are mostly added in order, and a search through hundreds misses the cache.
+            Some(last) if last.thread < thread => Err(self.shares.len()),
+            _ => (self.shares).binary_search_by_key(&thread, |share| share.thread),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A sparse histogram with an exact count, sum, minimum and maximum.
 
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, sync::Arc};
 
 use super::Nanos;
 
@@ -10,8 +10,9 @@ const SIGNIFICANT_BITS: u32 = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Histogram {
-    /// The lowest value of each occupied bucket and its count, in ascending order.
-    buckets: Vec<(u64, u64)>,
+    /// The lowest value of each occupied bucket and its count, in ascending order. A row's latencies
+    /// and entry times are often the same, and then share them.
+    buckets: Arc<[(u64, u64)]>,
     count: u64,
     sum: Nanos,
     min: u64,
@@ -20,15 +21,16 @@ pub(crate) struct Histogram {
 
 impl Histogram {
     pub(crate) fn of(samples: &[u64]) -> Self {
+        if samples.is_empty() {
+            return Self::default();
+        }
         let mut lowest: Vec<u64> = (samples.iter())
             .map(|&sample| *Self::bucket_of(sample).start())
             .collect();
         lowest.sort_unstable();
-        let runs = || lowest.chunk_by(u64::eq);
-        let mut buckets = Vec::with_capacity(runs().count());
-        buckets.extend(runs().map(|run| (run[0], run.len() as u64)));
+        let runs = lowest.chunk_by(u64::eq);
         Self {
-            buckets,
+            buckets: runs.map(|run| (run[0], run.len() as u64)).collect(),
             count: samples.len() as u64,
             sum: samples.iter().map(|&sample| Nanos::from(sample)).sum(),
             min: samples.iter().copied().min().unwrap_or(0),
@@ -54,10 +56,9 @@ impl Histogram {
             }
             same
         });
-        counts.shrink_to_fit();
         Self {
             count: (counts.iter()).fold(0, |sum, &(_, count)| count.saturating_add(sum)),
-            buckets: counts,
+            buckets: counts.into(),
             sum,
             min,
             max,
@@ -65,7 +66,7 @@ impl Histogram {
     }
 
     pub(crate) fn record(&mut self, sample: u64) {
-        self.add_to_bucket(*Self::bucket_of(sample).start(), 1);
+        self.add_to_buckets(&[(*Self::bucket_of(sample).start(), 1)]);
         self.min = if self.count == 0 {
             sample
         } else {
@@ -174,13 +175,7 @@ impl Histogram {
         if self.count == 0 {
             self.clone_from(other);
         } else if other.count > 0 {
-            // The sum of many is far fuller than each, and is not worth copying for one.
-            if other.buckets.len() <= self.buckets.len() / 8 {
-                (other.buckets.iter())
-                    .for_each(|&(lowest, count)| self.add_to_bucket(lowest, count));
-            } else {
-                self.buckets = united(&self.buckets, &other.buckets);
-            }
+            self.add_to_buckets(&other.buckets);
             self.count = self.count.saturating_add(other.count);
             self.sum = self.sum.saturating_add(other.sum);
             self.min = self.min.min(other.min);
@@ -188,10 +183,19 @@ impl Histogram {
         }
     }
 
-    fn add_to_bucket(&mut self, lowest: u64, count: u64) {
-        match (self.buckets).binary_search_by_key(&lowest, |&(value, _)| value) {
-            Ok(index) => self.buckets[index].1 = self.buckets[index].1.saturating_add(count),
-            Err(index) => self.buckets.insert(index, (lowest, count)),
+    fn add_to_buckets(&mut self, mut more: &[(u64, u64)]) {
+        // The sum of many is far fuller than each, and is not worth copying for one.
+        if more.len() <= self.buckets.len().div_ceil(8) {
+            let buckets = Arc::make_mut(&mut self.buckets);
+            while let [(lowest, count), rest @ ..] = more
+                && let Ok(index) = buckets.binary_search_by_key(lowest, |&(value, _)| value)
+            {
+                buckets[index].1 = buckets[index].1.saturating_add(*count);
+                more = rest;
+            }
+        }
+        if !more.is_empty() {
+            self.buckets = united(&self.buckets, more).into();
         }
     }
 
@@ -234,13 +238,12 @@ fn united(mut a: &[(u64, u64)], mut b: &[(u64, u64)]) -> Vec<(u64, u64)> {
         (a, b) = (&a[usize::from(in_a)..], &b[usize::from(in_b)..]);
     }
     both.extend(a.iter().chain(b));
-    both.shrink_to_fit();
     both
 }
 
 #[cfg(test)]
 mod tests {
-    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+    use proptest::{collection::vec, prelude::*};
 
     use super::*;
 
@@ -269,11 +272,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded::config(256))]
 
         #[test]
         fn quantiles_are_within_one_percent(mut samples in samples(), per_mille in 0..=1000usize) {

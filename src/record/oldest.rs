@@ -1,6 +1,9 @@
 //! The oldest open calls, with the open calls beneath them: where a program hangs.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{BTreeMap, BinaryHeap, VecDeque},
+    mem::replace,
+};
 
 use rustc_hash::FxHashMap;
 
@@ -34,17 +37,30 @@ pub(super) fn trees(calls: &mut [OpenCall], now: u64, epoch: u64) -> Vec<CallTre
 
 /// The few of `siblings` to show, oldest first, and the rest. Rows take turns, or a pool of idle
 /// workers would hide the one request that hangs.
-fn choose(mut siblings: Vec<usize>, calls: &[OpenCall]) -> (Vec<usize>, Vec<usize>) {
-    let age = |&index: &usize| (calls[index].call.first_entry, calls[index].row);
-    siblings.sort_by_key(age);
-    let mut turns = FxHashMap::<RowId, usize>::default();
-    siblings.sort_by_cached_key(|&index| {
-        let turn = turns.entry(calls[index].row).or_default();
-        std::mem::replace(turn, *turn + 1)
-    });
-    let rest = siblings.split_off(siblings.len().min(OLDEST_OPEN_CALLS));
-    siblings.sort_by_key(age);
-    (siblings, rest)
+fn choose(siblings: Vec<usize>, calls: &[OpenCall]) -> (Vec<usize>, Vec<usize>) {
+    let (mut by_row, mut rest) = (FxHashMap::<RowId, BinaryHeap<_>>::default(), Vec::new());
+    for index in siblings {
+        let age = (calls[index].call.first_entry, calls[index].row, index);
+        let oldest = by_row.entry(calls[index].row).or_default();
+        let is_full = oldest.len() == OLDEST_OPEN_CALLS;
+        if is_full && let Some(mut youngest) = oldest.peek_mut() {
+            let (.., spare) = if age < *youngest {
+                replace(&mut *youngest, age)
+            } else {
+                age
+            };
+            rest.push(spare);
+            continue;
+        }
+        oldest.push(age);
+    }
+    let with_turns = |oldest: BinaryHeap<_>| (0..).zip(oldest.into_sorted_vec());
+    let mut shown: Vec<_> = by_row.into_values().flat_map(with_turns).collect();
+    shown.sort_unstable();
+    let index = |(_turn, (.., index)): (u32, (u64, RowId, usize))| index;
+    rest.extend(shown.drain(shown.len().min(OLDEST_OPEN_CALLS)..).map(index));
+    shown.sort_unstable_by_key(|&(_, age)| age);
+    (shown.into_iter().map(index).collect(), rest)
 }
 
 fn nodes(

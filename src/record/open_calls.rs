@@ -42,8 +42,8 @@ pub(super) struct RunningEntry {
 #[derive(Default)]
 pub(super) struct Reader {
     calls: Vec<OpenCall>,
-    running: Vec<(usize, RunningEntry)>,
-    by_id: FxHashMap<SpanId, usize>,
+    /// Those that were read again with their threads.
+    running: Vec<(OpenCall, RunningEntry)>,
     /// By id and first entry: the settled sum since, or `None` for a call that has closed.
     changed: FxHashMap<(SpanId, u64), Option<u64>>,
 }
@@ -51,10 +51,8 @@ pub(super) struct Reader {
 impl Reader {
     /// It reads while a thread is held, so it should not have to grow then.
     pub(super) fn with_room_for(calls: usize) -> Self {
-        let room = calls + calls / 8 + 64;
         Self {
-            calls: Vec::with_capacity(room),
-            by_id: FxHashMap::with_capacity_and_hasher(room, Default::default()),
+            calls: Vec::with_capacity(calls + calls / 8 + 64),
             ..Self::default()
         }
     }
@@ -76,16 +74,10 @@ impl Reader {
             thread: call.signature(),
             state: CallState::Waiting,
         };
-        let is_same =
-            |earlier: &Call| !earlier.has_begun() || call.first_entry <= earlier.last_exit;
-        let known = self.by_id.get(&id).copied();
-        let index = (known.filter(|&at| is_same(&self.calls[at].call))).unwrap_or(self.calls.len());
-        match self.calls.get_mut(index) {
-            Some(earlier) => *earlier = open,
+        match entry {
+            Some(entry) => self.running.push((open, entry)),
             None => self.calls.push(open),
         }
-        self.by_id.insert(id, index);
-        self.running.extend(entry.map(|entry| (index, entry)));
     }
 
     /// What happened to a call after it was read is among its thread's counters.
@@ -99,11 +91,7 @@ impl Reader {
 
     /// The calls, with their running entries ended.
     pub(super) fn finish(mut self, spans: &SpanTable) -> Vec<OpenCall> {
-        for (index, entry) in self.running {
-            let open = &mut self.calls[index];
-            (open.call).end_entry(entry.now, entry.self_time, entry.is_detached);
-            (open.state, open.thread) = (CallState::Running, entry.thread);
-        }
+        self.end_running_entries();
         self.calls.retain_mut(|open| {
             let change = self.changed.get(&(open.id, open.call.first_entry));
             if let (Some(&Some(settled)), Some(details)) = (change, &mut open.call.details) {
@@ -112,11 +100,13 @@ impl Reader {
             change != Some(&None)
         });
 
-        self.by_id.clear();
-        (self.by_id).extend(self.calls.iter().map(|open| open.id).zip(0..));
+        let parents = indices_of(
+            self.calls.iter().filter_map(|open| open.call.parent),
+            &self.calls,
+        );
         for index in 0..self.calls.len() {
             let child = &self.calls[index].call;
-            let parent = child.parent.and_then(|id| self.by_id.get(&id).copied());
+            let parent = child.parent.and_then(|id| parents[&id]);
             // A running parent was read a second time, and may have had this child by then.
             let is_gone = |parent: &OpenCall| {
                 parent.state == CallState::Running && !spans.is_open(self.calls[index].id)
@@ -127,6 +117,41 @@ impl Reader {
         }
         self.calls
     }
+
+    fn end_running_entries(&mut self) {
+        let mut known = indices_of(self.running.iter().map(|(open, _)| open.id), &self.calls);
+        let mut entries = Vec::new();
+        for (open, entry) in self.running.drain(..) {
+            let is_same =
+                |earlier: &Call| !earlier.has_begun() || open.call.first_entry <= earlier.last_exit;
+            let earlier = known[&open.id].filter(|&at| is_same(&self.calls[at].call));
+            let index = earlier.unwrap_or(self.calls.len());
+            known.insert(open.id, Some(index));
+            match self.calls.get_mut(index) {
+                Some(earlier) => *earlier = open,
+                None => self.calls.push(open),
+            }
+            entries.push((index, entry));
+        }
+        for (index, entry) in entries {
+            let open = &mut self.calls[index];
+            (open.call).end_entry(entry.now, entry.self_time, entry.is_detached);
+            (open.state, open.thread) = (CallState::Running, entry.thread);
+        }
+    }
+}
+
+/// Where the last call with each of the `wanted` ids is. They are often few among a great many.
+fn indices_of(
+    wanted: impl Iterator<Item = SpanId>,
+    calls: &[OpenCall],
+) -> FxHashMap<SpanId, Option<usize>> {
+    let mut indices = FxHashMap::default();
+    wanted.for_each(|id| _ = indices.insert(id, None));
+    for (index, open) in calls.iter().enumerate() {
+        (indices.get_mut(&open.id).into_iter()).for_each(|known| *known = Some(index));
+    }
+    indices
 }
 
 /// The captured values of a call and its ancestors, the outermost first.

@@ -87,7 +87,7 @@ impl Recorder {
         if self.config.explains {
             kept.open = oldest::trees(&mut open, provisional.now, epoch);
             self.add_provisional_splits(&mut figures, open, &slowest);
-            kept.slowest = (slowest.into_calls().map(|call| call.to_tree(&rows, epoch))).collect();
+            kept.slowest = (slowest.take_calls().map(|call| call.to_tree(&rows, epoch))).collect();
         }
         assemble(rows, figures, kept, run)
     }
@@ -259,6 +259,6 @@ fn assemble(rows: Vec<RowInfo>, figures: Vec<Figures>, kept: KeptCalls, run: Run
     tree.total_overflow_rows();
     tree.drop_idle_rows();
     tree.untie_first_entries();
-    // A call takes more room in a profile than in the recorder.
+    // The open calls and the captured values take more room than the recorder has counted.
     tree.finish_within_budget(run)
 }

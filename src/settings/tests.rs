@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+use proptest::{collection::vec, prelude::*, sample::select};
 
 use super::*;
 use crate::report::{
@@ -143,12 +143,7 @@ fn near_miss() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 2_000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded::config(2_000))]
 
     #[test]
     fn any_text_gives_printable_errors(items in vec(prop_oneof![near_miss(), "(?s).{0,8}"], 0..6)) {

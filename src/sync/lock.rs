@@ -14,7 +14,8 @@ use std::{
 use super::atomic::AtomicBool;
 
 /// How often a waiter tries before it sleeps.
-pub(super) const SPINS: u32 = 64;
+#[cfg(not(all(test, timetree_loom)))]
+const SPINS: u32 = 64;
 
 /// The alignment keeps two threads' locks off one cache line.
 #[repr(C, align(128))]

@@ -32,11 +32,3 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
         }
     }
 }
-
-/// Waits while others do, but only until a sleeping one has had its chance: our locks are not fair.
-pub(crate) fn give_way(others_wait: impl Fn() -> bool) {
-    let mut attempts = 0;
-    while others_wait() && attempts <= lock::SPINS {
-        back_off(&mut attempts);
-    }
-}

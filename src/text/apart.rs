@@ -255,7 +255,6 @@ mod tests {
         collection::{btree_set, vec},
         prelude::*,
         sample::select,
-        test_runner::RngSeed,
     };
 
     use super::*;
@@ -303,11 +302,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded::config(256))]
 
         #[test]
         fn different_names_fit_and_never_look_the_same(

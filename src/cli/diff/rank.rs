@@ -169,7 +169,7 @@ fn normal_tail(ranks: &[usize], drawn: usize, sum: usize) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+    use proptest::{collection::vec, prelude::*};
 
     use super::*;
 
@@ -239,11 +239,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded::config(256))]
 
         #[test]
         fn is_exact_with_ties(a in vec(0..6u128, 1..6), b in vec(0..8u128, 1..7)) {

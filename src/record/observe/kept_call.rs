@@ -1,5 +1,7 @@
 //! One of a row's slowest calls, as it is stored and as a profile has it.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use crate::{
@@ -14,8 +16,10 @@ use crate::{
 pub(crate) struct KeptCall {
     pub(super) id: SpanId,
     pub(super) call: Calls,
+    /// What it counts against the budget: no less than it will take in a profile.
     pub(super) bytes: usize,
-    contents: Contents,
+    /// Most calls have none, and a snapshot's copy shares them.
+    contents: Option<Arc<Contents>>,
 }
 
 #[derive(Clone, Default)]
@@ -27,6 +31,35 @@ struct Contents {
     lineage: Vec<SharedFields>,
 }
 
+impl Contents {
+    /// Returns how many captured values are the call's own.
+    fn replace_with(&mut self, details: Option<&Details>, lineage: Vec<SharedFields>) -> u8 {
+        self.descendants.clear();
+        self.captured.clear();
+        self.lineage = lineage;
+        let Some(Details {
+            descendants,
+            fields,
+            ..
+        }) = details
+        else {
+            return 0;
+        };
+        self.descendants.reserve_exact(descendants.len());
+        self.descendants.extend(descendants.iter());
+        self.are_merged = descendants.is_merged();
+        self.captured.add(&descendants.captured);
+        self.captured.add_fields(fields)
+    }
+
+    fn bytes(&self) -> usize {
+        let lineage = self.lineage.iter().map(SharedFields::bytes).sum::<usize>();
+        let in_profile = self.descendants.len() * size_of::<CallNode>();
+        let here = size_of::<Self>() + self.descendants.capacity() * size_of::<Calls>();
+        in_profile.max(here) + self.captured.bytes() + lineage
+    }
+}
+
 impl KeptCall {
     /// It uses the memory of the call that it displaces.
     pub(crate) fn new(
@@ -36,26 +69,14 @@ impl KeptCall {
         lineage: Vec<SharedFields>,
         displaced: Option<Self>,
     ) -> Self {
-        let mut contents = displaced.map(|kept| kept.contents).unwrap_or_default();
-        contents.descendants.clear();
-        contents.captured.clear();
-        contents.lineage = lineage;
-        if let Some(Details {
-            descendants,
-            fields,
-            ..
-        }) = details
-        {
-            contents.descendants.reserve_exact(descendants.len());
-            contents.descendants.extend(descendants.iter());
-            contents.are_merged = descendants.is_merged();
-            contents.captured.add(&descendants.captured);
-            call.fields = contents.captured.add_fields(fields);
-        }
-        let bytes = size_of::<Self>()
-            + contents.descendants.capacity() * size_of::<Calls>()
-            + contents.captured.bytes()
-            + (contents.lineage.iter().map(SharedFields::bytes)).sum::<usize>();
+        let mut bytes = size_of::<CallTree>() + size_of::<CallNode>();
+        let contents = (details.is_some() || !lineage.is_empty()).then(|| {
+            let mut shared = displaced.and_then(|kept| kept.contents).unwrap_or_default();
+            let contents = Arc::make_mut(&mut shared);
+            call.fields = contents.replace_with(details, lineage);
+            bytes += contents.bytes();
+            shared
+        });
         Self {
             id,
             call,
@@ -66,18 +87,22 @@ impl KeptCall {
 
     /// In a profile that began at `epoch`.
     pub(crate) fn to_tree(&self, rows: &[RowInfo], epoch: u64) -> CallTree {
-        let Contents {
+        let Some(Contents {
             descendants,
+            are_merged,
             captured,
             lineage,
-            ..
-        } = &self.contents;
+        }) = self.contents.as_deref()
+        else {
+            let (calls, inherited) = (vec![self.call.to_node(epoch)], Vec::new());
+            return CallTree { calls, inherited };
+        };
         let mut values = captured.values();
         let nodes = (descendants.iter().chain([&self.call])).map(|calls| CallNode {
             fields: values.by_ref().take(calls.fields.into()).collect(),
             ..calls.to_node(epoch)
         });
-        let parents = match self.contents.are_merged {
+        let parents = match are_merged {
             true => parents_by_row(descendants, rows),
             false => parents_in_list(descendants),
         };

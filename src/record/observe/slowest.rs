@@ -1,46 +1,43 @@
 //! The slowest calls of every row, within one budget of memory.
 //!
-//! A thread comes here only with a call that beats the bar that it was last told.
+//! A thread comes here only with a call that beats the bar that it was last told. Each row has a lock
+//! of its own, so that a thread which loses its processor here holds up few others.
 
 use std::{
     cmp::Reverse,
-    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    mem,
+    sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
 };
 
 use parking_lot::{Mutex, MutexGuard};
 
 use super::{Ended, kept_call::KeptCall};
 use crate::{
-    profile::{CallState, limit::KEPT_BYTES},
+    profile::{CallNode, CallState, limit::KEPT_BYTES},
     record::{
         row::RowId,
-        span::{Calls, SharedFields, SpanId},
+        span::{SharedFields, SpanId},
     },
-    sync::{self, give_way},
+    sync::{Segmented, lock},
 };
 
 /// Making room looks at every kept call, so it makes room for many.
 const BYTES_AFTER_EVICTION: usize = KEPT_BYTES / 10 * 9;
+/// Up to here, a thread leaves the eviction to one that is already at it.
+const BYTES_DURING_EVICTION: usize = KEPT_BYTES / 4 * 5;
 /// A larger tree would drive out all others.
-const MOST_CALLS_IN_TREE: usize = KEPT_BYTES / 4 / size_of::<Calls>();
-/// A snapshot lets others have the store after so many.
-const ROWS_AT_A_STRETCH: usize = 32;
+const MOST_CALLS_IN_TREE: usize = KEPT_BYTES / 4 / size_of::<CallNode>();
 
+#[derive(Default)]
 pub(crate) struct Slowest {
     pub(crate) per_row: usize,
     /// Whether calls must remember their descendants.
     pub(crate) needs_trees: bool,
-    store: Mutex<Store>,
-    /// How many threads are waiting for the store.
-    waiting: AtomicU32,
-}
-
-#[derive(Default)]
-struct Store {
-    rows: Vec<OfRow>,
-    bytes: usize,
+    rows: Segmented<Mutex<OfRow>>,
+    bytes: AtomicUsize,
     /// Calls with less latency have had to give way.
-    bar: u64,
+    bar: AtomicU64,
+    is_evicting: AtomicBool,
 }
 
 /// Each list is slowest first, and of equals the first to end.
@@ -51,53 +48,64 @@ struct OfRow {
     recent: Vec<KeptCall>,
 }
 
+impl OfRow {
+    /// All, slowest first, each with whether it is recent.
+    fn take(&mut self) -> Vec<(KeptCall, bool)> {
+        let Self { earlier, recent } = mem::take(self);
+        let mut all: Vec<_> = (earlier.into_iter().map(|kept| (kept, false)))
+            .chain(recent.into_iter().map(|kept| (kept, true)))
+            .collect();
+        all.sort_by_key(|(kept, _)| Reverse(kept.call.latency));
+        all
+    }
+}
+
 impl Slowest {
     pub(crate) fn new(per_row: usize, others_need_trees: bool) -> Self {
         Self {
             per_row,
             needs_trees: per_row > 0 || others_need_trees,
-            store: Mutex::default(),
-            waiting: AtomicU32::new(0),
+            ..Self::default()
         }
     }
 
     /// Keeps the call if it is among the slowest. Returns the least latency that the next must have.
     #[inline(never)]
     pub(crate) fn offer(&self, ended: &mut Ended, row: RowId, lineage: Vec<SharedFields>) -> u64 {
+        if self.per_row == 0 {
+            return u64::MAX;
+        }
         let (id, call, details) = (ended.id, ended.summary(row), ended.call.details.as_deref());
-        let mut store = self.lock();
-        let bar = self.bar(&store, call.row);
         let size = details.map_or(0, |details| details.descendants.len());
-        if call.latency < bar || size > MOST_CALLS_IN_TREE {
-            return bar;
+        let mut of_row = self.row(row.index());
+        let recent = &mut of_row.recent;
+        if call.latency < self.bar(recent) || size > MOST_CALLS_IN_TREE {
+            return self.bar(recent);
         }
-        if store.rows.len() <= call.row.index() {
-            (store.rows).resize_with(call.row.index() + 1, OfRow::default);
-        }
-        let Store { rows, bytes, .. } = &mut *store;
-        let recent = &mut rows[call.row.index()].recent;
         let displaced = (recent.len() == self.per_row)
             .then(|| recent.pop())
             .flatten();
-        *bytes -= displaced.as_ref().map_or(0, |displaced| displaced.bytes);
+        let freed = displaced.as_ref().map_or(0, |displaced| displaced.bytes);
         let kept = KeptCall::new(id, call, details, lineage, displaced);
-        *bytes += kept.bytes;
+        if kept.bytes != freed {
+            self.bytes
+                .fetch_add(kept.bytes.wrapping_sub(freed), Relaxed);
+        }
         let rank = recent.partition_point(|other| other.call.latency >= call.latency);
         recent.reserve_exact(1);
         recent.insert(rank, kept);
-        if store.bytes > KEPT_BYTES {
-            store.evict();
-        }
         ended.is_kept = true;
-        self.bar(&store, call.row)
+        let bar = self.bar(recent);
+        drop(of_row);
+        self.keep_within_budget();
+        bar
     }
 
     /// A call is kept before its share is known.
     #[inline(never)]
     pub(crate) fn set_critical(&self, row: RowId, id: SpanId, start: u64, share: u64) {
-        let mut store = self.lock();
-        let of_row = store.rows.get_mut(row.index()).into_iter();
-        let mut all = of_row.flat_map(|row| row.recent.iter_mut().chain(&mut row.earlier));
+        let OfRow { earlier, recent } = &mut *self.row(row.index());
+        let mut all = recent.iter_mut().chain(earlier);
         if let Some(kept) = all.find(|kept| kept.id == id && kept.call.start == start) {
             kept.call.critical = share;
         }
@@ -105,113 +113,137 @@ impl Slowest {
 
     /// A copy for a snapshot, which can add the open calls to it. A new interval begins here.
     pub(crate) fn end_interval(&self) -> Self {
-        let mut copy = Store::default();
-        // One row at a time, so that no thread waits long.
-        loop {
-            if copy.rows.len() % ROWS_AT_A_STRETCH == 0 {
-                give_way(|| self.waiting.load(Relaxed) > 0);
-            }
-            let Store { rows, bytes, bar } = &mut *self.lock();
-            let Some(row) = rows.get_mut(copy.rows.len()) else {
-                copy.bar = *bar;
-                break;
-            };
-            let mut all: Vec<_> = (row.earlier.drain(..).map(|kept| (kept, false)))
-                .chain(row.recent.drain(..).map(|kept| (kept, true)))
-                .collect();
-            all.sort_by_key(|(kept, _)| Reverse(kept.call.latency));
-            row.recent = Vec::new();
-            row.earlier.reserve_exact(all.len().min(self.per_row));
-            let mut copies = OfRow::default();
+        let mut copy = Self::new(self.per_row, false);
+        for (index, of_row) in self.rows.iter() {
+            let mut of_row = lock(of_row);
+            let all = of_row.take();
+            of_row.earlier.reserve_exact(all.len().min(self.per_row));
+            let mut copies = Vec::with_capacity(all.len());
             for (rank, (kept, is_recent)) in all.into_iter().enumerate() {
-                if rank < self.per_row || is_recent {
-                    copy.bytes += kept.bytes;
-                    copies.earlier.push(kept.clone());
-                }
+                copies.extend((rank < self.per_row || is_recent).then(|| kept.clone()));
                 match rank < self.per_row {
-                    true => row.earlier.push(kept),
-                    false => *bytes -= kept.bytes,
+                    true => of_row.earlier.push(kept),
+                    false => _ = self.bytes.fetch_sub(kept.bytes, Relaxed),
                 }
             }
-            copy.rows.push(copies);
+            drop(of_row);
+            if !copies.is_empty() {
+                *copy.bytes.get_mut() += copies.iter().map(|kept| kept.bytes).sum::<usize>();
+                copy.row(index as usize).earlier = copies;
+            }
         }
-        Self {
-            store: Mutex::new(copy),
-            ..Self::new(self.per_row, false)
-        }
+        *copy.bar.get_mut() = self.bar.load(Relaxed);
+        copy
     }
 
-    /// All closed calls, and the open ones that are among their row's slowest.
-    pub(crate) fn into_calls(self) -> impl Iterator<Item = KeptCall> {
-        self.store
-            .into_inner()
-            .rows
-            .into_iter()
-            .flat_map(move |row| {
-                let mut all = row.earlier;
-                all.extend(row.recent);
-                all.sort_by_key(|kept| Reverse(kept.call.latency));
-                (all.into_iter().enumerate())
-                    .filter(move |(rank, kept)| {
-                        *rank < self.per_row || kept.call.state == CallState::Closed
-                    })
-                    .map(|(_, kept)| kept)
-            })
-    }
-
-    pub(crate) fn clear(&self) {
-        *self.lock() = Store::default();
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Store> {
-        self.store.try_lock().unwrap_or_else(|| {
-            self.waiting.fetch_add(1, Relaxed);
-            let store = sync::lock(&self.store);
-            self.waiting.fetch_sub(1, Relaxed);
-            store
+    /// Takes all closed calls, and the open ones that are among their row's slowest.
+    pub(crate) fn take_calls(&self) -> impl Iterator<Item = KeptCall> {
+        let ranked = (self.rows.iter()).flat_map(|(_, of_row)| (0..).zip(lock(of_row).take()));
+        ranked.filter_map(|(rank, (kept, _))| {
+            (rank < self.per_row || kept.call.state == CallState::Closed).then_some(kept)
         })
     }
 
-    fn bar(&self, store: &Store, row: RowId) -> u64 {
-        let Some(last) = self.per_row.checked_sub(1) else {
-            return u64::MAX;
+    /// Needs every thread held.
+    pub(crate) fn clear(&self) {
+        (self.rows.iter()).for_each(|(_, of_row)| *lock(of_row) = OfRow::default());
+        self.bytes.store(0, Relaxed);
+        self.bar.store(0, Relaxed);
+    }
+
+    fn row(&self, index: usize) -> MutexGuard<'_, OfRow> {
+        lock(self.rows.get_or_grow(index as u32))
+    }
+
+    fn bar(&self, recent: &[KeptCall]) -> u64 {
+        let fastest = recent.get(self.per_row - 1);
+        (fastest.map_or(0, |kept| kept.call.latency.saturating_add(1))).max(self.bar.load(Relaxed))
+    }
+
+    fn keep_within_budget(&self) {
+        let bytes = self.bytes.load(Relaxed);
+        if bytes > KEPT_BYTES
+            && (!self.is_evicting.swap(true, Relaxed) || bytes > BYTES_DURING_EVICTION)
+        {
+            self.evict();
+            self.is_evicting.store(false, Relaxed);
+        }
+    }
+
+    /// Drops the calls with the least latency.
+    #[cold]
+    fn evict(&self) {
+        let mut sizes = Vec::new();
+        for (_, of_row) in self.rows.iter() {
+            let OfRow { earlier, recent } = &*lock(of_row);
+            sizes
+                .extend((earlier.iter().chain(recent)).map(|kept| (kept.call.latency, kept.bytes)));
+        }
+        let Some(highest) = highest_to_go(&mut sizes) else {
+            return;
         };
-        let fastest = (store.rows.get(row.index())).and_then(|row| row.recent.get(last));
-        (fastest.map_or(0, |kept| kept.call.latency.saturating_add(1))).max(store.bar)
+        self.bar.fetch_max(highest.saturating_add(1), Relaxed);
+        // Of those with just that latency, no more go than must.
+        self.drop_while(|latency| latency < highest);
+        self.drop_while(|latency| {
+            latency == highest && self.bytes.load(Relaxed) > BYTES_AFTER_EVICTION
+        });
+    }
+
+    fn drop_while(&self, must_go: impl Fn(u64) -> bool) {
+        let rows: Vec<_> = self.rows.iter().map(|(_, of_row)| of_row).collect();
+        for of_row in rows.into_iter().rev() {
+            let OfRow { earlier, recent } = &mut *lock(of_row);
+            for list in [recent, earlier] {
+                while let Some(dropped) = list.pop_if(|kept| must_go(kept.call.latency)) {
+                    self.bytes.fetch_sub(dropped.bytes, Relaxed);
+                }
+                if list.is_empty() {
+                    *list = Vec::new();
+                }
+            }
+        }
     }
 }
 
-impl Store {
-    /// Drops the calls with the least latency.
-    #[cold]
-    fn evict(&mut self) {
-        let all = (self.rows.iter()).flat_map(|row| row.earlier.iter().chain(&row.recent));
-        let mut sizes: Vec<_> = all.map(|kept| (kept.call.latency, kept.bytes)).collect();
-        sizes.sort_unstable();
-        let mut excess = self.bytes - BYTES_AFTER_EVICTION;
-        let mut highest = 0;
-        for (latency, bytes) in sizes.into_iter() {
-            if excess == 0 {
-                break;
-            }
-            (highest, excess) = (latency, excess.saturating_sub(bytes));
-        }
-        self.bar = highest.saturating_add(1);
-        // Of those with just that latency, no more go than must.
-        self.drop_while(|kept, _| kept.call.latency < highest);
-        self.drop_while(|kept, bytes| kept.call.latency == highest && bytes > BYTES_AFTER_EVICTION);
+/// Of calls with these latencies and bytes, the latency of the last that must go. The host waits, so
+/// it halves its way there and does not sort.
+fn highest_to_go(mut sizes: &mut [(u64, usize)]) -> Option<u64> {
+    let bytes = |sizes: &[(u64, usize)]| sizes.iter().map(|&(_, bytes)| bytes).sum::<usize>();
+    let mut excess = bytes(sizes).checked_sub(BYTES_AFTER_EVICTION)?;
+    while sizes.len() > 1 {
+        let half = sizes.len() / 2;
+        sizes.select_nth_unstable_by_key(half, |&(latency, _)| latency);
+        let (faster, slower) = sizes.split_at_mut(half);
+        (sizes, excess) = match excess.checked_sub(bytes(faster)) {
+            Some(left @ 1..) => (slower, left),
+            _ => (faster, excess),
+        };
     }
+    Some(sizes.first()?.0)
+}
 
-    fn drop_while(&mut self, must_go: impl Fn(&KeptCall, usize) -> bool) {
-        let lists =
-            (self.rows.iter_mut().rev()).flat_map(|row| [&mut row.recent, &mut row.earlier]);
-        for list in lists {
-            while let Some(dropped) = list.pop_if(|kept| must_go(kept, self.bytes)) {
-                self.bytes -= dropped.bytes;
-            }
-            if list.is_empty() {
-                *list = Vec::new();
-            }
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded::config(256))]
+
+        #[test]
+        fn halving_finds_what_sorting_would(
+            mut sizes in prop::collection::vec((0..50_u64, 1..KEPT_BYTES / 20), 0..100),
+        ) {
+            let found = highest_to_go(&mut sizes);
+            sizes.sort_by_key(|&(latency, _)| Reverse(latency));
+            let mut kept = 0;
+            let first_too_many = sizes.iter().find(|&&(_, bytes)| {
+                kept += bytes;
+                kept > BYTES_AFTER_EVICTION
+            });
+            prop_assert_eq!(found, first_too_many.map(|&(latency, _)| latency));
         }
     }
 }

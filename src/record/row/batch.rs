@@ -2,7 +2,7 @@
 
 use crate::profile::{Histogram, Nanos};
 
-const FULL: usize = 32;
+const FULL: usize = 16;
 const FULL_WHEN_COUNTED: usize = 128;
 
 /// What buckets can't tell exactly.

@@ -34,7 +34,7 @@ struct Store {
 impl Store {
     fn add_counted(&mut self, counted: &Counted) {
         if counted.buckets().next().is_some()
-            && let Some(dense) = Dense::get_or_make(&mut self.dense)
+            && let Some(dense) = Dense::get_or_make(&mut self.dense, counted.exact.max)
         {
             (counted.buckets()).for_each(|(value, n)| _ = dense.buckets.record_n(value, n));
             dense.exact.add(counted.exact);
@@ -49,11 +49,19 @@ impl Store {
                 _ => self.plain.push(sample),
             }
         }
-        if self.plain.len() > MOST_PLAIN_SAMPLES
-            && let Some(dense) = Dense::get_or_make(&mut self.dense)
-        {
+        let most = if self.dense.is_some() {
+            2 * OUTLIERS
+        } else {
+            MOST_PLAIN_SAMPLES
+        };
+        if self.plain.len() <= most {
+            return;
+        }
+        let (_, &mut highest, _) =
             (self.plain).select_nth_unstable_by_key(OUTLIERS, |&sample| Reverse(sample));
+        if let Some(dense) = Dense::get_or_make(&mut self.dense, highest) {
             (self.plain.drain(OUTLIERS..)).for_each(|sample| dense.record(sample));
+            self.plain.shrink_to(4 * OUTLIERS);
         }
     }
 
@@ -72,10 +80,14 @@ struct Dense {
 }
 
 impl Dense {
-    fn get_or_make(dense: &mut Option<Box<Self>>) -> Option<&mut Self> {
+    /// A new one has room for `highest`, since growing doubles its memory.
+    fn get_or_make(dense: &mut Option<Box<Self>>, highest: u64) -> Option<&mut Self> {
         if dense.is_none() {
+            let mut buckets =
+                hdrhistogram::Histogram::new_with_max(highest.max(2), SIGNIFICANT_DIGITS).ok()?;
+            buckets.auto(true);
             *dense = Some(Box::new(Self {
-                buckets: hdrhistogram::Histogram::new(SIGNIFICANT_DIGITS).ok()?,
+                buckets,
                 exact: Exact::default(),
             }));
         }

@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// A row that fills this many batches on one thread counts its samples there.
-const HOT_BATCHES: u8 = 8;
+const HOT_BATCHES: u8 = 16;
 /// Which bounds those counts to a megabyte or two per thread.
 const HOT_ROWS: usize = 64;
 

@@ -1,4 +1,4 @@
-use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+use proptest::{collection::vec, prelude::*, sample::select};
 
 use super::*;
 use crate::{
@@ -109,12 +109,7 @@ const AWKWARD: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 200,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded::config(200))]
 
     #[test]
     fn the_budget_holds_and_self_still_adds_up(
