@@ -1,16 +1,13 @@
 //! The one place where a call is known to have ended, and all that hangs on that.
 
 use super::{
-    observe::{
-        Ended, Notice,
-        critical_path::{self, Books},
-        slow,
-    },
+    observe::{Ended, Notice, critical_path, slow},
     recorder::Recorder,
     row::RowId,
-    span::{SharedFields, SpanId},
-    thread::Thread,
+    span::{Call, SharedFields, SpanId},
+    thread::{Stack, Tables, Thread},
 };
+use crate::{profile::Nanos, sync::{Access, Owner}};
 
 /// What a close leaves to do once the thread is outside the recorder.
 #[derive(Default)]
@@ -28,48 +25,17 @@ pub(super) fn end_call(
     mut ended: Ended,
     afterwards: &mut Afterwards,
 ) {
-    let (tables, row) = (&recorder.tables, ended.call.row);
-    if let Some(row) = row.filter(|_| ended.call.has_begun()) {
-        observe(recorder, thread, &mut ended, row, afterwards);
-    }
-
-    let row = row.filter(|_| tables.explains);
-    if let Some(id) = ended.call.parent
-        && (row.is_some() || ended.call.holds_parent())
-        && let Some(parent) = tables.spans.find(id, thread.stack.top())
-        && let Some(mut parent) = parent.call(&mut thread.owner)
-        && ended.call.may_be_child_of(&parent)
-    {
-        // Only a close may drop the last hold.
-        match *parent.holds() {
-            _ if !ended.call.holds_parent() => {}
-            2.. => *parent.holds() -= 1,
-            _ => afterwards.parent = Some(id),
-        }
-        if let Some(row) = row {
-            let books = Books {
-                row,
-                nodes: &mut thread.nodes,
-                slowest: &recorder.slowest,
-                spare: &mut thread.spare_details,
-            };
-            if critical_path::hand_over(&mut ended, &mut parent, recorder.clock.is_paused(), books)
-                && parent.was_read()
-                && tables.histograms.is_frozen()
-            {
-                let settled = (id, parent.first_entry, parent.settled());
-                thread.extras.settled_after_reading.push(settled);
-            }
-        }
+    match ended.call.row {
+        Some(row) if ended.call.has_begun() => end_begun(recorder, thread, &mut ended, row, afterwards),
+        _ => end_unentered(recorder, thread, ended.by_value(), afterwards),
     }
     if ended.call.details.is_some() {
         thread.spare_details.recycle(ended.call);
     }
 }
 
-/// All that concerns the call's own row.
 #[inline(always)]
-fn observe(
+fn end_begun(
     recorder: &Recorder,
     thread: &mut Thread,
     ended: &mut Ended,
@@ -78,21 +44,68 @@ fn observe(
 ) {
     let (tables, slowest) = (&recorder.tables, &recorder.slowest);
     let shares = critical_path::settle_children(ended.call, &mut thread.nodes, slowest);
-    let (call, node) = (&*ended.call, thread.nodes.of(row));
-    let latency = call.latency();
+    let (call, mut node) = (&*ended.call, thread.nodes.of(row));
     if tables.explains {
         critical_path::add_own(call, shares, &mut node.counters.split);
     }
-    let spill = node.samples.add_latency(latency);
+    let spill = node.samples.add_latency(call.latency());
     if spill.is_some()
-        || latency >= node.slowest_from
+        || call.latency() >= node.slowest_from
         || call.has_failed()
         || call.was_read()
         || recorder.watches_endings
     {
         thread.nodes.take_spill(spill, row, &tables.histograms);
         ended.is_kept = observe_closely(recorder, thread, ended.by_value(), row, afterwards);
+        node = thread.nodes.of(row);
     }
+
+    let Some((id, mut parent)) = leave_parent(tables, &thread.stack, &mut thread.owner, ended.call, afterwards) else {
+        return;
+    };
+    if !tables.explains {
+        return;
+    }
+    let (is_paused, spare) = (recorder.clock.is_paused(), &mut thread.spare_details);
+    let has_settled = match critical_path::take_whole(ended, row, &mut parent, is_paused, spare, slowest) {
+        Some(share) => {
+            node.counters.split.critical += Nanos::from(share);
+            ended.call.was_read()
+        }
+        None => critical_path::add_unsettled(ended.by_value(), &mut parent, is_paused, &mut thread.nodes, slowest),
+    };
+    if has_settled && parent.was_read() && tables.histograms.is_frozen() {
+        let settled = (id, parent.first_entry, parent.settled());
+        thread.extras.settled_after_reading.push(settled);
+    }
+}
+
+#[inline(never)]
+fn end_unentered(recorder: &Recorder, thread: &mut Thread, ended: Ended, afterwards: &mut Afterwards) {
+    let tables = &recorder.tables;
+    if let Some((_, mut parent)) = leave_parent(tables, &thread.stack, &mut thread.owner, ended.call, afterwards) {
+        critical_path::list_unentered(ended, &mut parent, &mut thread.spare_details, &recorder.slowest);
+    }
+}
+
+/// Drops the child's hold on its parent, and returns that if it is still open.
+#[inline(always)]
+fn leave_parent<'t, 'o>(
+    tables: &'t Tables,
+    stack: &Stack,
+    owner: &'o mut Owner,
+    child: &Call,
+    afterwards: &mut Afterwards,
+) -> Option<(SpanId, Access<'t, 'o, Call>)> {
+    let id = child.parent.filter(|_| tables.explains || child.holds_parent())?;
+    let mut parent = tables.spans.find(id, stack.top())?.call(owner)?;
+    // Only a close may drop the last hold.
+    match *parent.holds() {
+        _ if !child.holds_parent() => child.may_be_child_of(&parent).then_some(())?,
+        2.. => *parent.holds() -= 1,
+        _ => afterwards.parent = Some(id),
+    }
+    Some((id, parent))
 }
 
 /// What only some calls need. Returns whether this one is kept among the slowest.

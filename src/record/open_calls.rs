@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{
     observe::{
         Ended, Slowest,
-        critical_path::{self, Books},
+        critical_path,
     },
     row::RowId,
     span::{Call, SharedFields, SpanId, SpanTable, SpareDetails},
@@ -187,14 +187,15 @@ pub(super) fn end_all(mut calls: Vec<OpenCall>, slowest: &Slowest, has_captures:
             }
         }
         let Some(parent) = parent else { continue };
-        let books = Books {
-            row,
-            nodes: &mut nodes,
-            slowest,
-            spare: &mut spare,
-        };
-        // Any entries that the parent still has are those that do not count.
-        critical_path::hand_over(&mut ended, &mut calls[parent].call, true, books);
+        let above = &mut calls[parent].call;
+        match ended.call.has_begun() {
+            // As in a pause, any entries that the parent still has are those that do not count.
+            true => {
+                spare.of(above);
+                critical_path::add_unsettled(ended, above, true, &mut nodes, slowest);
+            }
+            false => critical_path::list_unentered(ended, above, &mut spare, slowest),
+        }
         open_children[parent] -= 1;
         ready.extend((open_children[parent] == 0).then_some(parent));
     }

@@ -15,13 +15,13 @@ use std::{
 
 use super::{atomic::AtomicU32, back_off};
 
-/// The state's low bits say who may use the slot, and the other 14 hold its tag.
-const USER_BITS: u32 = 18;
-const USER: u32 = (1 << USER_BITS) - 1;
-/// With this bit, those below it are the owner's number.
-const OWNED: u32 = 1 << 17;
-/// In a shared slot. The bits below it are a signature.
-const LOCKED: u32 = 1 << 16;
+/// The state's low bits hold its tag, and the other 18 say who may use the slot.
+const TAG_BITS: u32 = 14;
+const USER: u32 = u32::MAX << TAG_BITS;
+/// With this bit, the user's others are the owner's number.
+const OWNED: u32 = 1 << 31;
+/// In a shared slot. The user's bits below it are a signature.
+const LOCKED: u32 = 1 << 30;
 /// The user that no slot has.
 const NOBODY: u32 = USER;
 
@@ -31,17 +31,17 @@ pub(crate) struct Tag(u32);
 
 impl Tag {
     /// That of a slot which is not in use.
-    pub(crate) const FREE: Self = Self(1 << 31);
+    pub(crate) const FREE: Self = Self(1 << (TAG_BITS - 1));
 
     /// `number` is below 2^13.
     #[inline(always)]
     pub(crate) fn new(number: u32) -> Self {
-        Self(number << USER_BITS)
+        Self(number)
     }
 
     #[inline(always)]
     pub(crate) fn number(self) -> Option<u32> {
-        (self != Self::FREE).then_some(self.0 >> USER_BITS)
+        (self != Self::FREE).then_some(self.0)
     }
 
     #[inline(always)]
@@ -64,7 +64,7 @@ impl Owner {
     ///
     /// No other owner with this number may be used on the same slots.
     pub(crate) unsafe fn new(number: u32) -> Self {
-        let user = number.saturating_add(OWNED).min(NOBODY);
+        let user = OWNED | number.min(!OWNED >> TAG_BITS) << TAG_BITS;
         Self { user, signature: 0 }
     }
 
@@ -113,7 +113,7 @@ impl<T> Slot<T> {
     /// The number of the slot's owner, unless it is shared.
     #[inline(always)]
     pub(crate) fn owner(&self) -> Option<u32> {
-        (self.state.load(Acquire) & USER).checked_sub(OWNED)
+        Some(self.state.load(Acquire).checked_sub(OWNED)? >> TAG_BITS)
     }
 
     #[inline(always)]
@@ -190,7 +190,7 @@ impl<T> Access<'_, '_, T> {
     /// Also signs the slot.
     #[inline(always)]
     pub(crate) fn share(&mut self) {
-        self.state = self.state & !USER | u32::from(self.owner.signature);
+        self.state = self.state & !USER | u32::from(self.owner.signature) << TAG_BITS;
     }
 
     /// A slot that is not shared bears its owner's signature anyway.
@@ -204,7 +204,7 @@ impl<T> Access<'_, '_, T> {
     #[inline(always)]
     pub(crate) fn signature(&self) -> u16 {
         match self.is_shared() {
-            true => self.state as u16,
+            true => (self.state >> TAG_BITS) as u16,
             false => self.owner.signature,
         }
     }

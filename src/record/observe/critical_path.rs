@@ -40,52 +40,38 @@ pub(crate) fn add_own(call: &Call, shares: u64, split: &mut Split) {
     split.own_waiting += Nanos::from((whole - shares).saturating_sub(call.self_time));
 }
 
-/// Where a call's share is written down.
-pub(crate) struct Books<'a> {
-    pub(crate) row: RowId,
-    pub(crate) nodes: &'a mut Nodes,
-    pub(crate) slowest: &'a Slowest,
-    pub(crate) spare: &'a mut SpareDetails,
-}
-
-/// Hands a call to its parent, and returns whether that settled any that a snapshot may have seen.
+/// Settles a call with its parent at once, if no child can come that overlaps it: the walk is bound
+/// to take it whole. Returns its share, or else the call is for [`add_unsettled`].
+///
 /// A running entry of the parent can be relied on to count, unless `is_paused`.
 #[inline(always)]
-pub(crate) fn hand_over(
+pub(crate) fn take_whole(
     ended: &mut Ended,
+    row: RowId,
     parent: &mut Call,
     is_paused: bool,
-    books: Books,
-) -> bool {
-    let Books {
-        row,
-        nodes,
-        slowest,
-        spare,
-    } = books;
-    if !ended.call.has_begun() {
-        list_unentered(ended.by_value(), parent, row, slowest, spare);
-        return false;
+    spare: &mut SpareDetails,
+    slowest: &Slowest,
+) -> Option<u64> {
+    spare.of(parent);
+    if is_paused || !parent.is_being_awaited() || !takes_share(ended) {
+        return None;
     }
-    let (is_awaited, parents_start) = (!is_paused && parent.is_being_awaited(), parent.first_entry);
-    let family = spare.of(parent);
-    let children = &mut family.children;
-    // If no child can come that overlaps it, the walk is bound to take it whole.
-    if !(is_awaited && children.open <= 1 && children.are_settled() && takes_share(ended)) {
-        return add_unsettled(ended.by_value(), parent, is_awaited, nodes, slowest);
+    let Details { children, descendants, .. } = parent.details.as_deref_mut()?;
+    if children.open > 1 || !children.are_settled() {
+        return None;
     }
     let awaited = ended.call.awaited();
-    let share = awaited.end.saturating_sub(awaited.start.max(parents_start));
+    let share = awaited.end.saturating_sub(awaited.start.max(parent.first_entry));
     children.open = 0;
     children.settled += share;
-    nodes.of(row).counters.split.critical += Nanos::from(share);
     if ended.is_kept {
         slowest.set_critical(row, ended.id, awaited.start, share);
     }
     if slowest.needs_trees {
-        list(ended, row, share, &mut family.descendants);
+        list(ended, row, share, descendants);
     }
-    ended.call.was_read()
+    Some(share)
 }
 
 #[inline(always)]
@@ -113,38 +99,26 @@ fn list(ended: &mut Ended, row: RowId, share: u64, among: &mut Descendants) -> u
 }
 
 /// A span that was never entered matters only as the way to the calls beneath it.
-#[cold]
-#[inline(never)]
-fn list_unentered(
-    mut ended: Ended,
-    parent: &mut Call,
-    row: RowId,
-    slowest: &Slowest,
-    spare: &mut SpareDetails,
-) {
-    if slowest.needs_trees
-        && ended
-            .call
-            .details
-            .as_deref()
-            .is_some_and(Details::has_calls)
-    {
+pub(crate) fn list_unentered(mut ended: Ended, parent: &mut Call, spare: &mut SpareDetails, slowest: &Slowest) {
+    let has_calls = (ended.call.details.as_deref()).is_some_and(Details::has_calls);
+    if let Some(row) = ended.call.row.filter(|_| has_calls && slowest.needs_trees) {
         list(&mut ended, row, 0, &mut spare.of(parent).descendants);
     }
 }
 
+/// Returns whether it has settled the parent's children.
 #[inline(never)]
-fn add_unsettled(
+pub(crate) fn add_unsettled(
     mut ended: Ended,
     parent: &mut Call,
-    is_awaited: bool,
+    is_paused: bool,
     nodes: &mut Nodes,
     slowest: &Slowest,
 ) -> bool {
     let (Range { start, end }, has_begun) = (ended.call.awaited(), parent.has_begun());
     // As much of the parent's awaited part as is certain.
     let mut awaited = parent.awaited();
-    if is_awaited {
+    if !is_paused && parent.is_being_awaited() {
         awaited.end = u64::MAX;
     }
     let (Some(row), Some(parent)) = (ended.call.row, parent.details.as_deref_mut()) else {

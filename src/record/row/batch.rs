@@ -134,14 +134,13 @@ pub(super) struct Counted {
 impl Counted {
     fn take_from(&mut self, batch: &mut Vec<u64>) {
         let mut exact = self.exact;
-        for sample in batch.drain(..) {
-            exact.add(Exact::of(sample));
-            match self.counts.get_mut(Histogram::index_of(sample)) {
-                Some(count) => *count += 1,
-                None => self.grow_to(sample),
-            }
-        }
+        batch.iter().for_each(|&sample| exact.add(Exact::of(sample)));
         self.exact = exact;
+        let length = Histogram::index_of(exact.max) + 1;
+        self.counts.resize(length, 0);
+        let counts = &mut self.counts[..];
+        batch.iter().for_each(|&sample| counts[Histogram::index_of(sample)] += 1);
+        batch.clear();
     }
 
     /// Each bucket's value and count.
@@ -152,11 +151,5 @@ impl Counted {
             .enumerate()
             .filter(|&(_, &count)| count > 0);
         in_use.map(|(index, &count)| (Histogram::value_at(index), count))
-    }
-
-    #[cold]
-    fn grow_to(&mut self, sample: u64) {
-        self.counts.resize(Histogram::index_of(sample), 0);
-        self.counts.push(1);
     }
 }

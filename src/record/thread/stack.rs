@@ -176,9 +176,9 @@ impl Stack {
     /// As [`Stack::advance`], if there is no entry and no usage to measure. Returns whether so.
     #[inline(always)]
     pub(super) fn advance_outside_entries(&mut self, now: u64) -> bool {
-        let is_outside = self.frames.is_empty() && self.usage.is_none();
+        let is_outside = self.frames.is_empty() && self.usage.is_none() && now >= self.last;
         if is_outside {
-            self.last = self.last.max(now);
+            self.last = now;
         }
         is_outside
     }

@@ -64,6 +64,16 @@ pub(crate) struct Harvest {
     pub(crate) extras: Extras,
 }
 
+/// What an entry begins on top of.
+#[derive(Clone, Copy)]
+struct Beneath {
+    /// Likely to be the parent.
+    span: Option<Bookmark>,
+    /// Where a span with no row is placed.
+    row: Option<RowId>,
+    is_plain: bool,
+}
+
 impl Thread {
     /// The usual enters, of a span at hand that is not running: right within its parent's plain entry,
     /// or outside all spans, as a task is polled. Returns whether it was one.
@@ -71,7 +81,8 @@ impl Thread {
     pub(crate) fn enter_plainly(&mut self, tables: &Tables, span: Span, now: u64) -> bool {
         if let Some(&Frame { span: top, row, .. }) = self.stack.advance_within_plain_entry(now) {
             let is_within = |call: &Call| call.parent == Some(top.id) && !call.is_entered();
-            return self.begin_entry(tables, span, row, true, |call| {
+            let beneath = Beneath { span: Some(top), row, is_plain: true };
+            return self.begin_entry(tables, span, now, beneath, |call| {
                 is_within(call).then_some(false)
             });
         }
@@ -79,19 +90,20 @@ impl Thread {
             let is_placed = call.parent.is_none() || is_placed_for_good(call, tables);
             (is_placed && !call.is_entered()).then_some(call.parent.is_some())
         };
+        let beneath = Beneath { span: None, row: None, is_plain: true };
         self.stack.advance_outside_entries(now)
-            && self.begin_entry(tables, span, None, true, is_detached)
+            && self.begin_entry(tables, span, now, beneath, is_detached)
     }
 
-    /// Begins an entry at the stack's last event, if the span is at hand and `is_detached` has an
-    /// answer. Returns whether it did. A span with no row is placed under `row_beneath`.
+    /// Begins an entry at `now`, the stack's last event, if the span is at hand and `is_detached` has
+    /// an answer. Returns whether it did.
     #[inline(always)]
     fn begin_entry(
         &mut self,
         tables: &Tables,
         span: Span,
-        row_beneath: Option<RowId>,
-        is_plain: bool,
+        now: u64,
+        beneath: Beneath,
         is_detached: impl FnOnce(&Call) -> Option<bool>,
     ) -> bool {
         let Some(mut call) = span.call(&mut self.owner) else {
@@ -104,32 +116,31 @@ impl Thread {
             Some(row) => row,
             None => {
                 let (cache, spare) = (&mut self.cache, &mut self.spare_details);
-                place(&mut call, row_beneath, tables, cache, spare, &self.stack)
+                place(&mut call, beneath.row, tables, cache, spare, &self.stack)
             }
         };
+        let mut frame = Frame::new(span, call.site, now, tables.reloads.load(Relaxed));
+        (frame.row, frame.is_plain, frame.is_detached) = (Some(row), beneath.is_plain, is_detached);
+        self.stack.push(frame, &tables.spans);
 
         let counters = &mut self.nodes.of(row).counters;
-        let (now, site, mut parent) = (self.stack.last, call.site, None);
         if is_detached {
             counters.detached = true;
         }
         if call.has_begun() {
             let waited = call.begin_later_entry(now, is_detached, &mut self.spare_details);
             counters.waiting += Nanos::from(waited);
-        } else {
-            call.begin(now, is_detached);
-            counters.begin_call(now);
-            parent = call.parent.filter(|_| tables.explains);
+            return true;
         }
+        call.begin(now, is_detached);
+        counters.begin_call(now);
+        let parent = call.parent.filter(|_| tables.explains);
         drop(call);
-        if let Some(parent) = parent.and_then(|id| tables.spans.find(id, self.stack.top()))
+        if let Some(parent) = parent.and_then(|id| tables.spans.find(id, beneath.span))
             && let Some(mut parent) = parent.call(&mut self.owner)
         {
             self.spare_details.of(&mut parent).children.open += 1;
         }
-        let mut frame = Frame::new(span, site, now, tables.reloads.load(Relaxed));
-        (frame.row, frame.is_plain, frame.is_detached) = (Some(row), is_plain, is_detached);
-        self.stack.push(frame, &tables.spans);
         true
     }
 
@@ -158,8 +169,8 @@ impl Thread {
             true => (false, None),
             false => self.place_elsewhere(tables, span)?,
         };
-        let (row_beneath, is_plain) = (beneath.and_then(|f| f.row), !self.stack.measures_usage());
-        self.begin_entry(tables, span, row_beneath, is_plain, |_| Some(is_detached));
+        let beneath = Beneath { span: None, row: beneath.and_then(|frame| frame.row), is_plain: !self.stack.measures_usage() };
+        self.begin_entry(tables, span, self.stack.last, beneath, |_| Some(is_detached));
         released
     }
 
@@ -207,17 +218,17 @@ impl Thread {
             return false;
         }
         match self.stack.advance_within_plain_entry(now) {
-            Some(top) if top.span.id == span && top.reentries == 0 => {
+            Some(&top) if top.span.id == span && top.reentries == 0 => {
+                self.stack.frames.pop();
                 *left = Some(top.span);
                 end_entry(
-                    top,
+                    &top,
                     now,
                     now - top.start,
                     tables,
                     &mut self.owner,
                     &mut self.nodes,
                 );
-                self.stack.frames.pop();
                 true
             }
             _ => false,
