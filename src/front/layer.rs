@@ -92,7 +92,7 @@ impl TimingLayer {
         Some(self.parts.recorder.span(id)?.id)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn open<S: Host>(&self, attributes: &Attributes<'_>, id: &Id, context: &Context<'_, S>) {
         let site = attributes.metadata();
         if !self.parts.passes_filter(site) {
@@ -156,7 +156,7 @@ impl TimingLayer {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn enter<S: Host>(&self, id: &Id) {
         let is_timed = self.id::<S>(id).is_some_and(
             #[inline(always)]
@@ -168,14 +168,14 @@ impl TimingLayer {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn exit<S: Host>(&self, id: &Id) {
         if let Some(id) = self.id::<S>(id) {
             self.parts.exit(id);
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn close<S: Host>(&self, id: &Id) {
         if let Some(id) = S::direct_id(id).or_else(|| self.foreign_id(id, ForeignIds::remove)) {
             self.parts.recorder.release(id);
@@ -204,7 +204,7 @@ where
         None
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         if !self.parts.off {
             self.open(attributes, id, &context);
@@ -228,21 +228,21 @@ where
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_enter(&self, id: &Id, _: Context<'_, S>) {
         if !self.parts.off {
             self.enter::<S>(id);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_exit(&self, id: &Id, _: Context<'_, S>) {
         if !self.parts.off {
             self.exit::<S>(id);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_close(&self, id: Id, _: Context<'_, S>) {
         if !self.parts.off {
             self.close::<S>(&id);
