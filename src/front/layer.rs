@@ -160,7 +160,7 @@ impl TimingLayer {
     fn enter<S: Host>(&self, id: &Id) {
         let is_timed = self.id::<S>(id).is_some_and(
             #[inline(always)]
-            |id| self.parts.enter(id),
+            |id| self.parts.recorder.enter(id),
         );
         if !is_timed && self.sees_every_span.load(Relaxed) {
             self.has_missed_a_span.store(true, Relaxed);
@@ -171,7 +171,7 @@ impl TimingLayer {
     #[inline(always)]
     fn exit<S: Host>(&self, id: &Id) {
         if let Some(id) = self.id::<S>(id) {
-            self.parts.exit(id);
+            self.parts.recorder.exit(id);
         }
     }
 

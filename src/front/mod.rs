@@ -92,40 +92,8 @@ impl Parts {
         })
     }
 
-    /// Returns whether the entry is recorded.
-    #[inline(always)]
-    fn enter(&self, id: SpanId) -> bool {
-        let entered = ThisThread::with(
-            &self.recorder,
-            #[inline(always)]
-            move |mut this| this.enter(id),
-        );
-        if let Some(released) = entered.as_ref().and_then(|entered| entered.released) {
-            self.release_out_of_line(released);
-        }
-        entered.is_some()
-    }
-
-    #[inline(always)]
-    fn exit(&self, id: SpanId) {
-        ThisThread::with(
-            &self.recorder,
-            #[inline(always)]
-            move |mut this| {
-                this.exit(id);
-                Some(())
-            },
-        );
-    }
-
     fn fail(&self, span: Span) {
         ThisThread::with(&self.recorder, move |mut this| this.fail(span));
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn release_out_of_line(&self, id: SpanId) {
-        self.recorder.release(id);
     }
 
     fn handle(&self) -> Handle {

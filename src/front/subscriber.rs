@@ -98,11 +98,11 @@ impl Subscriber for TimingSubscriber {
     }
 
     fn enter(&self, id: &Id) {
-        self.parts.enter(ours(id));
+        self.parts.recorder.enter(ours(id));
     }
 
     fn exit(&self, id: &Id) {
-        self.parts.exit(ours(id));
+        self.parts.recorder.exit(ours(id));
     }
 
     fn clone_span(&self, id: &Id) -> Id {

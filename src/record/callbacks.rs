@@ -13,16 +13,14 @@ use super::{
 };
 use crate::{allocator::Uncounted, sync::Access};
 
+/// Leaked clones of a span stop counting here, which leaves room for the holds of its children.
+const MOST_HANDLES: u32 = u32::MAX / 2;
+
 #[derive(Clone, Copy)]
 pub(crate) enum Parent {
     /// The span that this thread is inside.
     Current,
     Given(Option<SpanId>),
-}
-
-pub(crate) struct Entered {
-    /// A span that the entered one no longer holds, for [`Recorder::release`].
-    pub(crate) released: Option<SpanId>,
 }
 
 impl ThisThread<'_> {
@@ -71,36 +69,36 @@ impl ThisThread<'_> {
         span.open(&mut thread.owner, call).map(|()| id)
     }
 
-    /// `None` for a span that is not open.
+    /// `None` for a span that is not open. One that it no longer holds is left in `released`.
     #[inline(always)]
-    pub(crate) fn enter(&mut self, id: SpanId) -> Option<Entered> {
+    pub(super) fn enter(&mut self, id: SpanId, released: &mut Option<SpanId>) -> Option<()> {
         let tables = &self.recorder.tables;
         let span = tables.spans.find(id, self.seat.likely_span)?;
         match self.try_now(
             #[inline(always)]
             |thread, now, _| thread.enter_plainly(tables, span, now),
         ) {
-            true => Some(Entered { released: None }),
-            false => self.by_value().enter_any(span),
+            true => Some(()),
+            false => self.by_value().enter_any(span, released),
         }
     }
 
     /// At the last reading of the clock.
     #[cold]
     #[inline(never)]
-    fn enter_any(self, span: Span) -> Option<Entered> {
+    fn enter_any(self, span: Span, released: &mut Option<SpanId>) -> Option<()> {
         let recorder = self.recorder;
         self.reach(span).then_some(())?;
         if recorder.threads.has_departed() {
             strays::end_departed_if_inside(&self, span);
         }
         let mut thread = self.seat.lock_and_advance(recorder);
-        let released = thread.enter(&recorder.tables, span, recorder.clock.is_paused());
-        Some(Entered { released })
+        *released = thread.enter(&recorder.tables, span, recorder.clock.is_paused());
+        Some(())
     }
 
     #[inline(always)]
-    pub(crate) fn exit(&mut self, id: SpanId) {
+    pub(super) fn exit(&mut self, id: SpanId) {
         let tables = &self.recorder.tables;
         if !self.try_now(
             #[inline(always)]
@@ -171,7 +169,7 @@ impl ThisThread<'_> {
     #[inline]
     pub(crate) fn retain(&mut self, span: Span) -> Option<()> {
         self.with_call(span, |call, _| {
-            *call.holds() = call.holds().saturating_add(1)
+            *call.holds() += u32::from(*call.holds() < MOST_HANDLES)
         })
     }
 
@@ -225,6 +223,37 @@ impl Recorder {
         self.tables.spans.get(id).filter(|span| span.is_open())
     }
 
+    /// Returns whether the entry is recorded.
+    #[inline(always)]
+    pub(crate) fn enter(&self, id: SpanId) -> bool {
+        let mut parent = None;
+        let released = &mut parent;
+        let entered = ThisThread::with(
+            self,
+            #[inline(always)]
+            move |mut this| this.enter(id, released),
+        );
+        if parent.is_some() {
+            self.follow_up(&mut Afterwards {
+                parent,
+                notices: None,
+            });
+        }
+        entered.is_some()
+    }
+
+    #[inline(always)]
+    pub(crate) fn exit(&self, id: SpanId) {
+        ThisThread::with(
+            self,
+            #[inline(always)]
+            move |mut this| {
+                this.exit(id);
+                Some(())
+            },
+        );
+    }
+
     /// Drops a hold on a span, and returns whether that closed it. Its ancestors may close in turn.
     #[inline(always)]
     pub(crate) fn release(&self, id: SpanId) -> bool {
@@ -264,7 +293,7 @@ impl Recorder {
 fn hold(parent: Option<Access<Call>>, child: &mut Call) {
     match parent {
         Some(mut parent) => {
-            *parent.holds() = parent.holds().saturating_add(1);
+            *parent.holds() = parent.holds().wrapping_add(1);
             child.depth = parent.depth.saturating_add(1);
             child.set_holds_parent(true);
         }

@@ -7,7 +7,10 @@ use super::{
     span::{Call, SharedFields, SpanId},
     thread::{Stack, Tables, Thread},
 };
-use crate::{profile::Nanos, sync::{Access, Owner}};
+use crate::{
+    profile::Nanos,
+    sync::{Access, Owner},
+};
 
 /// What a close leaves to do once the thread is outside the recorder.
 #[derive(Default)]
@@ -26,7 +29,9 @@ pub(super) fn end_call(
     afterwards: &mut Afterwards,
 ) {
     match ended.call.row {
-        Some(row) if ended.call.has_begun() => end_begun(recorder, thread, &mut ended, row, afterwards),
+        Some(row) if ended.call.has_begun() => {
+            end_begun(recorder, thread, &mut ended, row, afterwards)
+        }
         _ => end_unentered(recorder, thread, ended.by_value(), afterwards),
     }
     if ended.call.details.is_some() {
@@ -45,12 +50,13 @@ fn end_begun(
     let (tables, slowest) = (&recorder.tables, &recorder.slowest);
     let shares = critical_path::settle_children(ended.call, &mut thread.nodes, slowest);
     let (call, mut node) = (&*ended.call, thread.nodes.of(row));
+    let latency = call.latency();
     if tables.explains {
         critical_path::add_own(call, shares, &mut node.counters.split);
     }
-    let spill = node.samples.add_latency(call.latency());
+    let spill = node.samples.add_latency(latency);
     if spill.is_some()
-        || call.latency() >= node.slowest_from
+        || latency >= node.slowest_from
         || call.has_failed()
         || call.was_read()
         || recorder.watches_endings
@@ -60,20 +66,33 @@ fn end_begun(
         node = thread.nodes.of(row);
     }
 
-    let Some((id, mut parent)) = leave_parent(tables, &thread.stack, &mut thread.owner, ended.call, afterwards) else {
+    let Some((id, mut parent)) = leave_parent(
+        tables,
+        &thread.stack,
+        &mut thread.owner,
+        ended.call,
+        afterwards,
+    ) else {
         return;
     };
     if !tables.explains {
         return;
     }
     let (is_paused, spare) = (recorder.clock.is_paused(), &mut thread.spare_details);
-    let has_settled = match critical_path::take_whole(ended, row, &mut parent, is_paused, spare, slowest) {
-        Some(share) => {
-            node.counters.split.critical += Nanos::from(share);
-            ended.call.was_read()
-        }
-        None => critical_path::add_unsettled(ended.by_value(), &mut parent, is_paused, &mut thread.nodes, slowest),
-    };
+    let has_settled =
+        match critical_path::take_whole(ended, row, &mut parent, is_paused, spare, slowest) {
+            Some(share) => {
+                node.counters.split.critical += Nanos::from(share);
+                ended.call.was_read()
+            }
+            None => critical_path::add_unsettled(
+                ended.by_value(),
+                &mut parent,
+                is_paused,
+                &mut thread.nodes,
+                slowest,
+            ),
+        };
     if has_settled && parent.was_read() && tables.histograms.is_frozen() {
         let settled = (id, parent.first_entry, parent.settled());
         thread.extras.settled_after_reading.push(settled);
@@ -81,10 +100,26 @@ fn end_begun(
 }
 
 #[inline(never)]
-fn end_unentered(recorder: &Recorder, thread: &mut Thread, ended: Ended, afterwards: &mut Afterwards) {
+fn end_unentered(
+    recorder: &Recorder,
+    thread: &mut Thread,
+    ended: Ended,
+    afterwards: &mut Afterwards,
+) {
     let tables = &recorder.tables;
-    if let Some((_, mut parent)) = leave_parent(tables, &thread.stack, &mut thread.owner, ended.call, afterwards) {
-        critical_path::list_unentered(ended, &mut parent, &mut thread.spare_details, &recorder.slowest);
+    if let Some((_, mut parent)) = leave_parent(
+        tables,
+        &thread.stack,
+        &mut thread.owner,
+        ended.call,
+        afterwards,
+    ) {
+        critical_path::list_unentered(
+            ended,
+            &mut parent,
+            &mut thread.spare_details,
+            &recorder.slowest,
+        );
     }
 }
 
@@ -97,7 +132,9 @@ fn leave_parent<'t, 'o>(
     child: &Call,
     afterwards: &mut Afterwards,
 ) -> Option<(SpanId, Access<'t, 'o, Call>)> {
-    let id = child.parent.filter(|_| tables.explains || child.holds_parent())?;
+    let id = child
+        .parent
+        .filter(|_| tables.explains || child.holds_parent())?;
     let mut parent = tables.spans.find(id, stack.top())?.call(owner)?;
     // Only a close may drop the last hold.
     match *parent.holds() {

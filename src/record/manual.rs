@@ -58,7 +58,7 @@ impl ThisThread<'_> {
             .span
             .id;
         let wait = self.open(None, &site::BLOCKED, Parent::Given(Some(innermost)), None)?;
-        self.enter(wait);
+        self.enter(wait, &mut None);
         let mut thread = self.lock();
         let position = thread.stack.position(wait)?;
         thread.stack.frames[position].is_ours = true;

@@ -4,8 +4,8 @@
 //!
 //! A thread takes its own lock once per callback. That also guards the calls that it opened, until
 //! another thread needs one and has it shared. Locks are taken in this order: the archive, the list
-//! of threads, threads by number, one shared call, the slowest calls, the tree of rows, a row's
-//! histograms.
+//! of threads, threads by number, a closing call, one shared call, a row's slowest calls, the tree of
+//! rows, a row's histograms.
 //!
 //! [`Profile`]: crate::Profile
 

@@ -5,10 +5,7 @@ use std::iter::successors;
 use rustc_hash::FxHashMap;
 
 use super::{
-    observe::{
-        Ended, Slowest,
-        critical_path,
-    },
+    observe::{Ended, Slowest, critical_path},
     row::RowId,
     span::{Call, SharedFields, SpanId, SpanTable, SpareDetails},
     thread::{Extras, Nodes},

@@ -39,11 +39,8 @@ impl Recorder {
         let id = ThisThread::with(self, |mut this| {
             this.open(None, &site::UNNAMED, Parent::Current, None)
         })?;
-        ThisThread::with(self, |mut this| this.enter(id));
-        ThisThread::with(self, |mut this| {
-            this.exit(id);
-            Some(())
-        });
+        self.enter(id);
+        self.exit(id);
         self.release(id).then_some(())
     }
 }

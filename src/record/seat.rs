@@ -182,7 +182,7 @@ impl Drop for Seats {
 #[inline(always)]
 pub(super) fn with_seat<T>(
     recorder: &Recorder,
-    action: impl FnOnce(&mut Seat) -> Option<T>,
+    action: impl FnOnce(&Recorder, &mut Seat) -> Option<T>,
 ) -> Option<T> {
     let is_ready =
         |at_hand: &AtHand| ptr::eq(at_hand.recorder.get(), recorder) && !at_hand.is_in_use.get();
@@ -191,19 +191,22 @@ pub(super) fn with_seat<T>(
             clippy::redundant_closure,
             reason = "or the captures go on the stack at every call"
         )]
-        return with_any_seat(recorder, move |seat| action(seat));
+        return with_any_seat(recorder, move |recorder, seat| action(recorder, seat));
     }
     let (_in_use, seat) = (InUse::begin(), AT_HAND.with(|at_hand| at_hand.seat.get()));
     #[allow(unsafe_code)]
     // SAFETY: `with_any_seat` left the pointer, and every later use of `SEATS` forgets it first. None
     // begins while they are in use, but for their drop as the thread ends.
-    action(unsafe { &mut *seat })
+    action(recorder, unsafe { &mut *seat })
 }
 
 /// As [`with_seat`], out of line.
 #[cold]
 #[inline(never)]
-fn with_any_seat<T>(recorder: &Recorder, action: impl FnOnce(&mut Seat) -> Option<T>) -> Option<T> {
+fn with_any_seat<T>(
+    recorder: &Recorder,
+    action: impl FnOnce(&Recorder, &mut Seat) -> Option<T>,
+) -> Option<T> {
     if recorder.is_inherited() {
         return None;
     }
@@ -214,12 +217,12 @@ fn with_any_seat<T>(recorder: &Recorder, action: impl FnOnce(&mut Seat) -> Optio
         }
         if is_late {
             let mut seat = Seat::take(recorder, None);
-            let result = action(&mut seat);
+            let result = action(recorder, &mut seat);
             seat.leave(recorder);
             return result;
         }
         let seat = seats.bring_forward(recorder);
-        let result = action(seat);
+        let result = action(recorder, seat);
         // With the allocator's counters to see to, every callback must come this way.
         if !recorder.measured.memory && !recorder.is_inherited() {
             AT_HAND.with(|at_hand| (at_hand.recorder.set(recorder), at_hand.seat.set(seat)));

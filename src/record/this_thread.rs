@@ -23,7 +23,7 @@ impl ThisThread<'_> {
         seat::with_seat(
             recorder,
             #[inline(always)]
-            move |seat| action(ThisThread { recorder, seat }),
+            move |recorder, seat| action(ThisThread { recorder, seat }),
         )
     }
 

@@ -324,4 +324,28 @@ mod loom_tests {
             assert_eq!(slot.access(&mut owners[0].lock()).unwrap().get(), 2);
         });
     }
+
+    /// One thread closes a shared span. The other looks for that span, and then opens the next.
+    #[test]
+    fn a_retired_slot_is_not_found_and_not_used_again_too_early() {
+        loom::model(|| {
+            let slot = Arc::new(Slot::<Cell<u32>>::default());
+            let (mut guest, tag) = (Owner::guest(), Tag::new(1));
+            slot.access(&mut guest).unwrap().take_over(tag);
+            let theirs = Arc::clone(&slot);
+            let next = thread::spawn(move || {
+                let mut guest = Owner::guest();
+                while let Some(open) = theirs.access_as(Some(tag), &mut guest) {
+                    assert_eq!(open.get(), 0);
+                    drop(open);
+                    thread::yield_now();
+                }
+                assert_eq!(theirs.access(&mut guest).unwrap().get(), 1);
+            });
+            let mut retired = slot.access_as(Some(tag), &mut guest).unwrap().retire();
+            retired.value().set(1);
+            drop(retired);
+            next.join().unwrap();
+        });
+    }
 }

@@ -37,7 +37,9 @@ pub(crate) fn add_own(call: &Call, shares: u64, split: &mut Split) {
     let whole = (awaited.end.saturating_sub(awaited.start)).max(shares);
     split.awaited += Nanos::from(whole);
     split.own_latency += Nanos::from(whole - shares);
-    split.own_waiting += Nanos::from((whole - shares).saturating_sub(call.self_time));
+    if whole - shares > call.self_time {
+        split.own_waiting += Nanos::from(whole - shares - call.self_time);
+    }
 }
 
 /// Settles a call with its parent at once, if no child can come that overlaps it: the walk is bound
@@ -57,19 +59,28 @@ pub(crate) fn take_whole(
     if is_paused || !parent.is_being_awaited() || !takes_share(ended) {
         return None;
     }
-    let Details { children, descendants, .. } = parent.details.as_deref_mut()?;
+    let Details {
+        children,
+        descendants,
+        ..
+    } = parent.details.as_deref_mut()?;
     if children.open > 1 || !children.are_settled() {
         return None;
     }
     let awaited = ended.call.awaited();
-    let share = awaited.end.saturating_sub(awaited.start.max(parent.first_entry));
+    let share = awaited
+        .end
+        .saturating_sub(awaited.start.max(parent.first_entry));
     children.open = 0;
     children.settled += share;
     if ended.is_kept {
         slowest.set_critical(row, ended.id, awaited.start, share);
     }
     if slowest.needs_trees {
-        list(ended, row, share, descendants);
+        list(ended, descendants, |ended| Calls {
+            critical: share,
+            ..ended.summary(row)
+        });
     }
     Some(share)
 }
@@ -81,28 +92,38 @@ fn takes_share(ended: &Ended) -> bool {
 
 /// Moves a call and all beneath it to its parent's descendants, and returns its position there.
 #[inline(always)]
-fn list(ended: &mut Ended, row: RowId, share: u64, among: &mut Descendants) -> u8 {
+fn list(ended: &mut Ended, among: &mut Descendants, summary: impl Fn(&Ended) -> Calls) -> u8 {
     let (descendants, fields) = match &mut ended.call.details {
         Some(own) => among.take_over(&mut own.descendants, &own.fields),
         None => (0, 0),
     };
     among.add(
-        row,
+        summary(ended).row,
         #[inline(always)]
         || Calls {
-            critical: share,
             descendants,
             fields,
-            ..ended.summary(row)
+            ..summary(ended)
         },
     )
 }
 
 /// A span that was never entered matters only as the way to the calls beneath it.
-pub(crate) fn list_unentered(mut ended: Ended, parent: &mut Call, spare: &mut SpareDetails, slowest: &Slowest) {
+pub(crate) fn list_unentered(
+    mut ended: Ended,
+    parent: &mut Call,
+    spare: &mut SpareDetails,
+    slowest: &Slowest,
+) {
     let has_calls = (ended.call.details.as_deref()).is_some_and(Details::has_calls);
     if let Some(row) = ended.call.row.filter(|_| has_calls && slowest.needs_trees) {
-        list(&mut ended, row, 0, &mut spare.of(parent).descendants);
+        let summary = |ended: &Ended| Calls {
+            start: u64::MAX,
+            count: 0,
+            failures: 0,
+            ..ended.summary(row)
+        };
+        list(&mut ended, &mut spare.of(parent).descendants, summary);
     }
 }
 
@@ -126,7 +147,9 @@ pub(crate) fn add_unsettled(
     };
     parent.children.open = parent.children.open.saturating_sub(1);
     let position = match slowest.needs_trees {
-        true => list(&mut ended, row, 0, &mut parent.descendants),
+        true => list(&mut ended, &mut parent.descendants, |ended| {
+            ended.summary(row)
+        }),
         false => 0,
     };
     if !takes_share(&ended) || !has_begun || end <= awaited.start {

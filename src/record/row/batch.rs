@@ -3,7 +3,6 @@
 use crate::profile::{Histogram, Nanos};
 
 const FULL: usize = 16;
-const FULL_WHEN_COUNTED: usize = 128;
 
 /// What buckets can't tell exactly.
 #[derive(Clone, Copy)]
@@ -50,7 +49,7 @@ pub(crate) enum Series {
     EntryTime,
 }
 
-/// A sample that its batch has no room for.
+/// A sample that there is no room for yet.
 pub(crate) struct Spill {
     pub(crate) series: Series,
     sample: u64,
@@ -62,7 +61,7 @@ pub(crate) struct Samples {
     last_entry: Option<u64>,
     /// By [`Series`].
     batches: [Vec<u64>; 3],
-    /// Where a hot row's batches go, so that it needs no shared lock at all.
+    /// A hot row counts its samples here instead, so that it needs no shared lock at all.
     counted: Option<Box<[Counted; 3]>>,
 }
 
@@ -87,12 +86,10 @@ impl Samples {
 
     /// Adds the sample after all. A batch that nobody has emptied grows.
     pub(crate) fn take_spill(&mut self, Spill { series, sample }: Spill) {
-        let batch = &mut self.batches[series as usize];
-        if let Some(counted) = &mut self.counted {
-            counted[series as usize].take_from(batch);
-            batch.reserve_exact(FULL_WHEN_COUNTED);
+        match &mut self.counted {
+            Some(counted) => counted[series as usize].add(sample),
+            None => self.batches[series as usize].push(sample),
         }
-        batch.push(sample);
     }
 
     pub(crate) fn is_counted(&self) -> bool {
@@ -115,6 +112,12 @@ impl Samples {
 
     #[inline(always)]
     fn push(&mut self, series: Series, sample: u64) -> Option<Spill> {
+        if let Some(counted) = &mut self.counted {
+            return counted[series as usize]
+                .try_add(sample)
+                .is_none()
+                .then_some(Spill { series, sample });
+        }
         let batch = &mut self.batches[series as usize];
         if batch.len() == batch.capacity() {
             return Some(Spill { series, sample });
@@ -132,15 +135,22 @@ pub(super) struct Counted {
 }
 
 impl Counted {
-    fn take_from(&mut self, batch: &mut Vec<u64>) {
-        let mut exact = self.exact;
-        batch.iter().for_each(|&sample| exact.add(Exact::of(sample)));
-        self.exact = exact;
-        let length = Histogram::index_of(exact.max) + 1;
-        self.counts.resize(length, 0);
-        let counts = &mut self.counts[..];
-        batch.iter().for_each(|&sample| counts[Histogram::index_of(sample)] += 1);
-        batch.clear();
+    /// `None` for a sample that is a new minimum or maximum.
+    #[inline(always)]
+    fn try_add(&mut self, sample: u64) -> Option<()> {
+        (self.exact.min..=self.exact.max)
+            .contains(&sample)
+            .then_some(())?;
+        *self.counts.get_mut(Histogram::index_of(sample))? += 1;
+        self.exact.sum += Nanos::from(sample);
+        Some(())
+    }
+
+    fn add(&mut self, sample: u64) {
+        self.exact.add(Exact::of(sample));
+        self.counts
+            .resize(Histogram::index_of(self.exact.max) + 1, 0);
+        self.counts[Histogram::index_of(sample)] += 1;
     }
 
     /// Each bucket's value and count.

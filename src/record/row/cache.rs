@@ -29,9 +29,23 @@ pub(crate) struct Place {
     pub(crate) site: Site,
 }
 
+#[derive(Clone, Copy)]
+struct Recent {
+    path: Path,
+    row: RowId,
+}
+
+impl Recent {
+    /// No site has that address.
+    const NONE: Self = Self {
+        path: (0, 0),
+        row: RowId::FIRST,
+    };
+}
+
 pub(crate) struct RowCache {
     /// By a hash of the path. A lookup here is a third of one in `rows`.
-    recent: Box<[Option<(Path, RowId)>; 1 << RECENT_BITS]>,
+    recent: Box<[Recent; 1 << RECENT_BITS]>,
     rows: FxHashMap<Path, RowId>,
     /// By the address of a site.
     labels: FxHashMap<usize, LabelIds>,
@@ -42,7 +56,7 @@ pub(crate) struct RowCache {
 impl Default for RowCache {
     fn default() -> Self {
         Self {
-            recent: Box::new([None; 1 << RECENT_BITS]),
+            recent: Box::new([Recent::NONE; 1 << RECENT_BITS]),
             rows: FxHashMap::default(),
             labels: FxHashMap::default(),
             values: LabelValues::default(),
@@ -88,16 +102,11 @@ impl RowCache {
         labels: LabelId,
     ) -> RowId {
         let path = path(place, labels);
-        let hash = (path.0 ^ path.1 as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let index = (hash >> (u64::BITS - RECENT_BITS)) as usize;
-        if let Some((known, row)) = self.recent[index]
-            && known == path
-        {
-            return row;
+        let recent = &self.recent[recent_index(path)];
+        match recent.path == path {
+            true => recent.row,
+            false => self.look_up(tree, place, stack, labels),
         }
-        let row = self.look_up(tree, place, stack, labels);
-        self.recent[index] = Some((path, row));
-        row
     }
 
     #[cold]
@@ -110,15 +119,16 @@ impl RowCache {
         labels: LabelId,
     ) -> RowId {
         let path = path(place, labels);
-        if let Some(&row) = self.rows.get(&path) {
-            return row;
-        }
-        // Under `(overflow)` there is no end to the paths that lead to the same few rows.
-        if self.rows.len() > 2 * tree.rules.max_rows as usize + 10_000 {
-            self.rows.clear();
-        }
-        let row = self.learn_row(tree, place, stack, labels);
-        self.rows.insert(path, row);
+        let row = self.rows.get(&path).copied().unwrap_or_else(|| {
+            // Under `(overflow)` there is no end to the paths that lead to the same few rows.
+            if self.rows.len() > 2 * tree.rules.max_rows as usize + 10_000 {
+                self.rows.clear();
+            }
+            let row = self.learn_row(tree, place, stack, labels);
+            self.rows.insert(path, row);
+            row
+        });
+        self.recent[recent_index(path)] = Recent { path, row };
         row
     }
 
@@ -166,4 +176,10 @@ impl RowCache {
 fn path(place: Place, labels: LabelId) -> Path {
     let above = u64::from(RowId::to_bits(place.parent)) | u64::from(labels.0) << 32;
     (above, ptr::from_ref(place.site).addr())
+}
+
+#[inline(always)]
+fn recent_index((above, site): Path) -> usize {
+    let hash = (above ^ site as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (hash >> (u64::BITS - RECENT_BITS)) as usize
 }

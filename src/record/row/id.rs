@@ -7,6 +7,8 @@ const OVERFLOWED: u32 = 1 << 31;
 pub(crate) struct RowId(NonZeroU32);
 
 impl RowId {
+    pub(super) const FIRST: Self = Self(NonZeroU32::MIN);
+
     pub(super) fn new(index: usize, is_overflowed: bool) -> Self {
         let overflowed = if is_overflowed { OVERFLOWED } else { 0 };
         Self(NonZeroU32::MIN.saturating_add(index as u32) | overflowed)

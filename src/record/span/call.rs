@@ -180,22 +180,17 @@ impl Call {
         }
     }
 
-    /// As a kept tree has it, with no share yet.
+    /// As a kept tree has it, with no share yet. It has begun.
     #[inline(always)]
     pub(crate) fn summary(&self, row: RowId, thread: u16, state: CallState) -> Calls {
-        let has_begun = self.has_begun();
         Calls {
-            start: if has_begun {
-                self.first_entry
-            } else {
-                u64::MAX
-            },
+            start: self.first_entry,
             end: self.last_exit,
             latency: self.latency(),
             self_time: self.self_time,
             critical: 0,
-            count: has_begun.into(),
-            failures: (has_begun & self.has_failed()).into(),
+            count: 1,
+            failures: self.has_failed().into(),
             row,
             thread,
             state,

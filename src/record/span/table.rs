@@ -40,7 +40,11 @@ pub(crate) enum Ids {
 
 /// The ids that one thread can give to new spans.
 #[derive(Default)]
-pub(crate) struct FreeIds(Vec<SpanId>);
+pub(crate) struct FreeIds {
+    /// The one that was freed last.
+    next: Option<SpanId>,
+    others: Vec<SpanId>,
+}
 
 #[repr(C)]
 pub(crate) struct SpanTable {
@@ -159,19 +163,24 @@ impl SpanTable {
     /// An id that no open span has, unless four billion are open.
     #[inline(always)]
     pub(crate) fn issue_id(&self, free: &mut FreeIds) -> Option<SpanId> {
-        (self.free_ids.take(&mut free.0)).or_else(|| self.issue_from_new_page(free))
+        (free.next.take())
+            .or_else(|| self.free_ids.take(&mut free.others))
+            .or_else(|| self.issue_from_new_page(free))
     }
 
     /// Gives out the id of a free slot again, if that is one of ours.
     #[inline(always)]
     pub(crate) fn recycle_id(&self, next: SpanId, free: &mut FreeIds) {
-        if next.shard() >= self.first_own_shard {
-            self.free_ids.give(&mut free.0, next);
+        if next.shard() >= self.first_own_shard
+            && let Some(earlier) = free.next.replace(next)
+        {
+            self.free_ids.give(&mut free.others, earlier);
         }
     }
 
     pub(crate) fn take_back_ids(&self, free: &mut FreeIds) {
-        self.free_ids.take_back(&mut free.0, 0);
+        free.others.extend(free.next.take());
+        self.free_ids.take_back(&mut free.others, 0);
     }
 
     /// Lets every thread reach a span of `owner`, and its ancestors, which its callbacks need too.
@@ -230,8 +239,8 @@ impl SpanTable {
             page / OWN_SHARDS * PAGE,
         );
         let ids = (first..first + PAGE).filter_map(|index| SpanId::new(shard, index, 0));
-        free.0.extend(ids.rev());
-        free.0.pop()
+        free.others.extend(ids.rev());
+        free.others.pop()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod archive;
 mod endings;
+mod entry;
 mod list;
 mod nesting;
 mod nodes;
