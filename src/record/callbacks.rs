@@ -83,16 +83,20 @@ impl ThisThread<'_> {
         }
     }
 
-    /// At the last reading of the clock.
+    /// At the last reading of the clock, unless it has to wait for another thread first.
     #[cold]
     #[inline(never)]
     fn enter_any(self, span: Span, released: &mut Option<SpanId>) -> Option<()> {
         let recorder = self.recorder;
+        let mut has_waited = span.owner().is_some_and(|owner| owner != self.seat.number);
         self.reach(span).then_some(())?;
         if recorder.threads.has_departed() {
-            strays::end_departed_if_inside(&self, span);
+            has_waited |= strays::end_departed_if_inside(&self, span);
         }
-        let mut thread = self.seat.lock_and_advance(recorder);
+        let mut thread = match has_waited {
+            true => self.seat.lock_now(recorder),
+            false => self.seat.lock_and_advance(recorder),
+        };
         *released = thread.enter(&recorder.tables, span, recorder.clock.is_paused());
         Some(())
     }
@@ -112,6 +116,10 @@ impl ThisThread<'_> {
     #[cold]
     #[inline(never)]
     fn exit_any(self, id: SpanId) {
+        // A span that is not timed must not cost a reading of the thread's usage.
+        if self.recorder.span(id).is_none() && self.lock().stack.position(id).is_none() {
+            return;
+        }
         let mut thread = self.seat.lock_and_advance(self.recorder);
         let (was_inside, now) = (thread.exit(&self.recorder.tables, id), thread.stack.last);
         drop(thread);
@@ -131,15 +139,12 @@ impl ThisThread<'_> {
         if !call.as_mut().is_some_and(is_ready) {
             drop(call);
             drop(thread);
-            self.by_value().prepare_release(span);
+            self.by_value().prepare_close(span)?;
             thread = self.lock();
             call = span.call(&mut thread.owner);
         }
         let mut call = call?;
-        if *call.holds() > 1 {
-            *call.holds() -= 1;
-            return None;
-        }
+        drop_unless_last_hold(&mut call)?;
         let (signature, mut slot) = (call.signature(), call.retire());
         end_call(
             recorder,
@@ -155,14 +160,18 @@ impl ThisThread<'_> {
         Some(())
     }
 
-    /// For a span that is another thread's, or about to close while it is entered.
+    /// For a span that is another thread's, or about to close while it is entered. A hold that is not
+    /// the last is dropped here, before it can become so, and the answer is `None`.
     #[cold]
     #[inline(never)]
-    fn prepare_release(mut self, span: Span) {
-        if self.with_call(span, |call, _| call.is_entered() && *call.holds() == 1) == Some(true) {
+    fn prepare_close(mut self, span: Span) -> Option<()> {
+        if self.with_call(span, |call, _| {
+            drop_unless_last_hold(call).map(|()| call.is_entered())
+        })?? {
             let now = self.lock_now().stack.last;
             strays::end_entries(&self, span, usize::MAX, now);
         }
+        Some(())
     }
 
     /// Adds a hold on a span, unless it has closed.
@@ -286,6 +295,16 @@ impl Recorder {
             self.release_one(parent, afterwards);
         }
     }
+}
+
+/// `None` if a hold was dropped.
+#[inline(always)]
+fn drop_unless_last_hold(call: &mut Access<Call>) -> Option<()> {
+    if *call.holds() > 1 {
+        *call.holds() -= 1;
+        return None;
+    }
+    Some(())
 }
 
 /// A child keeps its parent open, as on the `Registry`.

@@ -2,7 +2,7 @@
 //!
 //! A span's way is in `callbacks`. Each part imports only from those declared after it.
 //!
-//! A thread takes its own lock once per callback. That also guards the calls that it opened, until
+//! A thread takes its own lock in every callback. That also guards the calls that it opened, until
 //! another thread needs one and has it shared. Locks are taken in this order: the archive, the list
 //! of threads, threads by number, a closing call, one shared call, a row's slowest calls, the tree of
 //! rows, a row's histograms.

@@ -40,12 +40,15 @@ pub(super) fn end_entries(this: &ThisThread, span: Span, most: usize, now: u64) 
 }
 
 /// A span that seems to be running may be so on a thread that has ended, and has waited since.
+/// Returns whether it seemed to be running.
 #[cold]
 #[inline(never)]
-pub(super) fn end_departed_if_inside(this: &ThisThread, span: Span) {
-    if is_entered(this, span) {
+pub(super) fn end_departed_if_inside(this: &ThisThread, span: Span) -> bool {
+    let seems_running = is_entered(this, span);
+    if seems_running {
         (this.recorder.threads).end_departed(&this.recorder.tables, None);
     }
+    seems_running
 }
 
 fn is_entered(this: &ThisThread, span: Span) -> bool {

@@ -110,7 +110,7 @@ impl<T> Slot<T> {
         Tag::of(self.state.load(Acquire))
     }
 
-    /// The number of the slot's owner, unless it is shared.
+    /// The number of the slot's owner, unless it is shared or [`Retired`].
     #[inline(always)]
     pub(crate) fn owner(&self) -> Option<u32> {
         Some(self.state.load(Acquire).checked_sub(OWNED)? >> TAG_BITS)
@@ -335,12 +335,11 @@ mod loom_tests {
             let theirs = Arc::clone(&slot);
             let next = thread::spawn(move || {
                 let mut guest = Owner::guest();
-                while let Some(open) = theirs.access_as(Some(tag), &mut guest) {
-                    assert_eq!(open.get(), 0);
-                    drop(open);
-                    thread::yield_now();
+                let found = (theirs.access_as(Some(tag), &mut guest)).map(|open| open.get());
+                match found {
+                    Some(value) => assert_eq!(value, 0),
+                    None => assert_eq!(theirs.access(&mut guest).unwrap().get(), 1),
                 }
-                assert_eq!(theirs.access(&mut guest).unwrap().get(), 1);
             });
             let mut retired = slot.access_as(Some(tag), &mut guest).unwrap().retire();
             retired.value().set(1);

@@ -41,7 +41,7 @@ fn a_fork_cannot_hang_on_a_lock_that_was_held() -> Case {
     let program = |setup: Setup| {
         let installed = setup.install();
         work();
-        // A snapshot holds every lock that there is, so most of the forks come while it does.
+        // A snapshot takes every lock that there is, so many of the forks come while it holds one.
         let handle = installed.handle.clone();
         let (started, start) = mpsc::channel();
         spawn(move || {

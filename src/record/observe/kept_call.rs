@@ -16,7 +16,7 @@ use crate::{
 pub(crate) struct KeptCall {
     pub(super) id: SpanId,
     pub(super) call: Calls,
-    /// What it counts against the budget: no less than it will take in a profile.
+    /// What it counts against the budget: about what it takes here or in a profile, whichever is more.
     pub(super) bytes: usize,
     /// Most calls have none, and a snapshot's copy shares them.
     contents: Option<Arc<Contents>>,

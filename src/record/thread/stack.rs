@@ -230,8 +230,8 @@ impl Stack {
         since.map_or(0, |since| self.last - since)
     }
 
-    /// For an exit that ends no entry: of a span that was entered again, or whose entry is over.
-    /// Returns whether the entry is under way.
+    /// Takes back the frame's latest enter, and the frame with its first. Returns whether its entry
+    /// was under way.
     #[cold]
     pub(crate) fn leave(&mut self, position: usize) -> bool {
         let is_inside = !self.frames[position].is_over;
