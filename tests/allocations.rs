@@ -152,7 +152,11 @@ fn two_layers_both_see_the_peak() {
 
 #[test]
 fn in_the_steady_state_a_span_allocates_nothing() {
-    for settings in ["", "field=n,slow=9s,slow_latency=1000s,outcome=n"] {
+    for settings in [
+        "",
+        "field=n,slow=9s,slow_latency=1000s,outcome=n",
+        "capture=n",
+    ] {
         on_both(settings, allocates_nothing_once_warm);
     }
 }

@@ -2,7 +2,7 @@ use tracing_core::{Interest, Level, LevelFilter, Metadata};
 use tracing_subscriber::layer::{Context, Filter};
 
 /// The filter for a timing layer beside a logger, from [`filter`](crate::filter).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TimingFilter {
     pub(crate) level: LevelFilter,
 }

@@ -1,6 +1,6 @@
 use std::{fmt, time::Duration};
 
-use super::{CallNode, CallTree, Profile, Row};
+use super::{CallNode, CallState, CallTree, Profile, Row};
 
 /// One of a row's [slowest](Row::slowest) calls, or a call beneath one.
 ///
@@ -30,39 +30,52 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     /// The row that counts this call.
+    #[must_use]
     pub fn row(&self) -> Row<'a> {
         self.profile.row(self.node().row)
     }
 
     /// When it was first entered, counted from when recording began or was reset.
+    #[must_use]
     pub fn start(&self) -> Duration {
         Duration::from_nanos(self.node().start)
     }
 
     /// From its first entry to its last exit.
+    #[must_use]
     pub fn latency(&self) -> Duration {
         Duration::from_nanos(self.node().latency)
     }
 
     /// The time during which it was the most recently entered span on its thread.
+    #[must_use]
     pub fn self_time(&self) -> Duration {
         Duration::from_nanos(self.node().self_time)
     }
 
     /// Its share of its parent's latency, as in [`Row::critical`].
+    #[must_use]
     pub fn critical(&self) -> Duration {
         Duration::from_nanos(self.node().critical)
     }
 
     /// How many calls this stands for: one, or more where they were taken together, or none for a
     /// span that was never entered but has descendants.
+    #[must_use]
     pub fn count(&self) -> u64 {
         self.node().count
     }
 
     /// Whether it [failed](Row::errors), or any of the calls that it stands for.
+    #[must_use]
     pub fn failed(&self) -> bool {
         self.node().failures > 0
+    }
+
+    /// Whether it had not closed by the snapshot, so that its times are those so far.
+    #[must_use]
+    pub fn is_open(&self) -> bool {
+        self.node().state != CallState::Closed
     }
 
     /// The calls directly beneath, in order of start.

@@ -71,6 +71,7 @@ impl<'a> Row<'a> {
     }
 
     /// The number of [ancestors](Row::ancestors): 0 at the top level.
+    #[must_use]
     pub fn depth(&self) -> usize {
         self.node().depth
     }
@@ -126,6 +127,7 @@ impl<'a> Row<'a> {
     /// critical path. Of children that ran side by side, only the one that ended last has a share.
     ///
     /// `None` at the top level, under `explain=off`, and in a profile that was saved without it.
+    #[must_use]
     pub fn critical(&self) -> Option<Duration> {
         self.parent().and(self.split(|split| split.critical))
     }
@@ -134,6 +136,7 @@ impl<'a> Row<'a> {
     /// that runs on in the span after its parent has stopped waiting for it is not part of that.
     ///
     /// `None` under `explain=off`, and in a profile that was saved without it.
+    #[must_use]
     pub fn own_latency(&self) -> Option<Duration> {
         self.split(|split| split.own_latency)
     }
@@ -142,6 +145,7 @@ impl<'a> Row<'a> {
     /// pool, a channel, the scheduler, or an await with no span.
     ///
     /// `None` under `explain=off`, and in a profile that was saved without it.
+    #[must_use]
     pub fn own_waiting(&self) -> Option<Duration> {
         self.split(|split| split.own_waiting)
     }
@@ -150,12 +154,13 @@ impl<'a> Row<'a> {
     /// `#[instrument(err)]`, or a panic left it.
     ///
     /// Version 0.1 did not count them, so the calls in a profile that it saved add none.
+    #[must_use]
     pub fn errors(&self) -> u64 {
         self.figures().failed.count()
     }
 
     /// The row's slowest calls by latency, the slowest first: as many as the setting `slowest` keeps,
-    /// by default five. A call that has not closed counts with its latency so far.
+    /// by default five. A call that is [open](Call::is_open) counts with its latency so far.
     pub fn slowest(&self) -> impl Iterator<Item = Call<'a>> + use<'a> {
         let (profile, kept) = (self.profile, self.profile.kept());
         (kept.of_row(self.index).iter().take(kept.per_row)).map(|tree| Call::root_of(tree, profile))

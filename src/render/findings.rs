@@ -17,17 +17,14 @@ pub(super) fn write(report: &Report, out: &mut String) -> fmt::Result {
     }
     let (profile, medium) = (report.profile.folded(), options.medium());
     let findings = profile.findings_where(medium, |finding| {
-        (options.focus.as_deref()).is_none_or(|wanted| is_in_focus(finding, wanted))
+        (options.focus.as_deref())
+            .is_none_or(|wanted| finding.row().is_some_and(|row| focus::covers(row, wanted)))
     });
     if !findings.is_empty() {
         let bold = medium.style(Style::new().bold());
-        writeln!(out, "{bold}Where to look{bold:#}")?;
+        writeln!(out, "{bold}{}{bold:#}", Finding::HEADING)?;
     }
     (findings.iter())
         .flat_map(|finding| wrap(&finding.to_string(), medium.width.unwrap_or(usize::MAX)))
         .try_for_each(|line| writeln!(out, "{line}"))
-}
-
-fn is_in_focus(finding: &Finding, wanted: &str) -> bool {
-    (finding.row().iter().flat_map(|row| row.upwards())).any(|row| focus::matches(row, wanted))
 }

@@ -77,8 +77,7 @@ pub(super) fn write_row(
 
 /// The ancestors of a row in focus need no charts: they are in its title.
 fn is_in_focus(row: Row, report: &Report) -> bool {
-    (report.options.focus.as_ref())
-        .is_none_or(|name| (row.ancestors().chain([row])).any(|row| focus::matches(row, name)))
+    (report.options.focus.as_ref()).is_none_or(|name| focus::covers(row, name))
 }
 
 fn write_distribution(

@@ -8,7 +8,7 @@ use super::{chart, sheet::FAINT};
 use crate::{
     profile::Row,
     report::{
-        Note, Notes, Report, Subline, View, hints,
+        Note, Notes, Report, Subline, View, capturable,
         waterfall::{Figure, Step, Subject, Waterfall, rows_to_show},
     },
     text::{
@@ -51,7 +51,7 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
         notes.add(Note::more_rows_have_kept_calls(others));
     }
     let within = (rows.iter()).flat_map(|row| [*row].into_iter().chain(row.descendants()));
-    notes.extend(hints::capturable(within, profile.run(), medium));
+    notes.extend(capturable::notes(within, profile.run(), medium));
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use super::sheet::Sheet;
 use crate::{
     profile::Profile,
-    report::{Column, HeatMap, Notes, Report, View, hints, mark, select::Item},
+    report::{Column, HeatMap, Notes, Report, View, capturable, mark, outside, select::Item},
 };
 
 pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt::Result {
@@ -22,9 +22,9 @@ pub(super) fn sheet<'a>(report: &'a Report, tree: &'a Profile, notes: &'a mut No
     if report.options.columns.is_none() {
         let medium = report.options.medium();
         let rows = (items.iter().filter_map(Item::row))
-            .filter(|&row| hints::has_calls_to_tell_apart(row, &scale));
-        notes.extend(hints::outside_spans(tree, medium));
-        notes.extend(hints::capturable(rows, tree.run(), medium));
+            .filter(|&row| capturable::has_calls_to_tell_apart(row, &scale));
+        notes.extend(outside::note(tree, medium));
+        notes.extend(capturable::notes(rows, tree.run(), medium));
     }
     let by_latency = columns.contains(&Column::OfLatency);
     let mut sheet = Sheet::new(report, notes, columns, scale);

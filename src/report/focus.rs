@@ -16,6 +16,11 @@ pub(crate) fn matches(row: Row, wanted: &str) -> bool {
     })
 }
 
+/// Whether the row or one above it [`matches`].
+pub(crate) fn covers(row: Row, wanted: &str) -> bool {
+    row.upwards().any(|row| matches(row, wanted))
+}
+
 /// Offers the names that are close to `wanted`, with labels or a target if it has them.
 pub(super) fn note_on_no_match(profile: &Profile, wanted: &str, medium: Medium) -> Option<Note> {
     if profile.rows().any(|row| matches(row, wanted)) {

@@ -2,21 +2,22 @@
 //!
 //! Each column, mark, line under a row, footnote, view and order is defined here and nowhere else.
 //! A file uses only those before it in this list: `value`, `column`, `view`, `mark`, `latency`,
-//! `heat`, `note`, `caveats`, `hints`, `subline`, `options`, `setters`, `focus`, `select`, `spans`,
-//! `workload`, `context`, `waterfall`, `open`, `findings`.
+//! `heat`, `note`, `caveats`, `outside`, `capturable`, `subline`, `options`, `setters`, `focus`,
+//! `select`, `spans`, `workload`, `context`, `waterfall`, `open`, `findings`.
 
+pub(crate) mod capturable;
 pub(crate) mod caveats;
 pub(crate) mod column;
 mod context;
 mod findings;
 pub(crate) mod focus;
 mod heat;
-pub(crate) mod hints;
 pub(crate) mod latency;
 pub(crate) mod mark;
 pub(crate) mod note;
 pub(crate) mod open;
 pub(crate) mod options;
+pub(crate) mod outside;
 pub(crate) mod select;
 mod setters;
 mod spans;

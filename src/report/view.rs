@@ -71,7 +71,7 @@ const FLAT: Outline = Outline {
     title: "Flat Profile",
     name_heading: "Span",
     columns: &[
-        SelfTime, OfAllSelf, Time, Waiting, Calls, P50, P99, Max, Sparkline, SelfCpu, SelfBytes,
+        SelfTime, OfSelf, Time, Waiting, Calls, P50, P99, Max, Sparkline, SelfCpu, SelfBytes,
     ],
     sort: Sort::By(SelfTime),
     rows: 20,

@@ -21,6 +21,7 @@ use crate::{
 
 cases! {
     usr1_reports_and_the_program_carries_on,
+    usr1_shows_where_a_program_hangs,
     int_and_term_report_once_and_kill,
     #[cfg(feature = "json")]
     signals_save_the_files,
@@ -85,6 +86,28 @@ fn usr1_reports_and_the_program_carries_on() -> Case {
         child.resume();
         let stderr = child.wait().with_code(0).stderr();
         assert_eq!(rows_in(&stderr), [SO_FAR, SO_FAR, IN_THE_END].concat());
+    })
+}
+
+fn usr1_shows_where_a_program_hangs() -> Case {
+    let program = |setup: Setup| {
+        let _installed = setup.install_from(handling_all().with_capture("id"));
+        let request = info_span!("request", id = 7).entered();
+        let query = info_span!("query").entered().exit();
+        let _suspended = (request.exit(), query);
+        (0..200).for_each(|_| work());
+        stop_at("ready");
+    };
+    Case::new(ALL, program, |launch| {
+        let mut child = start(launch);
+        child.signal(SIGUSR1);
+        child.until(|traces| traces.stderr().contains("Still open"));
+        let stderr = child.traces.stderr();
+        let block =
+            "request (id=7) has been open for 2.000 s\n    waiting in query, open for 2.000 s\n";
+        assert!(stderr.ends_with(block), "{stderr}");
+        child.resume();
+        child.wait().with_code(0);
     })
 }
 

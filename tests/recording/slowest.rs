@@ -37,6 +37,22 @@ fn a_row_keeps_its_slowest_over_all_threads() {
 }
 
 #[test]
+fn a_kept_call_is_open_until_it_closes() {
+    on_both("", |stage| {
+        let request = info_span!("request");
+        request.in_scope(|| stage.spend(&info_span!("query"), 3));
+        let are_open = || {
+            let profile = stage.snapshot();
+            let call = slowest(&profile, &["request"]);
+            [call, call.children().next().unwrap()].map(|call| call.is_open())
+        };
+        assert_eq!(are_open(), [true, false]);
+        drop(request);
+        assert_eq!(are_open(), [false, false]);
+    });
+}
+
+#[test]
 fn an_interval_has_its_own_slowest_calls() {
     on_both("slowest=2", |stage| {
         let run = |lengths: [u64; 3]| lengths.map(|n| stage.spend(&info_span!("a"), n));

@@ -225,6 +225,22 @@ fn spans_in_thread_local_destructors_are_timed() {
 }
 
 #[test]
+fn adopt_puts_rayon_work_under_the_phase_that_started_it() {
+    use rayon::prelude::*;
+    on_both("adopt", |stage| {
+        let work = |_| stage.run(|| drop(info_span!("item").entered()));
+        info_span!("first").in_scope(|| (0..300).into_par_iter().for_each(work));
+        info_span!("second").in_scope(|| (0..700).into_par_iter().for_each(work));
+        let profile = stage.snapshot();
+        assert_eq!(
+            paths(&profile),
+            ["first", "first/item", "second", "second/item"]
+        );
+        assert!(profile.rows().map(|row| row.calls()).eq([1, 300, 1, 700]));
+    });
+}
+
+#[test]
 fn rayon_work_stands_under_its_explicit_parent() {
     use rayon::prelude::*;
     on_both("", |stage| {

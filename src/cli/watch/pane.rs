@@ -1,7 +1,7 @@
 //! What stands below the tree.
 
 use super::tree::Page;
-use crate::{Row, render::parts};
+use crate::{Finding, Row, render::parts};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Pane {
@@ -19,7 +19,7 @@ impl Pane {
         match self {
             Self::Histogram => "Histogram",
             Self::Slowest => "Slowest calls",
-            Self::Findings => "Where to look",
+            Self::Findings => Finding::HEADING,
             Self::Notes => "Notes",
         }
     }

@@ -44,7 +44,7 @@ impl Advice {
             call: finding.call().map(CallName::of),
         };
         Self {
-            heading: "Where to look".to_owned(),
+            heading: Finding::HEADING.to_owned(),
             pointers: findings.iter().map(pointer).collect(),
         }
     }

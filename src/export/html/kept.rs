@@ -10,7 +10,7 @@ use super::{
 use crate::{
     profile::{Call, Profile},
     report::{
-        Note, hints,
+        Note, capturable,
         open::{self, OpenCall},
     },
     text::{Medium, escape},
@@ -76,7 +76,7 @@ impl Waterfalls {
             waterfalls: Pool::default(),
             step_columns: waterfall::columns(),
             calls_per_row: profile.kept().per_row,
-            capture_hints: hints::capturable(with_calls, profile.run(), Medium::default())
+            capture_hints: capturable::notes(with_calls, profile.run(), Medium::default())
                 .into_iter()
                 .map(Note::text)
                 .collect(),

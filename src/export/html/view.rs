@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     profile::{Location, Profile, Row},
-    report::{self, Basis, Finding, Mark, Note, Scale, Subline, caveats, hints, mark},
+    report::{self, Basis, Finding, Mark, Note, Scale, Subline, caveats, mark, outside},
     text::{Medium, escape, units},
 };
 
@@ -133,7 +133,7 @@ fn notes(
     (caveats::of(shown.run(), Medium::default()))
         .chain(is_over.then(|| Note::over_the_whole(Basis::Time)))
         .chain(columns.iter().filter_map(Cells::footnote))
-        .chain(hints::outside_spans(shown, Medium::default()))
+        .chain(outside::note(shown, Medium::default()))
         .chain(on_sublines.filter(|note| known.insert(note.clone())))
         .map(Note::text)
         .collect()

@@ -50,7 +50,7 @@ impl Column {
                 Value::Time(at.row.self_time)
             })
             .own(),
-            Self::OfAllSelf => figure("% self", 12, "Self over that of all rows", |at| {
+            Self::OfSelf => figure("% self", 12, "Self over that of all rows", |at| {
                 Value::Share {
                     part: at.row.self_time,
                     whole: at.scale.all_self,

@@ -27,7 +27,7 @@ pub enum Column {
     /// [`Row::self_time`](crate::Row::self_time).
     SelfTime,
     /// `% self`: Self as a share of that of all rows.
-    OfAllSelf,
+    OfSelf,
     /// [`Row::calls`](crate::Row::calls).
     Calls,
     /// [`Row::entries`](crate::Row::entries).
@@ -104,7 +104,7 @@ impl Column {
         ("of_latency", Self::OfLatency),
         ("total", Self::OfTotal),
         ("self", Self::SelfTime),
-        ("of_self", Self::OfAllSelf),
+        ("of_self", Self::OfSelf),
         ("calls", Self::Calls),
         ("entries", Self::Entries),
         ("running", Self::Running),

@@ -37,6 +37,8 @@ pub enum FindingKind {
 }
 
 impl<'a> Finding<'a> {
+    pub(crate) const HEADING: &'static str = "Where to look";
+
     /// What was found.
     #[must_use]
     pub fn kind(&self) -> FindingKind {

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     profile::{Nanos, Profile},
-    report::hints::time_outside,
+    report::outside::time_outside,
 };
 
 /// The least percentage of the run.

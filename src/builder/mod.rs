@@ -1,4 +1,6 @@
-use std::{env, fmt, path::PathBuf, sync::Arc, time::Duration};
+mod recording;
+
+use std::{env, fmt, path::PathBuf, sync::Arc};
 
 use tracing_subscriber::{
     filter::Targets,
@@ -14,9 +16,8 @@ use crate::{
     front::{Parts, WantedFields},
     handle::nanos,
     os,
-    profile::limit,
     record::{Clock, Config, Ids, Recorder, RowRules},
-    settings::{FieldChoice, Settings},
+    settings::Settings,
 };
 
 /// Sets up a [`TimingLayer`] or a [`TimingSubscriber`]. It comes from [`builder`](crate::builder).
@@ -142,79 +143,6 @@ impl Builder {
         self
     }
 
-    /// The setting `clock`. A clock from [`with_clock`](Self::with_clock) goes before it.
-    pub fn with_clock_source(mut self, source: ClockSource) -> Self {
-        self.settings.recording.clock = source;
-        self
-    }
-
-    /// The setting `off`: record, print and save nothing.
-    pub fn with_off(mut self, off: bool) -> Self {
-        self.settings.recording.off = off;
-        self
-    }
-
-    /// The setting `field=NAME`: split rows by this field's value. Each call adds a field.
-    pub fn with_field(self, field: impl Into<String>) -> Self {
-        self.add_field(field.into(), None)
-    }
-
-    /// The setting `field=NAME@SPAN`: as [`with_field`](Self::with_field), for spans of one name.
-    pub fn with_span_field(self, field: impl Into<String>, span: impl Into<String>) -> Self {
-        self.add_field(field.into(), Some(span.into()))
-    }
-
-    /// The setting `lines`: split same-named spans by source line.
-    pub fn with_lines(mut self, lines: bool) -> Self {
-        self.settings.recording.lines = lines;
-        self
-    }
-
-    /// The setting `nest`: what a span is placed under.
-    pub fn with_nest(mut self, nest: Nest) -> Self {
-        self.settings.recording.nest = nest;
-        self
-    }
-
-    /// The setting `cpu`: record CPU time too, at the price of system calls at each enter and exit.
-    pub fn with_cpu(mut self, cpu: bool) -> Self {
-        self.settings.recording.cpu = cpu;
-        self
-    }
-
-    /// The setting `slow`: write a line as each call closes whose own Self reaches `threshold`.
-    /// `None` switches it off.
-    pub fn with_slow(mut self, threshold: impl Into<Option<Duration>>) -> Self {
-        self.settings.recording.slow = threshold.into();
-        self
-    }
-
-    /// The setting `slow_field`: the field whose value a slow call's line shows.
-    pub fn with_slow_field(mut self, field: impl Into<String>) -> Self {
-        self.settings.recording.slow_field = Some(field.into());
-        self
-    }
-
-    /// The setting `blocked_trace`: write a backtrace for each [`blocked`](crate::blocked) wait.
-    pub fn with_blocked_trace(mut self, blocked_trace: bool) -> Self {
-        self.settings.recording.blocked_trace = blocked_trace;
-        self
-    }
-
-    /// The setting `every`: save the output files at this interval, from a background thread, until
-    /// the final report. `None` or zero switches it off.
-    pub fn with_every(mut self, interval: impl Into<Option<Duration>>) -> Self {
-        self.settings.recording.every = interval.into().filter(|interval| !interval.is_zero());
-        self
-    }
-
-    /// The setting `max_rows`: how many rows there may be before spans go to `(overflow)`. A number
-    /// outside 1 to 500,000 is taken as the nearer of the two.
-    pub fn with_max_rows(mut self, max_rows: usize) -> Self {
-        self.settings.recording.max_rows = max_rows.clamp(1, limit::MOST_ROWS as usize) as u32;
-        self
-    }
-
     /// Reports on Unix signals; needs the cargo feature `signals`. Without this call, no handler is
     /// installed. With it, the handlers stay for the life of the process.
     #[cfg(all(unix, feature = "signals"))]
@@ -259,14 +187,6 @@ impl Builder {
             Ok(handle) => handle,
             Err(error) => panic!("{error}"),
         }
-    }
-
-    fn add_field(mut self, field: String, span: Option<String>) -> Self {
-        self.settings
-            .recording
-            .fields
-            .push(FieldChoice { field, span });
-        self
     }
 
     fn build(self, ids: Ids) -> Parts {
