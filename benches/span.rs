@@ -3,17 +3,20 @@
 mod common;
 
 use std::{
-    io,
+    future, io,
+    pin::pin,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
+    task::{Context, Poll, Waker},
 };
 
+use tracing::Instrument;
 use tracing_subscriber::{filter::LevelFilter, fmt, prelude::*};
 use tracing_timetree::filter;
 
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 60;
 
 /// A front end and its settings.
-const SPAN_CASES: [&str; 13] = [
+const SPAN_CASES: [&str; 15] = [
     "registry",
     "layer",
     "subscriber",
@@ -26,6 +29,8 @@ const SPAN_CASES: [&str; 13] = [
     "layer capture=id",
     "layer outcome=id",
     "layer cpu",
+    "subscriber explain=off",
+    "subscriber slowest=0",
     "subscriber field=file",
 ];
 
@@ -40,10 +45,14 @@ fn main() {
 }
 
 fn report() {
-    let best = common::best_of_rounds(&SPAN_CASES.map(String::from), ROUNDS);
-    println!("| Front end and settings | ns per span | Against the `Registry` |\n|---|--:|--:|");
-    for (case, nanos) in SPAN_CASES.iter().zip(&best) {
-        println!("| {case} | {nanos:.0} | {:.2}× |", nanos / best[0]);
+    let [flat, polled] = ["flat", "polled"].map(|load| {
+        let best = common::best_of_rounds(&SPAN_CASES.map(|case| format!("{load} {case}")), ROUNDS);
+        let cell = |nanos: &f64| format!("{nanos:.0} ({:.2}×)", nanos / best[0]);
+        best.iter().map(cell).collect::<Vec<_>>()
+    });
+    println!("| Front end and settings | A span | A future polled three times |\n|---|--:|--:|");
+    for ((case, flat), polled) in SPAN_CASES.iter().zip(flat).zip(polled) {
+        println!("| {case} | {flat} | {polled} |");
     }
 
     let cases = ["steady", "slower"].map(|clock| format!("scripted {clock}"));
@@ -67,18 +76,32 @@ fn report() {
 }
 
 fn measure(case: &str) -> f64 {
-    let (front, rest) = case.split_once(' ').unwrap_or((case, ""));
-    match front {
-        "logger" => return measure_beside_logger(rest),
-        "scripted" => return measure_on_scripted_clock(rest == "slower"),
-        _ => {}
+    let (kind, rest) = case.split_once(' ').unwrap();
+    match kind {
+        "logger" => measure_beside_logger(rest),
+        "scripted" => measure_on_scripted_clock(rest == "slower"),
+        "flat" => measure_in_root(rest, common::empty_span),
+        _ => measure_in_root(rest, polled_future),
     }
-    let handle = common::install(front, rest);
+}
+
+/// With its drop, it is entered four times.
+fn polled_future() {
+    let mut polls = [Poll::Pending, Poll::Pending, Poll::Ready(())].into_iter();
+    let span = tracing::info_span!("task", file = "main.rs", id = 4711);
+    let mut task = pin!(future::poll_fn(|_| polls.next().unwrap()).instrument(span));
+    let mut context = Context::from_waker(Waker::noop());
+    while task.as_mut().poll(&mut context).is_pending() {}
+}
+
+fn measure_in_root(case: &str, span: impl Fn()) -> f64 {
+    let (front, settings) = case.split_once(' ').unwrap_or((case, ""));
+    let handle = common::install(front, settings);
     let _root = tracing::info_span!("root").entered();
     let mut spans = 1;
     let nanos = common::best_nanos(2_000, || {
         spans += 1;
-        common::empty_span();
+        span();
     });
     if let Some(handle) = handle.filter(|handle| handle.is_recording()) {
         assert_eq!(

@@ -64,7 +64,11 @@ impl ThisThread<'_> {
             thread = self.lock();
         }
         if let Some(fields) = fields.filter(|fields| !fields.is_empty()) {
-            thread.spare_details.of(&mut call).fields.update(fields);
+            thread
+                .spare_details
+                .of(&mut call.details)
+                .fields
+                .update(fields);
         }
         span.open(&mut thread.owner, call).map(|()| id)
     }
@@ -187,7 +191,9 @@ impl ThisThread<'_> {
     }
 
     pub(crate) fn set_fields(&mut self, span: Span, fields: &mut Fields) -> Option<()> {
-        self.with_call(span, |call, spare| spare.of(call).update_fields(fields))
+        self.with_call(span, |call, spare| {
+            spare.of(&mut call.details).update_fields(fields)
+        })
     }
 
     pub(crate) fn fail(&mut self, span: Span) -> Option<()> {

@@ -35,7 +35,7 @@ pub(super) fn end_call(
         _ => end_unentered(recorder, thread, ended.by_value(), afterwards),
     }
     if ended.call.details.is_some() {
-        thread.spare_details.recycle(ended.call);
+        thread.spare_details.recycle(&mut ended.call.details);
     }
 }
 

@@ -188,7 +188,7 @@ pub(super) fn end_all(mut calls: Vec<OpenCall>, slowest: &Slowest, has_captures:
         match ended.call.has_begun() {
             // As in a pause, any entries that the parent still has are those that do not count.
             true => {
-                spare.of(above);
+                spare.of(&mut above.details);
                 critical_path::add_unsettled(ended, above, true, &mut nodes, slowest);
             }
             false => critical_path::list_unentered(ended, above, &mut spare, slowest),

@@ -55,7 +55,7 @@ pub(crate) fn take_whole(
     spare: &mut SpareDetails,
     slowest: &Slowest,
 ) -> Option<u64> {
-    spare.of(parent);
+    spare.of(&mut parent.details);
     if is_paused || !parent.is_being_awaited() || !takes_share(ended) {
         return None;
     }
@@ -123,7 +123,11 @@ pub(crate) fn list_unentered(
             failures: 0,
             ..ended.summary(row)
         };
-        list(&mut ended, &mut spare.of(parent).descendants, summary);
+        list(
+            &mut ended,
+            &mut spare.of(&mut parent.details).descendants,
+            summary,
+        );
     }
 }
 

@@ -223,13 +223,13 @@ impl Call {
         let had_attached = self.has_attached_entry();
         if !self.has_mixed_entries() && (had_attached || self.is_entered()) {
             self.set_mixed_entries(true);
-            spare.of(self).attached = AttachedEntries {
+            spare.of(&mut self.details).attached = AttachedEntries {
                 last_exit: self.last_exit,
                 running: if had_attached { self.threads_inside } else { 0 },
             };
         }
         if self.has_mixed_entries() {
-            let running = &mut spare.of(self).attached.running;
+            let running = &mut spare.of(&mut self.details).attached.running;
             *running = running.saturating_add(is_attached.into());
         }
         self.set_attached_entry(true);

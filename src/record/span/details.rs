@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Call, Children, Descendants, Fields, SharedFields, allowance::Allowance};
+use super::{Children, Descendants, Fields, SharedFields, allowance::Allowance};
 use crate::sync::Pool;
 
 /// After a burst of open spans, all but this many are given back to the system.
@@ -15,7 +15,7 @@ pub(crate) struct Details {
     shared_fields: Option<SharedFields>,
     pub(crate) children: Children,
     pub(crate) descendants: Descendants,
-    /// Only in a call that [has mixed entries](Call::has_mixed_entries).
+    /// Only in a call that has both attached and detached entries.
     pub(super) attached: AttachedEntries,
 }
 
@@ -76,18 +76,18 @@ impl SpareDetails {
         }
     }
 
-    /// The details of `call`, which gets empty ones if it has none.
+    /// A call's details. It gets empty ones if it has none.
     #[inline(always)]
-    pub(crate) fn of<'a>(&mut self, call: &'a mut Call) -> &'a mut Details {
-        match &mut call.details {
+    pub(crate) fn of<'a>(&mut self, held: &'a mut Option<Box<Details>>) -> &'a mut Details {
+        match held {
             Some(details) => details,
             none => none.insert(self.at_hand.pop().unwrap_or_else(|| self.make())),
         }
     }
 
     #[inline(never)]
-    pub(crate) fn recycle(&mut self, call: &mut Call) {
-        let Some(mut details) = call.details.take() else {
+    pub(crate) fn recycle(&mut self, held: &mut Option<Box<Details>>) {
+        let Some(mut details) = held.take() else {
             return;
         };
         details.fields.clear();
@@ -98,8 +98,8 @@ impl SpareDetails {
 
     /// For a call that is just getting its row, and so has no children yet.
     #[inline]
-    pub(crate) fn recycle_unless_fields(&mut self, call: &mut Call) {
-        if let Some(details) = call.details.take_if(|details| details.fields.is_empty()) {
+    pub(crate) fn recycle_unless_fields(&mut self, held: &mut Option<Box<Details>>) {
+        if let Some(details) = held.take_if(|details| details.fields.is_empty()) {
             self.pool.give(&mut self.at_hand, details);
         }
     }

@@ -8,15 +8,17 @@ mod descendants;
 mod details;
 mod fields;
 mod id;
+mod summary;
 mod table;
 mod walk;
 
 pub(super) use self::{
     call::Call,
     children::Children,
-    descendants::{Calls, Captured, Descendants},
+    descendants::Descendants,
     details::{Details, SpareDetails},
     fields::SharedFields,
+    summary::{Calls, Captured},
     table::{Bookmark, FreeIds, SpanTable},
     walk::Child,
 };

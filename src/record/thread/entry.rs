@@ -99,7 +99,7 @@ impl Thread {
         if let Some(parent) = parent.and_then(|id| tables.spans.find(id, beneath.span))
             && let Some(mut parent) = parent.call(&mut self.owner)
         {
-            self.spare_details.of(&mut parent).children.open += 1;
+            self.spare_details.of(&mut parent.details).children.open += 1;
         }
         true
     }

@@ -121,7 +121,7 @@ pub(super) fn place(
         Some(details) => {
             let row = cache.labelled_row(&tables.rows, place, stack, |at| details.fields.label(at));
             details.fields.drop_if_only_labels();
-            spare.recycle_unless_fields(call);
+            spare.recycle_unless_fields(&mut call.details);
             row
         }
     };

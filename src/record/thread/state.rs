@@ -99,7 +99,7 @@ impl Thread {
                 break;
             };
             if !call.site.fields().is_empty() {
-                lineage.push(self.spare_details.of(&mut call).share_fields());
+                lineage.push(self.spare_details.of(&mut call.details).share_fields());
             }
             (next, latest_start) = (call.parent, call.latest_start_of_parent());
         }
