@@ -296,6 +296,31 @@ fn an_adopted_span_does_not_keep_its_parent_open() {
 }
 
 #[test]
+fn a_span_that_gets_the_id_of_a_closed_parent_does_not_get_its_adopted_child() {
+    on_both("adopt,capture=id", |stage| {
+        let phase = info_span!("phase").entered();
+        let open = || stage.run(|| info_span!("daemon").entered().exit());
+        let daemon = thread::scope(|scope| scope.spawn(open).join().unwrap());
+        let closed = phase.id();
+        drop(phase);
+        stage.pass(1);
+
+        // A slot's ids come round again.
+        let mut others = (0..100_000).map(|_| info_span!("other", id = 7));
+        let other = others.find(|other| other.id() == closed).unwrap().entered();
+        stage.spend(&{ daemon }, 9);
+        stage.pass(1);
+        drop(other);
+
+        let profile = stage.snapshot();
+        assert_eq!(split(&profile, &["other"])[1], 10);
+        assert_eq!(split(&profile, &["phase", "daemon"])[0], 0);
+        let daemon = row(&profile, &["phase", "daemon"]);
+        assert_eq!(daemon.slowest().next().unwrap().fields().count(), 0);
+    });
+}
+
+#[test]
 fn unsettled_children_of_a_thousand_rows_keep_their_shares() {
     on_both("field=n,slowest=0", |stage| {
         let parent = info_span!("parent").entered();
