@@ -36,7 +36,7 @@
 //!
 //! - `json` (default): save and read profiles.
 //! - `export`: HTML, folded stacks, pprof, CSV, OpenMetrics and Perfetto.
-//! - `signals`: reports on Unix signals.
+//! - `signals`: reports on SIGUSR1, on Unix.
 //! - `cli`: the `timetree` command.
 //!
 //! The manual is in the package's `docs` folder.
@@ -73,7 +73,7 @@ pub use builder::Builder;
 pub use deliver::Signals;
 pub use error::{Error, ErrorKind};
 pub use export::Format;
-pub use front::{TimingFilter, TimingLayer, TimingSubscriber};
+pub use front::{FilteredLayer, TimingFilter, TimingLayer, TimingSubscriber};
 pub use handle::Handle;
 pub use profile::{
     Call, Cpu, Distribution, Location, Memory, Profile, Row, RowKey, RowKind, ThreadShare,
@@ -83,28 +83,32 @@ pub use settings::{ClockSource, Nest};
 
 /// A layer with the settings of the environment: `builder().with_env().layer()`.
 ///
-/// ```
-/// use tracing_subscriber::prelude::*;
-///
-/// tracing_subscriber::registry().with(tracing_timetree::layer()).init();
-/// ```
-#[must_use = "a layer records nothing until it is part of an installed subscriber"]
-pub fn layer() -> TimingLayer {
-    builder().with_env().layer()
-}
-
-/// The filter to give the [`layer`] beside a logger. It passes the spans up to `level`, and the ERROR
-/// events that mark calls as [failed](Row::errors).
-///
-/// Without a filter, the layer switches on every span and event of the program. Other per-layer
-/// filters, such as `filter_fn`, can lose the span that follows an `enabled!` or a `log_enabled!`.
+/// It times the spans of every level, and leaves the log as it is. Give a logger its filter with
+/// `with_filter`, and add this layer last.
 ///
 /// ```
 /// use tracing_subscriber::{filter::LevelFilter, fmt, prelude::*};
 ///
 /// tracing_subscriber::registry()
 ///     .with(fmt::layer().with_filter(LevelFilter::INFO))
-///     .with(tracing_timetree::layer().with_filter(tracing_timetree::filter(LevelFilter::INFO)))
+///     .with(tracing_timetree::layer())
+///     .init();
+/// ```
+#[must_use = "a layer records nothing until it is part of an installed subscriber"]
+pub fn layer() -> TimingLayer {
+    builder().with_env().layer()
+}
+
+/// A filter for the [`layer`] that times only the spans up to `level`.
+///
+/// Other per-layer filters, such as `filter_fn`, cost more, and can lose the span that follows an
+/// `enabled!` or a `log_enabled!`.
+///
+/// ```
+/// use tracing_subscriber::{filter::LevelFilter, prelude::*};
+///
+/// tracing_subscriber::registry()
+///     .with(tracing_timetree::layer().with_filter(tracing_timetree::filter(LevelFilter::DEBUG)))
 ///     .init();
 /// ```
 #[must_use = "a filter does nothing until it is given to a layer"]
@@ -112,7 +116,9 @@ pub fn filter(level: tracing_core::LevelFilter) -> TimingFilter {
     TimingFilter { level }
 }
 
-/// Times the whole program, with the settings of the environment and without logging.
+/// Times the whole program, with the settings of the environment and without a `tracing` logger.
+///
+/// A logger of the `log` crate, such as `env_logger`, keeps its lines.
 ///
 /// The report is printed when the program ends, whether or not the handle is kept.
 ///

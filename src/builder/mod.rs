@@ -143,8 +143,10 @@ impl Builder {
         self
     }
 
-    /// Reports on Unix signals; needs the cargo feature `signals`. Without this call, no handler is
-    /// installed. With it, the handlers stay for the life of the process.
+    /// Reports on SIGUSR1 too; needs the cargo feature `signals`. The handlers stay for the life of the
+    /// process.
+    ///
+    /// The final report on SIGINT and SIGTERM needs no call. The setting `signals=off` declines it.
     #[cfg(all(unix, feature = "signals"))]
     pub fn with_signals(mut self, signals: Signals) -> Self {
         self.signals = Some(signals);
@@ -242,7 +244,7 @@ impl Builder {
             callsites: Default::default(),
             filter: self.filter.clone(),
             settings: recording.clone(),
-            is_layer: ids == Ids::Registry,
+            obstacle: Default::default(),
         };
         let reporter = Reporter::new(Arc::clone(&recorder), off, named, output, report, files);
         if !off {
@@ -251,10 +253,17 @@ impl Builder {
         if let Some(period) = recording.every.filter(|_| !off) {
             reporter.save_periodically(period);
         }
-        // Even when off, or a SIGUSR1 that asks for a report would kill the program.
         #[cfg(all(unix, feature = "signals"))]
         if let Some(signals) = self.signals {
-            reporter.handle_signals(signals);
+            // Even when off, or a SIGUSR1 that asks for a report would kill the program.
+            reporter.report_on_usr1();
+            if signals == Signals::Usr1IntTerm && recording.signals {
+                reporter.always_report_on_interrupt();
+            }
+        }
+        #[cfg(unix)]
+        if recording.signals && !off {
+            reporter.report_on_interrupt();
         }
         Parts {
             off,

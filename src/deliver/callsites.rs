@@ -1,4 +1,4 @@
-//! The span callsites that `tracing` has told us of.
+//! The callsites that `tracing` has told us of.
 
 use std::{collections::HashMap, ptr};
 
@@ -19,7 +19,10 @@ impl Callsites {
         outside_spans(add).flatten().is_some()
     }
 
-    pub(super) fn all(&self) -> Vec<Site> {
-        outside_spans(|| lock(&self.0).values().copied().collect()).unwrap_or_default()
+    pub(super) fn of_spans(&self) -> Vec<Site> {
+        let all = || lock(&self.0).values().copied().collect();
+        let mut sites: Vec<Site> = outside_spans(all).unwrap_or_default();
+        sites.retain(|site| site.is_span());
+        sites
     }
 }

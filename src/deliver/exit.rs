@@ -1,7 +1,7 @@
 //! The report of a subscriber that is never dropped, as a global one is not.
 
 use std::{
-    panic::catch_unwind,
+    panic::{AssertUnwindSafe, catch_unwind},
     sync::{
         Arc, Mutex, Weak,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -15,8 +15,7 @@ static REPORTERS: PerProcess<Mutex<Vec<Weak<Reporter>>>> = PerProcess::new(Mutex
 
 pub(super) fn report_at_exit(reporter: &Arc<Reporter>) {
     extern "C" fn hook() {
-        // A panic that left this function would abort the process.
-        let _ = catch_unwind(finish_all);
+        finish_all();
     }
     static IS_HOOKED: AtomicBool = AtomicBool::new(false);
     if !IS_HOOKED.swap(true, Relaxed) {
@@ -28,9 +27,13 @@ pub(super) fn report_at_exit(reporter: &Arc<Reporter>) {
     reporters.push(Arc::downgrade(reporter));
 }
 
+/// Does not return if the process is ending by a signal.
 pub(super) fn finish_all() {
     let reporters = lock(REPORTERS.get()).clone();
     for reporter in reporters.iter().filter_map(Weak::upgrade) {
-        reporter.finish_before_exit();
+        // A panic that left the exit hook would abort the process.
+        let _ = catch_unwind(AssertUnwindSafe(|| reporter.finish_before_exit()));
     }
+    #[cfg(unix)]
+    super::interrupt::die_if_interrupted();
 }

@@ -3,6 +3,8 @@
 mod callsites;
 mod exit;
 mod files;
+#[cfg(unix)]
+mod interrupt;
 mod lines;
 mod output;
 mod periodic;
@@ -10,6 +12,7 @@ mod progress;
 mod pulse;
 #[cfg(all(unix, feature = "signals"))]
 mod signals;
+mod silence;
 mod stream;
 mod threads;
 mod unmatched;
@@ -19,14 +22,16 @@ use std::{
     io,
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
+        atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::SeqCst},
     },
 };
 
 #[cfg(all(unix, feature = "signals"))]
 pub use signals::Signals;
 
-pub(crate) use self::{files::OutputFile, output::Output, unmatched::NamedThings};
+pub(crate) use self::{
+    files::OutputFile, output::Output, silence::Obstacle, unmatched::NamedThings,
+};
 use self::{
     files::{Saved, Snapshot},
     output::warning_line,
@@ -56,6 +61,9 @@ pub(crate) struct Reporter {
     interim_requests: AtomicU64,
     /// Whether the subscriber is gone, or the process is ending. A handle keeps the reporter longer.
     has_ended: AtomicBool,
+    /// Whether SIGINT and SIGTERM are caught for its sake.
+    #[cfg(unix)]
+    is_listening: AtomicBool,
     pid: Option<u32>,
 }
 
@@ -68,6 +76,18 @@ enum Occasion {
     /// The program goes on.
     #[cfg(all(unix, feature = "signals"))]
     Interim,
+}
+
+impl Occasion {
+    fn is_signal(self) -> bool {
+        match self {
+            #[cfg(unix)]
+            Self::Exit => interrupt::was_interrupted(),
+            #[cfg(all(unix, feature = "signals"))]
+            Self::Interim => true,
+            _ => false,
+        }
+    }
 }
 
 impl Reporter {
@@ -92,6 +112,8 @@ impl Reporter {
             #[cfg(all(unix, feature = "signals"))]
             interim_requests: AtomicU64::new(0),
             has_ended: AtomicBool::new(false),
+            #[cfg(unix)]
+            is_listening: AtomicBool::new(false),
             pid: os::pid(),
         });
         if !off {
@@ -101,10 +123,13 @@ impl Reporter {
     }
 
     pub(crate) fn finish(&self) -> io::Result<()> {
-        match self.claim_final_report() {
-            Some(moment) => self.report(moment, Occasion::Finish, &self.final_report),
-            None => Ok(()),
-        }
+        let Some(moment) = self.claim_final_report() else {
+            return Ok(());
+        };
+        let outcome = self.report(moment, Occasion::Finish, &self.final_report);
+        #[cfg(unix)]
+        self.stop_listening();
+        outcome
     }
 
     pub(crate) fn finish_on_drop(self: &Arc<Self>) {
@@ -115,7 +140,7 @@ impl Reporter {
             // stderr lock.
             Some(moment) if cfg!(unix) || self.output.is_custom() => {
                 let helper = self.report_on_helper(moment, Occasion::Drop);
-                if self.final_report.wait(self.output.pulse()) {
+                if self.wait_for_final_report() {
                     helper.see_off();
                 }
             }
@@ -123,6 +148,8 @@ impl Reporter {
             None if self.is_in_charge() => self.output.flush_lines(),
             None => {}
         }
+        #[cfg(unix)]
+        self.stop_listening();
     }
 
     /// The process is about to end: waits for the report, whoever began it, but not for ever.
@@ -136,8 +163,36 @@ impl Reporter {
             Some(moment) => drop(self.report_on_helper(moment, Occasion::Exit)),
             None => _ = self.interim_report.wait(pulse),
         }
-        if self.final_report.wait(pulse) {
+        if self.wait_for_final_report() {
             self.output.flush_lines();
+        }
+    }
+
+    /// Returns false, and says so once, if the report is stuck.
+    fn wait_for_final_report(&self) -> bool {
+        let Err(stage) = self.final_report.wait(self.output.pulse()) else {
+            return true;
+        };
+        match stage {
+            Stage::Reading => Output::report_loss(&"a thread does not leave the recorder"),
+            Stage::Rendering => Output::report_loss(&"laying it out takes too long"),
+            Stage::Writing if self.output.is_custom() => Output::report_loss(&"the writer blocks"),
+            _ => {}
+        }
+        false
+    }
+
+    /// For a span in a forked child. The program's writer may be locked there, so it is not told.
+    #[cold]
+    pub(crate) fn note_span_after_fork(&self) {
+        static TOLD_AFTER_FORKS: AtomicU32 = AtomicU32::new(0);
+        if !self.output.is_custom()
+            && !self.options.is_quiet()
+            && TOLD_AFTER_FORKS.swap(os::forks(), SeqCst) != os::forks()
+        {
+            Output::warn_without_thread(
+                &"a forked process records nothing. To time it, set up tracing after the fork",
+            );
         }
     }
 
@@ -155,7 +210,7 @@ impl Reporter {
 
     /// The final report comes last, unless the one before it is stuck.
     fn report_on_helper(self: &Arc<Self>, moment: Moment, occasion: Occasion) -> Helper {
-        self.interim_report.wait(self.output.pulse());
+        let _ = self.interim_report.wait(self.output.pulse());
         let reporter = Arc::clone(self);
         Helper::start("timetree-report", move || {
             let _ = reporter.report(moment, occasion, &reporter.final_report);
@@ -171,12 +226,21 @@ impl Reporter {
             let snapshot = self.snapshot(moment);
             progress.reach(Stage::Rendering);
             text = self.text(&snapshot.profile);
-            let unmatched = self.named.warnings(&snapshot.profile, &self.recorder);
+            let unmatched = self
+                .named
+                .warnings(&snapshot.profile, &self.recorder, occasion);
             text.extend(unmatched.iter().map(warning_line));
             saved = self.save(&snapshot, occasion, &mut text);
         }
         progress.reach(Stage::Writing);
-        saved.and(self.output.write_report(text))
+        let written = self.output.write_report(text);
+        if let Err(error) = &written
+            && occasion != Occasion::Finish
+            && self.output.is_custom()
+        {
+            Output::report_loss(error);
+        }
+        saved.and(written)
     }
 
     fn snapshot(&self, moment: Moment) -> Snapshot {
@@ -201,7 +265,7 @@ impl Reporter {
         }
         if !left_alone.is_empty() {
             *text += &warning_line(&format_args!(
-                "no span was recorded, so the empty profile does not replace {}",
+                "the empty profile does not replace {}",
                 left_alone.join(" or ")
             ));
         }

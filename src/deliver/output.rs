@@ -6,7 +6,7 @@ use tracing_subscriber::fmt::writer::BoxMakeWriter;
 
 use super::{lines::Lines, pulse::Pulse, stream::Stream};
 use crate::{
-    os::PerProcess,
+    os::{self, PerProcess},
     record::Notice,
     render,
     text::{self, units::counted},
@@ -37,6 +37,20 @@ impl Output {
 
     pub(crate) fn warn(&self, warning: &impl Display) {
         self.lines.send(warning_line(warning), &self.stream);
+    }
+
+    /// Always on stderr, since the program's writer may be the cause.
+    pub(super) fn report_loss(cause: &impl Display) {
+        let stderr = Self::new(None);
+        stderr.warn(&format_args!("the report is lost: {cause}"));
+        stderr.flush_lines();
+    }
+
+    /// On stderr, if that is ready. A forked child may be counting on having no other thread.
+    pub(super) fn warn_without_thread(warning: &impl Display) {
+        if os::stderr::is_ready() {
+            let _ = os::stderr::write(warning_line(warning).as_bytes());
+        }
     }
 
     pub(crate) fn announce(&self, notice: Notice) {

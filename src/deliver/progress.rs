@@ -47,21 +47,21 @@ impl Progress {
         Done(self)
     }
 
-    /// Waits until no report is under way, or returns false if it is stuck. Writing may take as long
-    /// as the `stream` moves.
-    pub(super) fn wait(&self, stream: &Pulse) -> bool {
+    /// Waits until no report is under way, or returns the stage in which it is stuck. Writing may
+    /// take as long as the `stream` moves.
+    pub(super) fn wait(&self, stream: &Pulse) -> Result<(), Stage> {
         loop {
             let stage = *self.0.lock();
             let ends_within = |patience| self.leaves_within(stage, patience);
             let has_ended = match stage {
-                Stage::NotBegun | Stage::Done => return true,
-                Stage::Stuck => return false,
+                Stage::NotBegun | Stage::Done => return Ok(()),
+                Stage::Stuck => return Err(Stage::Stuck),
                 Stage::Reading => ends_within(READING_PATIENCE),
                 Stage::Rendering => ends_within(RENDERING_PATIENCE),
                 Stage::Writing => stream.wait(ends_within),
             };
-            if !has_ended {
-                self.advance(stage, Stage::Stuck);
+            if !has_ended && self.advance(stage, Stage::Stuck) {
+                return Err(stage);
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Reports on Unix signals, for programs that end by one.
+//! Reports on SIGUSR1, while the program goes on.
 //!
 //! A handler can't be taken back without leaving its signal ignored, so one thread serves the whole
 //! process for good, whatever becomes of the subscribers.
@@ -8,70 +8,42 @@ use std::{
     sync::{Arc, Mutex, Weak, atomic::Ordering::SeqCst, mpsc},
 };
 
-use signal_hook::{
-    consts::{SIGINT, SIGTERM, SIGUSR1},
-    iterator,
-};
+use signal_hook::{consts::SIGUSR1, iterator};
 
 use super::{
-    Occasion, Reporter, exit,
+    Occasion, Reporter,
     progress::Stage,
     threads::{self, Helper},
     watched::lock,
 };
-use crate::os::{self, PerProcess};
+use crate::os::PerProcess;
 
 /// The signals to handle, for [`Builder::with_signals`](crate::Builder::with_signals).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Signals {
-    /// SIGUSR1 prints a report and saves the files, and the program carries on. This is the choice
-    /// for a program with a graceful shutdown of its own.
+    /// SIGUSR1 prints a report and saves the files, and the program carries on.
     Usr1,
-    /// As `Usr1`. Also, SIGINT and SIGTERM give the final report, and then the process dies of that
-    /// signal as it would have. A second one ends it at once.
+    /// As `Usr1`. Also, the final report on SIGINT and SIGTERM is given where by default it is not:
+    /// during start-up, in a shared library, and in process 1, which then exits. A handler of the
+    /// program's own still decides alone.
     Usr1IntTerm,
 }
 
-struct Listener {
-    signals: iterator::Handle,
-    handles_endings: bool,
-    reporters: Vec<Weak<Reporter>>,
-}
-
-static LISTENER: PerProcess<Mutex<Option<Listener>>> = PerProcess::new(Mutex::default);
+/// `None` until the thread is there.
+static REPORTERS: PerProcess<Mutex<Option<Vec<Weak<Reporter>>>>> = PerProcess::new(Mutex::default);
 
 impl Reporter {
-    pub(crate) fn handle_signals(self: &Arc<Self>, signals: Signals) {
-        if let Err(error) = self.try_handle_signals(signals) {
-            self.output.warn(&format!("cannot handle signals: {error}"));
-        }
-    }
-
-    fn try_handle_signals(self: &Arc<Self>, signals: Signals) -> io::Result<()> {
-        let mut listener = lock(LISTENER.get());
-        let listener = match &mut *listener {
-            Some(listener) => listener,
-            none => none.insert(Listener::start()?),
-        };
-        listener
-            .reporters
-            .retain(|reporter| reporter.strong_count() > 0);
-        listener.reporters.push(Arc::downgrade(self));
-        if signals == Signals::Usr1IntTerm
-            && !std::mem::replace(&mut listener.handles_endings, true)
+    pub(crate) fn report_on_usr1(self: &Arc<Self>) {
+        let mut reporters = lock(REPORTERS.get());
+        if reporters.is_none()
+            && let Err(error) = start_listener()
         {
-            // A signal that is ignored, as SIGINT is in a background job, would have ended nothing.
-            for signal in [SIGINT, SIGTERM]
-                .into_iter()
-                .filter(|&s| !os::signals::is_ignored(s))
-            {
-                // In this order, or the thread could stop hearing before the first signal is through.
-                os::signals::die_if_unheard(signal)?;
-                listener.signals.add_signal(signal)?;
-            }
+            return self.output.warn(&format!("cannot handle SIGUSR1: {error}"));
         }
-        Ok(())
+        let reporters = reporters.get_or_insert_default();
+        reporters.retain(|reporter| reporter.strong_count() > 0);
+        reporters.push(Arc::downgrade(self));
     }
 
     /// Does not wait, so that the listener hears the next signal whatever becomes of the report.
@@ -105,36 +77,21 @@ impl Reporter {
     }
 }
 
-impl Listener {
-    fn start() -> io::Result<Self> {
-        // No handler is installed until the thread that serves it is sure to run.
-        let (sender, receiver) = mpsc::channel::<iterator::Signals>();
-        threads::start_service("timetree-signals", move || receiver.iter().for_each(listen))?;
-        let incoming = iterator::Signals::new([SIGUSR1])?;
-        let signals = incoming.handle();
-        sender
-            .send(incoming)
-            .map_err(|_| io::ErrorKind::BrokenPipe)?;
-        Ok(Self {
-            signals,
-            handles_endings: false,
-            reporters: Vec::new(),
-        })
-    }
+fn start_listener() -> io::Result<()> {
+    // No handler is installed until the thread that serves it is sure to run.
+    let (sender, receiver) = mpsc::channel::<iterator::Signals>();
+    threads::start_service("timetree-usr1", move || receiver.iter().for_each(listen))?;
+    let incoming = iterator::Signals::new([SIGUSR1])?;
+    Ok(sender
+        .send(incoming)
+        .map_err(|_| io::ErrorKind::BrokenPipe)?)
 }
 
 fn listen(mut incoming: iterator::Signals) {
-    for signal in incoming.forever() {
-        if signal == SIGUSR1 {
-            let reporters =
-                (lock(LISTENER.get()).as_ref()).map(|listener| listener.reporters.clone());
-            for reporter in reporters.iter().flatten().filter_map(Weak::upgrade) {
-                reporter.request_report();
-            }
-        } else {
-            os::signals::stop_hearing();
-            exit::finish_all();
-            os::signals::die_of(signal);
+    for _ in incoming.forever() {
+        let reporters = lock(REPORTERS.get()).clone();
+        for reporter in reporters.iter().flatten().filter_map(Weak::upgrade) {
+            reporter.request_report();
         }
     }
 }

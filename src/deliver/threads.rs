@@ -21,9 +21,11 @@ const SERVICE_START: Duration = Duration::from_millis(250);
 const HELPER_START: Duration = Duration::from_secs(3);
 
 /// Starts a thread that runs for as long as it has work.
-pub(super) fn start_service(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    let body = Unclaimed::new(body);
-    body.offer_to_thread(name, SERVICE_START).map(drop)
+pub(super) fn start_service(
+    name: &str,
+    body: impl FnOnce() + Send + 'static,
+) -> io::Result<JoinHandle<()>> {
+    Unclaimed::new(body).offer_to_thread(name, SERVICE_START)
 }
 
 /// A thread for one job. It has its thread-locals and a whole stack, holds no lock, and can be

@@ -1,11 +1,16 @@
 //! Finds the settings that matched nothing, which would otherwise fail without a word.
 
-use std::{collections::BTreeSet, env};
+use std::{collections::BTreeSet, sync::Mutex};
 
 use tracing_core::LevelFilter;
 use tracing_subscriber::filter::Targets;
 
-use super::callsites::Callsites;
+use super::{
+    Occasion,
+    callsites::Callsites,
+    silence::{self, Obstacle},
+    watched::lock,
+};
 use crate::{
     Profile,
     record::{Recorder, Site},
@@ -21,17 +26,27 @@ pub(crate) struct NamedThings {
     pub(crate) callsites: Callsites,
     pub(crate) filter: Option<Targets>,
     pub(crate) settings: Recording,
-    pub(crate) is_layer: bool,
+    pub(crate) obstacle: Mutex<Option<Obstacle>>,
 }
 
 impl NamedThings {
-    /// One for each setting. A program that ran no span, as for `--help`, is not at fault.
-    pub(crate) fn warnings(&self, profile: &Profile, recorder: &Recorder) -> Vec<String> {
-        let seen = self.callsites.all();
+    pub(crate) fn set_obstacle(&self, obstacle: Option<Obstacle>) {
+        *lock(&self.obstacle) = obstacle;
+    }
+
+    /// One for each setting, or one for a run that has nothing to show.
+    pub(super) fn warnings(
+        &self,
+        profile: &Profile,
+        recorder: &Recorder,
+        occasion: Occasion,
+    ) -> Vec<String> {
+        let seen = self.callsites.of_spans();
         let mut warnings = self.of_filter(&seen, recorder.has_met_a_span());
-        if !recorder.has_met_a_span() {
-            if warnings.is_empty() && self.is_layer {
-                warnings.extend(of_outer_filter(&seen));
+        if profile.is_empty() {
+            if warnings.is_empty() {
+                let obstacle = *lock(&self.obstacle);
+                warnings.extend(silence::explain(profile, recorder, obstacle, occasion));
             }
             return warnings;
         }
@@ -85,40 +100,20 @@ impl NamedThings {
         let highest = (filter.iter().map(|(_, level)| level)).fold(default, Ord::max);
         // `tracing` does not even tell us of a span above the highest level.
         let hides_all = match seen {
-            [] => highest < LevelFilter::INFO,
+            [] => highest < LevelFilter::TRACE,
             _ => !seen.iter().any(|site| self.passes(site)),
         };
         if warnings.is_empty() && hides_all && !has_met_a_span && highest > LevelFilter::OFF {
-            let level = (seen.iter().map(|site| *site.level()).min())
-                .map_or("`#[instrument]` is at INFO".into(), |level| {
-                    format!("the program's spans are at {level} and below")
-                });
+            let level = match seen.iter().map(|site| *site.level()).min() {
+                Some(level) => format!("the program's spans are at {level} and below"),
+                None => "`#[instrument]` is at INFO, and tower-http's span at DEBUG".to_owned(),
+            };
             warnings.push(format!(
                 "TIMETREE_FILTER: `{filter}` let no span through; {level}"
             ));
         }
         warnings
     }
-}
-
-/// For a layer that no span has reached.
-fn of_outer_filter(seen: &[Site]) -> Option<String> {
-    let (level, rust_log) = (LevelFilter::current(), env::var("RUST_LOG").ok());
-    let hides_all = match rust_log {
-        Some(_) => level < LevelFilter::INFO || !seen.is_empty(),
-        // With no subscriber at all, the level is `OFF`.
-        None => (LevelFilter::ERROR..LevelFilter::INFO).contains(&level),
-    };
-    hides_all.then(|| {
-        let filter = rust_log.map_or_else(
-            || format!("a filter at {level}"),
-            |directives| format!("a filter, probably `RUST_LOG={directives}`,"),
-        );
-        format!(
-            "{filter} let no span reach the layer. Give the logger its filter with `with_filter`, \
-             and the layer `tracing_timetree::filter(LevelFilter::INFO)`"
-        )
-    })
 }
 
 fn of_field(choice: &FieldChoice, any_field: bool, timed: &[Site]) -> Option<String> {

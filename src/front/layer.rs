@@ -5,7 +5,7 @@ use std::{
 };
 
 use tracing_core::{
-    Event, Interest, LevelFilter, Metadata, Subscriber,
+    Dispatch, Event, Interest, LevelFilter, Metadata, Subscriber,
     span::{Attributes, Id, Record},
 };
 use tracing_subscriber::{
@@ -14,20 +14,29 @@ use tracing_subscriber::{
     registry::{self, LookupSpan},
 };
 
-use super::{Parts, filter::tells_of_failure, foreign_ids::ForeignIds};
+use super::{
+    Parts,
+    foreign_ids::ForeignIds,
+    neighbours::{self, Neighbours},
+    sites::{LEVELS, is_question, tells_of_failure},
+};
 use crate::{
     Handle,
+    deliver::Obstacle,
     record::{Parent, Span, SpanId, ThisThread, outside_spans},
+    sync::AtomicChoice,
 };
 
 /// A [`Layer`] that times spans, from [`layer`](crate::layer) or
 /// [`Builder::layer`](crate::Builder::layer).
 ///
 /// It prints its report once: on [`Handle::finish`], when it is dropped, or when the process exits.
-/// Beside a logger, give it a [`filter`](crate::filter), or it enables every span and event of the
-/// program.
+/// It times spans that a logger's own filter leaves out, and switches on no event below ERROR.
 pub struct TimingLayer {
     parts: Parts,
+    pub(super) neighbours: Neighbours,
+    /// From [`filter`](crate::filter).
+    level: AtomicChoice<LevelFilter>,
     foreign_ids: ForeignIds,
     /// While we time every span that is entered, our current span is the `Registry`'s. Asking the
     /// `Registry` would cost a third as much again as all that we do for a span.
@@ -61,10 +70,27 @@ impl TimingLayer {
         parts.recorder.suspect_reload();
         Self {
             parts,
+            neighbours: Neighbours::new(),
+            level: AtomicChoice::new(&LEVELS, LevelFilter::TRACE),
             foreign_ids: ForeignIds::default(),
             sees_every_span: AtomicBool::new(false),
             has_missed_a_span: AtomicBool::new(false),
             may_have_missed_closes: AtomicBool::new(false),
+        }
+    }
+
+    pub(super) fn set_level(&self, level: LevelFilter) {
+        self.level.set(level);
+    }
+
+    /// A question such as `enabled!` is for the other layers to answer.
+    fn wants(&self, site: &Metadata<'_>) -> bool {
+        *site.level() <= self.level.get() && self.parts.wants(site) && !is_question(site)
+    }
+
+    fn note_obstacle(&self, obstacle: Option<Obstacle>) {
+        if !self.parts.recorder.is_inherited() {
+            self.parts.reporter.named.set_obstacle(obstacle);
         }
     }
 
@@ -95,7 +121,7 @@ impl TimingLayer {
     #[inline(always)]
     fn open<S: Host>(&self, attributes: &Attributes<'_>, id: &Id, context: &Context<'_, S>) {
         let site = attributes.metadata();
-        if !self.parts.passes_filter(site) {
+        if *site.level() > self.level.get() || !self.parts.passes_filter(site) {
             return;
         }
         self.parts.open(
@@ -187,21 +213,57 @@ impl<S> Layer<S> for TimingLayer
 where
     S: Subscriber + for<'a> LookupSpan<'a>,
 {
-    /// Every callsite is registered again after a reload, which is all that we hear of one.
-    fn register_callsite(&self, site: &'static Metadata<'static>) -> Interest {
-        if self.parts.register(site) {
-            self.may_have_missed_closes.store(true, Relaxed);
-            self.parts.recorder.suspect_reload();
-        }
-        Interest::always()
+    fn on_layer(&mut self, beneath: &mut S) {
+        self.neighbours.on_layer(beneath);
+        self.note_obstacle(Some(Obstacle::NotInstalled));
     }
 
-    /// We give no hint: one could silence another layer. But a per-layer filter answers this in its
-    /// layer's place, so being asked shows that none hides spans from us.
+    fn on_register_dispatch(&self, dispatch: &Dispatch) {
+        self.neighbours.on_register_dispatch(dispatch);
+        // Until we are asked for a hint.
+        self.note_obstacle(Some(Obstacle::PerLayerFilter));
+    }
+
+    /// Every callsite is registered again after a reload, which is all that we hear of one.
+    fn register_callsite(&self, site: &'static Metadata<'static>) -> Interest {
+        if !neighbours::is_probe(site) {
+            if !self.parts.register(site) {
+                self.neighbours.on_new_callsite();
+            } else if site.is_span() {
+                self.may_have_missed_closes.store(true, Relaxed);
+                self.parts.recorder.suspect_reload();
+            }
+        }
+        self.neighbours.interest::<S>(site, self.wants(site))
+    }
+
+    /// A per-layer filter answers this in its layer's place, so being asked shows that none hides
+    /// spans from us.
     fn max_level_hint(&self) -> Option<LevelFilter> {
-        let misses_spans = self.parts.filter.is_some() || self.has_missed_a_span.load(Relaxed);
+        let misses_spans = self.has_missed_a_span.load(Relaxed);
         self.sees_every_span.store(!misses_spans, Relaxed);
-        None
+
+        let level = self.level.get();
+        let wanted = level.min(self.parts.highest_level());
+        let (hint, obstacle) = self.neighbours.level_hint::<S>(wanted);
+        if level < LevelFilter::TRACE {
+            self.note_obstacle(Some(Obstacle::OurFilter(level)));
+        } else {
+            self.note_obstacle(obstacle);
+        }
+        hint
+    }
+
+    #[inline]
+    fn enabled(&self, site: &Metadata<'_>, _: Context<'_, S>) -> bool {
+        let may_lock = !self.parts.recorder.is_inherited();
+        self.neighbours.enabled(site, || self.wants(site), may_lock)
+    }
+
+    #[inline]
+    fn event_enabled(&self, event: &Event<'_>, _: Context<'_, S>) -> bool {
+        self.neighbours.before_event(event);
+        true
     }
 
     #[inline(always)]
@@ -247,6 +309,14 @@ where
         if !self.parts.off {
             self.close::<S>(&id);
         }
+    }
+
+    #[allow(unsafe_code)]
+    unsafe fn downcast_raw(&self, id: TypeId) -> Option<*const ()> {
+        if id == TypeId::of::<Self>() {
+            return Some(std::ptr::from_ref(self).cast());
+        }
+        self.neighbours.downcast(id)
     }
 }
 

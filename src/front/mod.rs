@@ -4,21 +4,24 @@ mod fields;
 mod filter;
 mod foreign_ids;
 mod layer;
+mod neighbours;
 mod short_text;
+mod sites;
 mod subscriber;
+mod to_log;
 
 use std::sync::Arc;
 
 pub(crate) use fields::WantedFields;
-pub use filter::TimingFilter;
+pub use filter::{FilteredLayer, TimingFilter};
 pub use layer::TimingLayer;
 pub use subscriber::TimingSubscriber;
 use tracing_core::{
-    Metadata,
+    LevelFilter, Metadata,
     field::Visit,
     span::{Attributes, Record},
 };
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::{Registry, filter::Targets, layer::Filter};
 
 use crate::{
     Handle,
@@ -41,10 +44,25 @@ impl Parts {
         (self.filter.as_ref()).is_none_or(|filter| filter.would_enable(site.target(), site.level()))
     }
 
-    /// Returns whether it is that of a span, and was known.
+    /// Whether we have a use for it: a span to time, or an event that fails one.
+    fn wants(&self, site: &Metadata<'_>) -> bool {
+        !self.off && (sites::tells_of_failure(site) || site.is_span() && self.passes_filter(site))
+    }
+
+    fn highest_level(&self) -> LevelFilter {
+        if self.off {
+            return LevelFilter::OFF;
+        }
+        let chosen = self
+            .filter
+            .as_ref()
+            .and_then(Filter::<Registry>::max_level_hint);
+        chosen.unwrap_or(LevelFilter::TRACE)
+    }
+
+    /// Returns whether the callsite was known.
     fn register(&self, site: Site) -> bool {
-        let callsites = &self.reporter.named.callsites;
-        site.is_span() && !self.off && !self.recorder.is_inherited() && callsites.add(site)
+        !self.recorder.is_inherited() && self.reporter.named.callsites.add(site)
     }
 
     /// Runs `open` on this thread, with the values of any fields that are wanted.
@@ -56,14 +74,19 @@ impl Parts {
     ) -> Option<SpanId> {
         // By reference, or all that it captures would be copied for the cold paths at every call.
         let open = &open;
-        if self.fields.may_be_in(attributes.metadata()) {
-            return self.open_with_fields(attributes, open);
+        let opened = if self.fields.may_be_in(attributes.metadata()) {
+            self.open_with_fields(attributes, open)
+        } else {
+            ThisThread::with(
+                &self.recorder,
+                #[inline(always)]
+                move |this| open(this, None),
+            )
+        };
+        if opened.is_none() && self.recorder.is_inherited() {
+            self.reporter.note_span_after_fork();
         }
-        ThisThread::with(
-            &self.recorder,
-            #[inline(always)]
-            move |this| open(this, None),
-        )
+        opened
     }
 
     #[inline(never)]
@@ -82,14 +105,24 @@ impl Parts {
         })
     }
 
-    fn record(&self, id: SpanId, values: &Record<'_>) -> Option<()> {
-        let span = self.recorder.span(id).filter(|_| self.fields.are_any())?;
-        let site = ThisThread::with(&self.recorder, |mut this| this.site(span))?;
+    fn site_of(&self, id: SpanId) -> Option<Site> {
+        let span = self.recorder.span(id)?;
+        ThisThread::with(&self.recorder, |mut this| this.site(span))
+    }
+
+    fn record(&self, id: SpanId, values: &Record<'_>) {
+        if !self.fields.are_any() {
+            return;
+        }
+        let (Some(span), Some(site)) = (self.recorder.span(id), self.site_of(id)) else {
+            return;
+        };
         let visit = |visitor: &mut dyn Visit| values.record(visitor);
         self.fields.format(site, visit, |fields| {
-            let fields = Some(fields).filter(|fields| !fields.is_empty())?;
-            ThisThread::with(&self.recorder, |mut this| this.set_fields(span, fields))
-        })
+            if !fields.is_empty() {
+                ThisThread::with(&self.recorder, |mut this| this.set_fields(span, fields));
+            }
+        });
     }
 
     fn fail(&self, span: Span) {

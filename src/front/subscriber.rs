@@ -4,9 +4,8 @@ use tracing_core::{
     Event, Interest, LevelFilter, Metadata, Subscriber,
     span::{Attributes, Current, Id, Record},
 };
-use tracing_subscriber::{Registry, layer::Filter};
 
-use super::{Parts, filter::tells_of_failure};
+use super::{Parts, sites::tells_of_failure, to_log};
 use crate::{
     Handle,
     record::{Parent, SpanId, ThisThread},
@@ -20,7 +19,7 @@ const UNRECORDED: NonZeroU64 = NonZeroU64::MAX;
 ///
 /// It gives the same figures as [`TimingLayer`](crate::TimingLayer) at a fraction of the cost, as it
 /// needs no `Registry`. Spans that the filter rejects, and all but ERROR events, are disabled at
-/// their callsites.
+/// their callsites, unless `tracing` would have passed them on to a logger of the `log` crate.
 /// A disabled span does not exist, so a span that names it as its explicit parent is top-level.
 ///
 /// ```
@@ -31,6 +30,7 @@ const UNRECORDED: NonZeroU64 = NonZeroU64::MAX;
 /// ```
 pub struct TimingSubscriber {
     parts: Parts,
+    writes_to_log: bool,
 }
 
 impl TimingSubscriber {
@@ -40,38 +40,49 @@ impl TimingSubscriber {
     }
 
     pub(crate) fn new(parts: Parts) -> Self {
-        Self { parts }
+        Self {
+            parts,
+            writes_to_log: to_log::is_done_by_tracing(),
+        }
     }
 }
 
 impl Subscriber for TimingSubscriber {
     fn register_callsite(&self, site: &'static Metadata<'static>) -> Interest {
         self.parts.register(site);
-        if self.enabled(site) {
+        if self.parts.wants(site) {
             Interest::always()
+        } else if self.writes_to_log {
+            // `log`'s level can change at any time.
+            Interest::sometimes()
         } else {
             Interest::never()
         }
     }
 
     fn enabled(&self, site: &Metadata<'_>) -> bool {
-        !self.parts.off
-            && (tells_of_failure(site) || site.is_span() && self.parts.passes_filter(site))
+        self.parts.wants(site) || (self.writes_to_log && to_log::is_enabled(site))
     }
 
     fn max_level_hint(&self) -> Option<LevelFilter> {
-        if self.parts.off {
-            return Some(LevelFilter::OFF);
-        }
-        Filter::<Registry>::max_level_hint(self.parts.filter.as_ref()?)
+        (!self.writes_to_log).then(|| self.parts.highest_level())
     }
 
     fn new_span(&self, attributes: &Attributes<'_>) -> Id {
-        let parent = match attributes.is_contextual() {
-            true => Parent::Current,
-            false => Parent::Given(attributes.parent().map(ours)),
-        };
         let site = attributes.metadata();
+        if self.writes_to_log {
+            if to_log::is_within_level(site) {
+                to_log::span_values(site, &Record::new(attributes.values()));
+            }
+            if self.parts.off || !self.parts.passes_filter(site) {
+                return Id::from_non_zero_u64(UNRECORDED);
+            }
+        }
+        let parent = if attributes.is_contextual() {
+            Parent::Current
+        } else {
+            Parent::Given(attributes.parent().map(ours))
+        };
         let opened = (self.parts).open(
             attributes,
             #[inline(always)]
@@ -81,12 +92,21 @@ impl Subscriber for TimingSubscriber {
     }
 
     fn record(&self, id: &Id, values: &Record<'_>) {
+        if self.writes_to_log
+            && log::max_level() > log::LevelFilter::Off
+            && let Some(site) = self.parts.site_of(ours(id))
+        {
+            to_log::span_values(site, values);
+        }
         self.parts.record(ours(id), values);
     }
 
     fn record_follows_from(&self, _: &Id, _: &Id) {}
 
     fn event(&self, event: &Event<'_>) {
+        if self.writes_to_log {
+            to_log::event(event);
+        }
         if !tells_of_failure(event.metadata()) {
             return;
         }

@@ -13,6 +13,37 @@ pub(crate) fn stay_loaded() {
     }
 }
 
+/// False in a shared library, and on systems where we can't tell.
+#[cfg(unix)]
+pub(crate) fn is_main_program() -> bool {
+    /// Where the file that holds `address` is loaded.
+    #[cfg(any(target_os = "linux", target_os = "android", target_vendor = "apple"))]
+    fn base_of(address: *const std::ffi::c_void) -> Option<*mut std::ffi::c_void> {
+        // SAFETY: `found` is pointers that may be null, and is writable. `address` is not read.
+        unsafe {
+            let mut found: libc::Dl_info = std::mem::zeroed();
+            (libc::dladdr(address, &mut found) != 0).then_some(found.dli_fbase)
+        }
+    }
+
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    {
+        // SAFETY: no memory is involved.
+        let program_headers = unsafe { libc::getauxval(libc::AT_PHDR) };
+        // In a static program neither is found.
+        base_of(program_headers as *const _) == base_of(is_main_program as *const _)
+    }
+    #[cfg(target_vendor = "apple")]
+    {
+        const EXECUTABLE: u32 = 2;
+        // SAFETY: a loaded file begins with its header, whose fourth word is the file's type.
+        let file_type = |base: *mut std::ffi::c_void| unsafe { *base.cast::<u32>().add(3) };
+        base_of(is_main_program as *const _).map(file_type) == Some(EXECUTABLE)
+    }
+    #[cfg(not(any(target_os = "linux", target_os = "android", target_vendor = "apple")))]
+    cfg!(target_feature = "crt-static")
+}
+
 #[allow(unused_variables, reason = "not every system loads libraries")]
 fn pin(address: *const std::ffi::c_void) {
     #[cfg(all(

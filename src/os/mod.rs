@@ -8,7 +8,7 @@ mod per_process;
 #[cfg_attr(windows, path = "windows.rs")]
 #[cfg_attr(not(any(unix, windows)), path = "other.rs")]
 mod platform;
-#[cfg(all(unix, feature = "signals"))]
+#[cfg(unix)]
 pub(crate) mod signals;
 pub(crate) mod stderr;
 
@@ -17,6 +17,8 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
+#[cfg(unix)]
+pub(crate) use library::is_main_program;
 pub(crate) use library::stay_loaded;
 pub(crate) use per_process::PerProcess;
 pub(crate) use platform::{

@@ -1,6 +1,6 @@
 //! Standard error, and on Unix what is known of its reader.
 
-pub(crate) use platform::{backlog, is_full, write};
+pub(crate) use platform::{backlog, is_full, is_ready, write};
 
 #[cfg(unix)]
 mod platform {
@@ -27,7 +27,12 @@ mod platform {
     }
 
     pub(crate) fn is_full() -> bool {
-        matches!(await_room(0), Ok(false))
+        matches!(await_room(0), Ok(0))
+    }
+
+    /// Whether a short write would neither block nor raise SIGPIPE.
+    pub(crate) fn is_ready() -> bool {
+        matches!(await_room(0), Ok(libc::POLLOUT))
     }
 
     /// The bytes that wait to be read in a socket or a terminal, or else in a pipe.
@@ -45,8 +50,8 @@ mod platform {
         })
     }
 
-    /// A negative timeout is none.
-    fn await_room(timeout_millis: c_int) -> io::Result<bool> {
+    /// A negative timeout is none. Returns the events that ended the wait.
+    fn await_room(timeout_millis: c_int) -> io::Result<libc::c_short> {
         let mut room = libc::pollfd {
             fd: STDERR_FILENO,
             events: libc::POLLOUT,
@@ -55,7 +60,7 @@ mod platform {
         // SAFETY: `room` is one writable entry.
         match unsafe { libc::poll(&mut room, 1, timeout_millis) } {
             ..0 => Err(io::Error::last_os_error()),
-            ready => Ok(ready > 0),
+            _ => Ok(room.revents),
         }
     }
 }
@@ -71,6 +76,10 @@ mod platform {
 
     pub(crate) fn is_full() -> bool {
         false
+    }
+
+    pub(crate) fn is_ready() -> bool {
+        true
     }
 
     pub(crate) fn backlog() -> Option<u64> {

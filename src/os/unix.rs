@@ -27,6 +27,7 @@ pub(crate) fn forks() -> u32 {
 pub(crate) fn watch_forks() {
     extern "C" fn in_child() {
         FORKS.fetch_add(1, Relaxed);
+        super::signals::forget_parent();
         if let Some(action) = IN_CHILD.get() {
             action();
         }
@@ -34,7 +35,7 @@ pub(crate) fn watch_forks() {
     // Not a `Once`, which a fork can leave running for good. A second handler does no harm.
     static IS_WATCHING: AtomicBool = AtomicBool::new(false);
     if !IS_WATCHING.load(Relaxed) {
-        // SAFETY: the handler only writes to memory, which is allowed between `fork` and `exec`.
+        // SAFETY: the handler is async-signal-safe, as it must be between `fork` and `exec`.
         unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
         IS_WATCHING.store(true, Relaxed);
     }

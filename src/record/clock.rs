@@ -160,6 +160,10 @@ impl Clock {
         self.pauses.load(Relaxed) >= PAUSED
     }
 
+    pub(super) fn has_paused(&self) -> bool {
+        self.pauses.load(Relaxed) > 0
+    }
+
     /// Needs every thread held.
     pub(super) fn pause(&self, wall: WallTime) {
         self.pauses.store(PAUSED | self.at(wall).time, Relaxed);

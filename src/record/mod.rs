@@ -49,7 +49,7 @@ pub(crate) use self::{
     control::Moment,
     observe::{Notice, SlowLatency},
     recorder::{Config, Recorder},
-    row::{RowRules, Site},
+    row::{RowRules, Site, site::unregistered_site},
     seat::{outside_spans, recorders_on_this_thread},
     span::{FieldUses, Fields, Ids, Span, SpanId},
     this_thread::ThisThread,

@@ -100,6 +100,10 @@ impl Recorder {
         self.clock.is_paused()
     }
 
+    pub(crate) fn has_paused(&self) -> bool {
+        self.clock.has_paused()
+    }
+
     /// Whether any span has opened.
     pub(crate) fn has_met_a_span(&self) -> bool {
         self.tables.spans.was_used()

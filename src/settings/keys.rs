@@ -46,6 +46,7 @@ pub(super) const RECORDING: &[(&str, Setter<Recording>)] = &[
     ("every", |to, value| {
         set(&mut to.every, value.unless_off(period))
     }),
+    ("signals", |to, value| set(&mut to.signals, value.switch())),
     ("keep", |to, value| set(&mut to.keep, value.limit(ALL))),
     ("clock", |to, value| {
         set(&mut to.clock, value.keyword(CLOCKS))

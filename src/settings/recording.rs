@@ -24,6 +24,7 @@ pub(crate) struct Recording {
     pub(crate) captures: Vec<FieldChoice>,
     pub(crate) outcomes: Vec<FieldChoice>,
     pub(crate) slow_latency: Option<Duration>,
+    pub(crate) signals: bool,
 }
 
 impl Recording {
@@ -59,6 +60,7 @@ impl Default for Recording {
             captures: Vec::new(),
             outcomes: Vec::new(),
             slow_latency: None,
+            signals: true,
         }
     }
 }

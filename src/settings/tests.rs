@@ -25,11 +25,12 @@ fn field(field: &str, span: Option<&str>) -> FieldChoice {
 fn every_recording_setting() {
     let settings = parsed(
         "off,field=file,field=Peer@Connection,lines,nest=stack,cpu=on,slow=1.5 ms,\
-         slow_field=decl,blocked_trace,every=1m,keep=3,clock=os,max_rows=7,\
+         slow_field=decl,blocked_trace,signals=off,every=1m,keep=3,clock=os,max_rows=7,\
          explain=off,adopt,slowest=0,capture=id,outcome=status@get,slow_latency=1s",
     );
     let expected = Recording {
         off: true,
+        signals: false,
         fields: vec![field("file", None), field("Peer", Some("Connection"))],
         lines: true,
         nest: Nest::Stack,

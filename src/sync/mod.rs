@@ -3,6 +3,7 @@
 //! No thread ever parks in `parking_lot`'s global table: a child that is forked meanwhile would
 //! find the sleeper there, and crash on its own locks.
 
+mod choice;
 mod lock;
 mod pool;
 mod segmented;
@@ -11,6 +12,7 @@ mod slot;
 use parking_lot::{Mutex, MutexGuard};
 
 pub(crate) use self::{
+    choice::AtomicChoice,
     lock::{Guard, SpinLock, back_off},
     pool::Pool,
     segmented::Segmented,

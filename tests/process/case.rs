@@ -6,6 +6,15 @@ use libtest_mimic::{Arguments, Trial};
 
 use crate::{child::Launch, program::Setup, sys};
 
+/// Lists a module's cases, which are named after their functions.
+macro_rules! cases {
+    ($($(#[$condition:meta])* $case:ident,)*) => {
+        pub fn cases() -> Vec<(&'static str, $crate::case::Case)> {
+            vec![$($(#[$condition])* (concat!(module_path!(), "::", stringify!($case)), $case()),)*]
+        }
+    };
+}
+
 /// Holds the name of the trial whose program this process is.
 pub const TRIAL_VARIABLE: &str = "PROCESS_TEST_TRIAL";
 

@@ -33,9 +33,8 @@ cases! {
     finish_on_many_threads_while_main_returns,
     failed_try_init,
     two_layers_report_once_each,
-    no_rows_print_nothing,
+    a_short_run_without_spans_prints_nothing,
     abort_prints_nothing,
-    no_signal_is_handled_unless_asked_for,
 }
 
 fn return_from_main() -> Case {
@@ -298,10 +297,9 @@ fn two_layers_report_once_each() -> Case {
     })
 }
 
-fn no_rows_print_nothing() -> Case {
+fn a_short_run_without_spans_prints_nothing() -> Case {
     let program = |setup: Setup| {
         let _installed = setup.install();
-        let _never_entered = info_span!("idle");
         tracing::info!("an event");
     };
     Case::new(ALL, program, |launch| {
@@ -317,21 +315,5 @@ fn abort_prints_nothing() -> Case {
     };
     Case::new(ONCE, program, |launch| {
         assert_eq!(launch.run().by_signal(libc::SIGABRT).stderr(), "");
-    })
-}
-
-fn no_signal_is_handled_unless_asked_for() -> Case {
-    let program = |setup: Setup| {
-        let _installed = setup.install();
-        work();
-        stop_at("ready");
-    };
-    Case::new(ONCE, program, |launch| {
-        for signal in [libc::SIGUSR1, libc::SIGINT, libc::SIGTERM] {
-            let child = launch.again().start();
-            child.reach("ready");
-            child.signal(signal);
-            assert_eq!(child.wait().by_signal(signal).stderr(), "");
-        }
     })
 }

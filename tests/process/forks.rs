@@ -13,14 +13,14 @@ use crate::{
 };
 
 cases! {
-    a_fork_that_returns_prints_and_saves_nothing,
+    a_fork_saves_nothing_and_says_why,
     a_fork_cannot_hang_on_a_lock_that_was_held,
     a_fork_reports_a_recording_of_its_own,
     a_forks_threads_are_unharmed_by_ours,
     a_fork_writes_lines_of_its_own_while_ours_are_stuck,
 }
 
-fn a_fork_that_returns_prints_and_saves_nothing() -> Case {
+fn a_fork_saves_nothing_and_says_why() -> Case {
     let program = |setup: Setup| {
         let installed = setup.install_from(builder().with_output_file("{pid}.json"));
         let _work = info_span!("work").entered();
@@ -34,7 +34,15 @@ fn a_fork_that_returns_prints_and_saves_nothing() -> Case {
             installed.handle.finish().unwrap();
         }
     };
-    Case::new(ALL, program, reports_work)
+    Case::new(ALL, program, |launch| {
+        let traces = launch.run().with_code(0);
+        traces.assert_one_report(&[WORK]);
+        let warnings = traces.warnings();
+        let about_fork = warnings
+            .iter()
+            .filter(|line| line.contains("after the fork"));
+        assert_eq!(about_fork.count(), 1, "{warnings:?}");
+    })
 }
 
 fn a_fork_cannot_hang_on_a_lock_that_was_held() -> Case {

@@ -5,18 +5,10 @@
 
 #![cfg_attr(not(unix), allow(unused))]
 
-/// Lists a module's cases, which are named after their functions.
-macro_rules! cases {
-    ($($(#[$condition:meta])* $case:ident,)*) => {
-        pub fn cases() -> Vec<(&'static str, $crate::case::Case)> {
-            vec![$($(#[$condition])* (concat!(module_path!(), "::", stringify!($case)), $case()),)*]
-        }
-    };
-}
-
 #[cfg(unix)]
 #[path = "."]
 mod unix {
+    #[macro_use]
     pub mod case;
     pub mod child;
     pub mod endings;
@@ -25,6 +17,7 @@ mod unix {
     #[cfg(feature = "json")]
     pub mod files;
     pub mod forks;
+    pub mod interrupts;
     #[cfg(feature = "json")]
     pub mod periodic;
     pub mod program;
@@ -34,6 +27,7 @@ mod unix {
     pub mod server;
     #[cfg(feature = "signals")]
     pub mod signals;
+    pub mod silence;
     pub mod stacks;
     pub mod streams;
     #[cfg(all(target_os = "linux", feature = "json"))]
@@ -54,6 +48,7 @@ fn main() {
         #[cfg(feature = "json")]
         files::cases(),
         forks::cases(),
+        interrupts::cases(),
         #[cfg(feature = "json")]
         periodic::cases(),
         #[cfg(feature = "json")]
@@ -62,6 +57,7 @@ fn main() {
         server::cases(),
         #[cfg(feature = "signals")]
         signals::cases(),
+        silence::cases(),
         stacks::cases(),
         streams::cases(),
         #[cfg(all(target_os = "linux", feature = "json"))]

@@ -4,6 +4,7 @@ use std::{
     io,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
     thread,
+    time::Duration,
 };
 
 use tracing::{Dispatch, dispatcher, info_span};
@@ -99,6 +100,11 @@ pub fn spawn(body: impl FnOnce() + Send + 'static) -> thread::JoinHandle<()> {
 pub fn stop_at(point: &str) {
     println!("{point}");
     io::stdin().read_line(&mut String::new()).unwrap();
+}
+
+/// For a check that something does not happen once start-up is over.
+pub fn outlast_start_up() {
+    thread::sleep(Duration::from_millis(400));
 }
 
 pub fn block_for_ever() -> ! {

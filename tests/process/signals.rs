@@ -28,7 +28,7 @@ cases! {
     int_and_term_kill_after_the_subscriber_is_gone,
     int_and_term_kill_after_finish,
     usr1_after_the_subscriber_is_gone_does_nothing,
-    usr1_alone_leaves_the_others_alone,
+    usr1_can_be_had_without_the_others,
     usr1_is_harmless_when_off,
     an_ignored_signal_stays_ignored,
     term_kills_despite_a_blocked_writer,
@@ -178,11 +178,11 @@ fn usr1_after_the_subscriber_is_gone_does_nothing() -> Case {
     })
 }
 
-fn usr1_alone_leaves_the_others_alone() -> Case {
+fn usr1_can_be_had_without_the_others() -> Case {
     let program = |setup| serve(setup, builder().with_signals(Signals::Usr1));
     Case::new(ONCE, program, |launch| {
         for signal in [SIGINT, SIGTERM] {
-            let child = start(launch.again());
+            let child = start(launch.again().env("TIMETREE", "signals=off"));
             child.signal(SIGUSR1);
             child.until(|traces| traces.reports() == 1);
             child.signal(signal);
@@ -305,10 +305,10 @@ fn an_empty_profile_replaces_no_file_on_a_signal() -> Case {
     Case::new(ONCE, program, |launch| {
         let child = start(launch.env("TIMETREE_OUT", "run.json"));
         child.signal(SIGUSR1);
-        child.until(|traces| traces.warnings().len() == 1);
+        child.until(|traces| traces.warnings().len() == 2);
         child.signal(SIGTERM);
         let traces = child.wait().by_signal(SIGTERM);
-        assert_eq!(traces.warnings().len(), 2);
+        assert_eq!(traces.warnings().len(), 4);
         assert_eq!(traces.text("run.json"), "a real run");
     })
 }

@@ -30,7 +30,21 @@ pub fn restore_default(signal: c_int) {
     set_disposition(signal, libc::SIG_DFL);
 }
 
-#[cfg(feature = "signals")]
+pub fn has_handler(signal: c_int) -> bool {
+    // SAFETY: a null action changes nothing, and all-zero bytes are a valid one.
+    let action = unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        succeed(libc::sigaction(signal, std::ptr::null(), &mut action));
+        action
+    };
+    ![libc::SIG_DFL, libc::SIG_IGN].contains(&action.sa_sigaction)
+}
+
+/// SIGTERM is the last that we take.
+pub fn await_handler(signal: c_int) {
+    poll(|| has_handler(signal).then_some(())).expect("no handler was set");
+}
+
 pub fn ignore(signal: c_int) {
     set_disposition(signal, libc::SIG_IGN);
 }
@@ -116,14 +130,14 @@ pub fn call_in_library(path: &str, function: &CStr, stack_bytes: usize) {
     }
 }
 
-#[cfg(all(target_os = "linux", feature = "signals"))]
+#[cfg(target_os = "linux")]
 pub fn raise(signal: c_int) {
     // SAFETY: no memory is involved.
     succeed(unsafe { libc::raise(signal) });
 }
 
 /// Gives the next fork a namespace of process ids of its own.
-#[cfg(all(target_os = "linux", feature = "signals"))]
+#[cfg(target_os = "linux")]
 pub fn number_children_from_one() {
     // SAFETY: no memory is involved.
     succeed(unsafe { libc::unshare(libc::CLONE_NEWUSER | libc::CLONE_NEWPID) });

@@ -14,6 +14,7 @@ use crate::{
 cases! {
     unloading_gives_one_report,
     our_threads_outlive_the_unloading,
+    a_library_takes_no_signal_unless_asked_to,
     #[cfg(feature = "signals")]
     signals_outlive_the_unloading,
 }
@@ -52,6 +53,15 @@ fn our_threads_outlive_the_unloading() -> Case {
         traces.assert_one_report(&[WORK]);
         assert!(traces.stderr().starts_with("work took 10ms\n"));
         assert_eq!(traces.files(), ["r.json", "r.pb.gz"]);
+    };
+    Case::new(ONCE, load_run_and_unload, check).ignored()
+}
+
+fn a_library_takes_no_signal_unless_asked_to() -> Case {
+    let check = |launch: Launch| {
+        let child = start(launch);
+        child.signal(libc::SIGTERM);
+        assert_eq!(child.wait().by_signal(libc::SIGTERM).stderr(), "");
     };
     Case::new(ONCE, load_run_and_unload, check).ignored()
 }

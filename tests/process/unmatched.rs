@@ -1,7 +1,6 @@
 //! Settings that match nothing. Each needs a process of its own, where no other span has been seen.
 
 use tracing::{field::Empty, info_span};
-use tracing_subscriber::{filter::LevelFilter, prelude::*};
 
 use crate::{case::Case, program::*};
 
@@ -10,7 +9,6 @@ cases! {
     a_field_that_matches_nothing_says_what_is_close,
     settings_that_match_say_nothing,
     a_run_without_spans_blames_no_setting,
-    a_filter_above_the_layer_is_named,
 }
 
 fn serve(setup: Setup) {
@@ -71,17 +69,5 @@ fn a_run_without_spans_blames_no_setting() -> Case {
             .env("RUST_LOG", "warn");
         let traces = launch.env("TIMETREE_FILTER", "shop").run().with_code(0);
         assert_eq!((traces.reports(), traces.warnings()), (0, vec![]));
-    })
-}
-
-fn a_filter_above_the_layer_is_named() -> Case {
-    let program = |_| {
-        let subscriber = tracing_subscriber::registry().with(LevelFilter::WARN);
-        subscriber.with(tracing_timetree::layer()).init();
-        work();
-    };
-    Case::new(ONCE, program, |launch| {
-        let traces = launch.env("RUST_LOG", "warn").run().with_code(0);
-        traces.assert_one_warning(&["`RUST_LOG=warn`", "tracing_timetree::filter("]);
     })
 }

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use tracing_core::{Callsite, Interest, Kind, Level, Metadata};
+use tracing_core::{Callsite, Interest, Kind, Level, Metadata, field::FieldSet};
 
 use crate::profile::{Location, RowKey, RowKind};
 
@@ -19,10 +19,19 @@ impl Callsite for Unregistered {
     }
 }
 
+pub(crate) const fn unregistered_site(
+    name: &'static str,
+    target: &'static str,
+    level: Level,
+    fields: &'static [&'static str],
+    kind: Kind,
+) -> Metadata<'static> {
+    let fields = FieldSet::new(fields, tracing_core::identify_callsite!(&Unregistered));
+    Metadata::new(name, target, level, None, None, None, fields, kind)
+}
+
 const fn unregistered(name: &'static str) -> Metadata<'static> {
-    let fields =
-        tracing_core::field::FieldSet::new(&[], tracing_core::identify_callsite!(&Unregistered));
-    Metadata::new(name, "", Level::TRACE, None, None, None, fields, Kind::SPAN)
+    unregistered_site(name, "", Level::TRACE, &[], Kind::SPAN)
 }
 
 pub(crate) static BLOCKED: Metadata<'static> = unregistered("(blocked)");
