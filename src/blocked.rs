@@ -31,7 +31,7 @@ impl Waits {
     fn begin() -> Self {
         let _ours = crate::allocator::Uncounted::begin();
         let begin = |recorder: Arc<Recorder>| {
-            let wait = ThisThread::with(&recorder, |mut this| this.begin_blocked())?;
+            let wait = ThisThread::with(&recorder, |mut this| this.begin_blocked())??;
             Some((recorder, wait))
         };
         Self(
@@ -49,9 +49,9 @@ impl Drop for Waits {
         for (recorder, wait) in std::mem::take(&mut self.0) {
             let notice = ThisThread::with(&recorder, |mut this| this.end_blocked(wait));
             recorder.release(wait);
-            notice
-                .into_iter()
-                .for_each(|notice| recorder.notify(notice));
+            if let Some(notice) = notice.flatten() {
+                recorder.notify(notice);
+            }
         }
     }
 }

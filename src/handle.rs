@@ -111,7 +111,7 @@ impl Handle {
     }
 
     fn on_this_thread<T>(&self, action: impl FnOnce(&mut ThisThread) -> T) -> Option<T> {
-        ThisThread::with(self.active()?, |mut thread| Some(action(&mut thread)))
+        ThisThread::with(self.active()?, |mut thread| action(&mut thread))
     }
 }
 

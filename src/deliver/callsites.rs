@@ -2,11 +2,9 @@
 
 use std::{collections::HashMap, ptr};
 
-use parking_lot::Mutex;
-
 use crate::{
     record::{Site, outside_spans},
-    sync::lock,
+    sync::Mutex,
 };
 
 #[derive(Default)]
@@ -15,12 +13,12 @@ pub(crate) struct Callsites(Mutex<HashMap<usize, Site>>);
 impl Callsites {
     /// Returns whether the callsite was known.
     pub(crate) fn add(&self, site: Site) -> bool {
-        let add = || lock(&self.0).insert(ptr::from_ref(site).addr(), site);
+        let add = || self.0.lock().insert(ptr::from_ref(site).addr(), site);
         outside_spans(add).flatten().is_some()
     }
 
     pub(super) fn of_spans(&self) -> Vec<Site> {
-        let all = || lock(&self.0).values().copied().collect();
+        let all = || self.0.lock().values().copied().collect();
         let mut sites: Vec<Site> = outside_spans(all).unwrap_or_default();
         sites.retain(|site| site.is_span());
         sites

@@ -32,7 +32,7 @@ struct Wanted {
 }
 
 impl Wanted {
-    #[inline(always)]
+    #[inline]
     fn is_field(&self, name: &str) -> bool {
         let field = &self.choice.field;
         field == name || (self.purpose == Purpose::Capture && field == "all")
@@ -72,38 +72,58 @@ impl WantedFields {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn are_any(&self) -> bool {
         !self.wanted.is_empty()
     }
 
     /// Whether a span of this site may have any.
-    #[inline(always)]
+    #[inline]
     pub(super) fn may_be_in(&self, site: Site) -> bool {
         self.are_any() && !site.fields().is_empty()
     }
 
-    /// Formats the wanted values among those that `visit` offers, and gives them to `keep`.
+    /// Formats the wanted values among those that `visit` offers.
     ///
     /// Formatting is the user's code, so this thread must not be inside the recorder.
-    #[inline(always)]
-    pub(super) fn format<T>(
-        &self,
-        site: Site,
-        visit: impl FnOnce(&mut dyn Visit),
-        keep: impl FnOnce(&mut Fields) -> T,
-    ) -> T {
-        let _ours = Uncounted::begin();
-        let mut fields = (SCRATCH.try_with(Cell::take).ok().flatten()).unwrap_or_default();
+    #[inline]
+    pub(super) fn format(&self, site: Site, visit: impl FnOnce(&mut dyn Visit)) -> Formatted {
+        let uncounted = Uncounted::begin();
+        let spare = SCRATCH.try_with(Cell::take).unwrap_or_default();
+        let mut fields = spare.unwrap_or_default();
         visit(&mut Formatter {
             wanted: &self.wanted,
             span_name: site.name(),
             fields: &mut fields,
         });
-        let kept = keep(&mut fields);
-        fields.clear();
-        let _ = SCRATCH.try_with(|scratch| scratch.set(Some(fields)));
-        kept
+        Formatted {
+            fields: Some(fields),
+            _uncounted: uncounted,
+        }
+    }
+}
+
+/// Its buffers go back to the thread when it is dropped.
+pub(super) struct Formatted {
+    fields: Option<Box<Fields>>,
+    _uncounted: Uncounted,
+}
+
+impl Formatted {
+    /// `None` if there are none.
+    pub(super) fn values(&mut self) -> Option<&mut Fields> {
+        self.fields
+            .as_deref_mut()
+            .filter(|fields| !fields.is_empty())
+    }
+}
+
+impl Drop for Formatted {
+    fn drop(&mut self) {
+        if let Some(mut fields) = self.fields.take() {
+            fields.clear();
+            let _ = SCRATCH.try_with(|scratch| scratch.set(Some(fields)));
+        }
     }
 }
 
@@ -115,7 +135,7 @@ struct Formatter<'a> {
 
 impl Formatter<'_> {
     /// Where the field's value goes, if it is wanted.
-    #[inline(always)]
+    #[inline]
     fn text_of(&mut self, field: &Field) -> Option<ShortText<'_>> {
         let (name, mut uses) = (field.name(), FieldUses::default());
         for wanted in self.wanted {

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use parking_lot::Mutex;
 use tracing_core::span::Id;
 
-use crate::{record::SpanId, sync::lock};
+use crate::{record::SpanId, sync::Mutex};
 
 #[derive(Default)]
 pub(super) struct ForeignIds(Mutex<HashMap<u64, SpanId>>);
@@ -14,16 +13,16 @@ impl ForeignIds {
     /// Returns the span that had this id before, whose close we must have missed.
     #[cold]
     pub(super) fn insert(&self, theirs: &Id, ours: SpanId) -> Option<SpanId> {
-        lock(&self.0).insert(theirs.into_u64(), ours)
+        self.0.lock().insert(theirs.into_u64(), ours)
     }
 
     #[cold]
     pub(super) fn get(&self, theirs: &Id) -> Option<SpanId> {
-        lock(&self.0).get(&theirs.into_u64()).copied()
+        self.0.lock().get(&theirs.into_u64()).copied()
     }
 
     #[cold]
     pub(super) fn remove(&self, theirs: &Id) -> Option<SpanId> {
-        lock(&self.0).remove(&theirs.into_u64())
+        self.0.lock().remove(&theirs.into_u64())
     }
 }

@@ -23,7 +23,7 @@ use super::{
 use crate::{
     Handle,
     deliver::Obstacle,
-    record::{Parent, Span, SpanId, ThisThread, outside_spans},
+    record::{CurrentSpan, Parent, Span, SpanId, ThisThread, outside_spans},
     sync::AtomicChoice,
 };
 
@@ -37,6 +37,8 @@ pub struct TimingLayer {
     pub(super) neighbours: Neighbours,
     /// From [`filter`](crate::filter).
     level: AtomicChoice<LevelFilter>,
+    /// Whether there are spans that it does not want.
+    is_selective: AtomicBool,
     foreign_ids: ForeignIds,
     /// While we time every span that is entered, our current span is the `Registry`'s. Asking the
     /// `Registry` would cost a third as much again as all that we do for a span.
@@ -49,7 +51,7 @@ pub struct TimingLayer {
 /// What the layer can be added to.
 trait Host: Subscriber + for<'a> LookupSpan<'a> {
     /// Our id of a span, if the `Registry` issued its own.
-    #[inline(always)]
+    #[inline]
     fn direct_id(id: &Id) -> Option<SpanId> {
         let data = TypeId::of::<<Self as LookupSpan<'static>>::Data>();
         let is_registry = data == TypeId::of::<registry::Data<'static>>();
@@ -69,6 +71,7 @@ impl TimingLayer {
         // The layer may be switched on inside spans that it has not seen.
         parts.recorder.suspect_reload();
         Self {
+            is_selective: AtomicBool::new(parts.off || parts.filter.is_some()),
             parts,
             neighbours: Neighbours::new(),
             level: AtomicChoice::new(&LEVELS, LevelFilter::TRACE),
@@ -81,6 +84,8 @@ impl TimingLayer {
 
     pub(super) fn set_level(&self, level: LevelFilter) {
         self.level.set(level);
+        self.is_selective
+            .fetch_or(level < LevelFilter::TRACE, Relaxed);
     }
 
     /// A question such as `enabled!` is for the other layers to answer.
@@ -94,7 +99,7 @@ impl TimingLayer {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn id<S: Host>(&self, id: &Id) -> Option<SpanId> {
         S::direct_id(id).or_else(|| self.foreign_id(id, ForeignIds::get))
     }
@@ -102,12 +107,14 @@ impl TimingLayer {
     /// The map has a lock, so it is used only inside the recorder.
     #[cold]
     fn foreign_id(&self, id: &Id, find: fn(&ForeignIds, &Id) -> Option<SpanId>) -> Option<SpanId> {
-        let is_ours = !self.parts.recorder.is_inherited();
-        is_ours.then(|| outside_spans(|| find(&self.foreign_ids, id)))??
+        if self.parts.recorder.is_inherited() {
+            return None;
+        }
+        outside_spans(|| find(&self.foreign_ids, id)).flatten()
     }
 
     /// `None` for a span that we do not time, or that began before we were switched on.
-    #[inline(always)]
+    #[inline]
     fn span<S: Host>(&self, id: &Id) -> Option<Span<'_>> {
         self.parts.recorder.span(self.id::<S>(id)?)
     }
@@ -121,7 +128,7 @@ impl TimingLayer {
     #[inline(always)]
     fn open<S: Host>(&self, attributes: &Attributes<'_>, id: &Id, context: &Context<'_, S>) {
         let site = attributes.metadata();
-        if *site.level() > self.level.get() || !self.parts.passes_filter(site) {
+        if self.is_selective.load(Relaxed) && !self.wants(site) {
             return;
         }
         self.parts.open(
@@ -129,18 +136,17 @@ impl TimingLayer {
             #[inline(always)]
             move |mut this, fields| {
                 let knows_parent = attributes.is_contextual() && self.sees_every_span.load(Relaxed);
-                let parent = match knows_parent && !this.doubts_stack() {
-                    true => Parent::Current,
-                    false => {
-                        Parent::Given(self.ask_for_parent(this.by_value(), attributes, id, context))
-                    }
+                let parent = if knows_parent && !this.doubts_stack() {
+                    Parent::Current
+                } else {
+                    Parent::Given(self.ask_for_parent(this.reborrow(), attributes, id, context))
                 };
                 let direct = S::direct_id(id);
                 let opened = this.open(direct, site, parent, fields)?;
                 if direct.is_none()
                     && let Some(missed) = self.foreign_ids.insert(id, opened)
                 {
-                    this.by_value().close_missed(missed);
+                    this.reborrow().close_missed(missed);
                 }
                 Some(opened)
             },
@@ -159,19 +165,26 @@ impl TimingLayer {
         if this.doubts_stack() {
             self.catch_up(&mut this, context);
         }
-        let parent = match attributes.is_contextual() {
-            true => self.timed::<S>(context.current_span().id()?),
-            false => self.timed::<S>(attributes.parent()?),
+        let parent = if attributes.is_contextual() {
+            self.timed::<S>(context.current_span().id()?)
+        } else {
+            self.timed::<S>(attributes.parent()?)
         };
         parent.or_else(|| {
-            (context.span_scope(id)?.skip(1)).find_map(|above| self.timed::<S>(&above.id()))
+            let mut ancestors = context.span_scope(id)?.skip(1);
+            ancestors.find_map(|above| self.timed::<S>(&above.id()))
         })
     }
 
     /// Ends the entries whose exits or closes came while the layer was reloaded out.
     #[cold]
     fn catch_up<S: Host>(&self, this: &mut ThisThread, context: &Context<'_, S>) {
-        this.check_stack(context.current_span().id().map(|id| self.timed::<S>(id)));
+        this.check_stack(match context.current_span().id() {
+            Some(id) => self
+                .timed::<S>(id)
+                .map_or(CurrentSpan::NotTimed, CurrentSpan::Timed),
+            None => CurrentSpan::None,
+        });
         if self.may_have_missed_closes.swap(false, Relaxed) {
             for span in this.entered_spans() {
                 let id = Id::from_non_zero_u64(span.to_bits());
@@ -184,10 +197,9 @@ impl TimingLayer {
 
     #[inline(always)]
     fn enter<S: Host>(&self, id: &Id) {
-        let is_timed = self.id::<S>(id).is_some_and(
-            #[inline(always)]
-            |id| self.parts.recorder.enter(id),
-        );
+        let is_timed = self
+            .id::<S>(id)
+            .is_some_and(|id| self.parts.recorder.enter(id));
         if !is_timed && self.sees_every_span.load(Relaxed) {
             self.has_missed_a_span.store(true, Relaxed);
             self.sees_every_span.store(false, Relaxed);
@@ -268,9 +280,7 @@ where
 
     #[inline(always)]
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
-        if !self.parts.off {
-            self.open(attributes, id, &context);
-        }
+        self.open(attributes, id, &context);
     }
 
     fn on_record(&self, id: &Id, values: &Record<'_>, _: Context<'_, S>) {

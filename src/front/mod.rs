@@ -41,7 +41,8 @@ pub(crate) struct Parts {
 impl Parts {
     #[inline]
     fn passes_filter(&self, site: &Metadata<'_>) -> bool {
-        (self.filter.as_ref()).is_none_or(|filter| filter.would_enable(site.target(), site.level()))
+        let filter = self.filter.as_ref();
+        filter.is_none_or(|filter| filter.would_enable(site.target(), site.level()))
     }
 
     /// Whether we have a use for it: a span to time, or an event that fails one.
@@ -86,7 +87,7 @@ impl Parts {
         if opened.is_none() && self.recorder.is_inherited() {
             self.reporter.note_span_after_fork();
         }
-        opened
+        opened.flatten()
     }
 
     #[inline(never)]
@@ -94,20 +95,15 @@ impl Parts {
         &self,
         attributes: &Attributes<'_>,
         open: &impl Fn(ThisThread, Option<&mut Fields>) -> Option<SpanId>,
-    ) -> Option<SpanId> {
+    ) -> Option<Option<SpanId>> {
         let visit = |visitor: &mut dyn Visit| attributes.record(visitor);
-        self.fields.format(attributes.metadata(), visit, |fields| {
-            ThisThread::with(
-                &self.recorder,
-                #[inline(always)]
-                move |this| open(this, Some(fields)),
-            )
-        })
+        let mut fields = self.fields.format(attributes.metadata(), visit);
+        ThisThread::with(&self.recorder, |this| open(this, fields.values()))
     }
 
     fn site_of(&self, id: SpanId) -> Option<Site> {
         let span = self.recorder.span(id)?;
-        ThisThread::with(&self.recorder, |mut this| this.site(span))
+        ThisThread::with(&self.recorder, |mut this| this.site(span)).flatten()
     }
 
     fn record(&self, id: SpanId, values: &Record<'_>) {
@@ -118,11 +114,9 @@ impl Parts {
             return;
         };
         let visit = |visitor: &mut dyn Visit| values.record(visitor);
-        self.fields.format(site, visit, |fields| {
-            if !fields.is_empty() {
-                ThisThread::with(&self.recorder, |mut this| this.set_fields(span, fields));
-            }
-        });
+        if let Some(fields) = self.fields.format(site, visit).values() {
+            ThisThread::with(&self.recorder, |mut this| this.set_fields(span, fields));
+        }
     }
 
     fn fail(&self, span: Span) {

@@ -14,12 +14,12 @@ pub(super) struct ShortText<'a> {
 }
 
 impl<'a> ShortText<'a> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(text: &'a mut String) -> Self {
         Self { text, digest: None }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn push(&mut self, more: &str) {
         if self.digest.is_none() && self.text.len() + more.len() <= LABEL_BYTES {
             self.text.push_str(more);
@@ -28,7 +28,7 @@ impl<'a> ShortText<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn finish(self) {
         if let Some(digest) = self.digest {
             self.text

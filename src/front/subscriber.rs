@@ -83,7 +83,7 @@ impl Subscriber for TimingSubscriber {
         } else {
             Parent::Given(attributes.parent().map(ours))
         };
-        let opened = (self.parts).open(
+        let opened = self.parts.open(
             attributes,
             #[inline(always)]
             move |mut this, fields| this.open(None, site, parent, fields),
@@ -128,9 +128,11 @@ impl Subscriber for TimingSubscriber {
     fn clone_span(&self, id: &Id) -> Id {
         let recorder = &*self.parts.recorder;
         let span = recorder.span(ours(id));
-        match ThisThread::with(recorder, move |mut this| this.retain(span?)) {
-            Some(()) => id.clone(),
-            None => Id::from_non_zero_u64(UNRECORDED),
+        let retain = |mut this: ThisThread| span.is_some_and(|span| this.retain(span));
+        if ThisThread::with(recorder, retain) == Some(true) {
+            id.clone()
+        } else {
+            Id::from_non_zero_u64(UNRECORDED)
         }
     }
 
@@ -140,13 +142,13 @@ impl Subscriber for TimingSubscriber {
 
     fn current_span(&self) -> Current {
         let current = ThisThread::with(&self.parts.recorder, |mut this| this.current());
-        current.map_or_else(Current::none, |(id, site)| {
+        current.flatten().map_or_else(Current::none, |(id, site)| {
             Current::new(Id::from_non_zero_u64(id.to_bits()), site)
         })
     }
 }
 
-#[inline(always)]
+#[inline]
 fn ours(id: &Id) -> SpanId {
     SpanId::from_bits(id.into_non_zero_u64())
 }

@@ -1,20 +1,18 @@
 //! A span's way through the recorder: open, enter, exit, close.
 
-use std::mem::{self, ManuallyDrop};
-
 use super::{
     ending::{Afterwards, end_call},
+    missed_exits,
     observe::Ended,
     recorder::Recorder,
     row::Site,
     span::{Call, Fields, Ids, Span, SpanId, SpareDetails},
-    strays,
     this_thread::ThisThread,
 };
-use crate::{allocator::Uncounted, sync::Access};
+use crate::allocator::Uncounted;
 
-/// Leaked clones of a span stop counting here, which leaves room for the holds of its children.
-const MOST_HANDLES: u32 = u32::MAX / 2;
+/// Leaked clones of a span stop counting here, which leaves room for the references of its children.
+const MOST_CLONES: u32 = u32::MAX / 2;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Parent {
@@ -33,194 +31,180 @@ impl ThisThread<'_> {
         parent: Parent,
         fields: Option<&mut Fields>,
     ) -> Option<SpanId> {
-        let (recorder, spans) = (self.recorder, &self.recorder.tables.spans);
-        let id = id.or_else(|| spans.issue_id(&mut self.seat.free_ids))?;
-        let span = spans.find_or_grow(id, self.seat.likely_span);
-        if !self.reach_slot(span) {
-            (span.occupant().into_iter()).for_each(|old| self.by_value().close_missed(old.id));
+        let Recorder {
+            tables,
+            config,
+            threads,
+            ..
+        } = self.recorder;
+        let id = id.or_else(|| tables.spans.issue_id(&mut self.local.free_ids))?;
+        let span = tables.spans.get_or_grow(id);
+        if !span.is_free_for(self.local.number) {
+            self.reborrow().clear_slot(span);
         }
-        let given = match parent {
-            Parent::Current => None,
-            Parent::Given(id) => Some(
-                id.and_then(|id| spans.get(id))
-                    .inspect(|&parent| _ = self.reach(parent)),
-            ),
-        };
+        if let Parent::Given(Some(parent)) = parent
+            && let Some(parent) = tables.spans.get(parent)
+        {
+            self.share_if_foreign(parent);
+        }
 
-        self.seat.likely_span = Some(span.bookmark());
+        self.local.latest_span = Some(span.hint());
         let mut thread = self.lock();
-        let parent = given.unwrap_or_else(|| Some(spans.at(thread.stack.current()?)));
-        let mut call = Call::new(site, parent.map(|parent| parent.id));
-        if recorder.config.ids == Ids::Ours {
-            hold(
-                parent.and_then(|parent| parent.call(&mut thread.owner)),
-                &mut call,
-            );
+        let parent = match parent {
+            Parent::Current => thread.stack.current(),
+            Parent::Given(parent) => parent,
+        };
+        let mut call = Call::new(site, parent);
+        if config.ids == Ids::Ours {
+            // A child keeps its parent open, as on the `Registry`.
+            let parent = parent.and_then(|id| thread.stack.find(id, tables));
+            match parent.and_then(|parent| parent.call(&mut thread.owner)) {
+                Some(mut parent) => call.hold(&mut parent),
+                None => call.parent = None,
+            }
         }
-        if recorder.config.adopts && call.parent.is_none() {
+        if config.adopts && call.parent.is_none() {
             drop(thread);
-            call.parent = (recorder.threads).builders_span(&recorder.tables, self.seat.number);
-            call.set_loose_parent(true);
+            call.parent = threads.builders_span(tables, self.local.number);
+            call.has_loose_parent = true;
             thread = self.lock();
         }
-        if let Some(fields) = fields.filter(|fields| !fields.is_empty()) {
-            thread
-                .spare_details
-                .of(&mut call.details)
-                .fields
-                .update(fields);
+        if let Some(fields) = fields {
+            let details = thread.spare_details.of(&mut call.details);
+            details.fields.update(fields);
         }
-        span.open(&mut thread.owner, call).map(|()| id)
+        tables
+            .spans
+            .open(span, call, &mut thread.owner)
+            .then_some(id)
     }
 
-    /// `None` for a span that is not open. One that it no longer holds is left in `released`.
-    #[inline(always)]
-    pub(super) fn enter(&mut self, id: SpanId, released: &mut Option<SpanId>) -> Option<()> {
-        let tables = &self.recorder.tables;
-        let span = tables.spans.find(id, self.seat.likely_span)?;
-        match self.try_now(
-            #[inline(always)]
-            |thread, now, _| thread.enter_plainly(tables, span, now),
-        ) {
-            true => Some(()),
-            false => self.by_value().enter_any(span, released),
-        }
-    }
-
-    /// At the last reading of the clock, unless it has to wait for another thread first.
+    /// For a slot that is shared or another thread's, or whose last span's close never reached us.
     #[cold]
     #[inline(never)]
-    fn enter_any(self, span: Span, released: &mut Option<SpanId>) -> Option<()> {
-        let recorder = self.recorder;
-        let mut has_waited = span.owner().is_some_and(|owner| owner != self.seat.number);
-        self.reach(span).then_some(())?;
-        if recorder.threads.has_departed() {
-            has_waited |= strays::end_departed_if_inside(&self, span);
+    fn clear_slot(mut self, span: Span) {
+        self.share_if_foreign(span);
+        if let Some(earlier) = span.occupant() {
+            self.close_missed(earlier.id);
         }
-        let mut thread = match has_waited {
-            true => self.seat.lock_now(recorder),
-            false => self.seat.lock_and_advance(recorder),
+    }
+
+    /// Returns false if the span is not open. If it gives up its reference to another span, that is left
+    /// in `released`.
+    #[inline(always)]
+    pub(super) fn enter(&mut self, id: SpanId, released: &mut Option<SpanId>) -> bool {
+        let tables = &self.recorder.tables;
+        let Some(span) = self.find(id) else {
+            return false;
+        };
+        if let Some((mut thread, now)) = self.lock_unless_paused()
+            && thread.try_usual_enter(tables, span, now)
+        {
+            return true;
+        }
+        self.reborrow().enter_any(span, released)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn enter_any(self, span: Span, released: &mut Option<SpanId>) -> bool {
+        let recorder = self.recorder;
+        if !span.is_open() {
+            return false;
+        }
+        let mut has_waited = self.share_if_foreign(span);
+        if recorder.threads.has_departed() {
+            has_waited |= missed_exits::end_departed_if_inside(&self, span);
+        }
+        let mut thread = if has_waited {
+            self.local.lock_now(recorder)
+        } else {
+            self.local.lock_at_last_reading(recorder)
         };
         *released = thread.enter(&recorder.tables, span, recorder.clock.is_paused());
-        Some(())
+        true
     }
 
     #[inline(always)]
     pub(super) fn exit(&mut self, id: SpanId) {
         let tables = &self.recorder.tables;
-        if !self.try_now(
-            #[inline(always)]
-            |thread, now, left| thread.exit_plainly(tables, id, now, left),
-        ) {
-            self.by_value().exit_any(id);
+        let left = match self.lock_unless_paused() {
+            Some((mut thread, now)) => thread.try_usual_exit(tables, id, now),
+            None => None,
+        };
+        match left {
+            Some(span) => self.local.latest_span = Some(span.hint()),
+            None => self.reborrow().exit_any(id),
         }
     }
 
-    /// At the last reading of the clock.
     #[cold]
     #[inline(never)]
     fn exit_any(self, id: SpanId) {
+        let Some(span) = self.find(id) else { return };
         // A span that is not timed must not cost a reading of the thread's usage.
-        if self.recorder.span(id).is_none() && self.lock().stack.position(id).is_none() {
+        if !span.is_open() && self.lock().stack.position(span.id).is_none() {
             return;
         }
-        let mut thread = self.seat.lock_and_advance(self.recorder);
-        let (was_inside, now) = (thread.exit(&self.recorder.tables, id), thread.stack.last);
+        let mut thread = self.local.lock_at_last_reading(self.recorder);
+        let (was_inside, now) = (thread.exit(&self.recorder.tables, span), thread.stack.last);
         drop(thread);
-        if !was_inside && let Some(span) = self.recorder.span(id) {
-            strays::end_entries(&self, span, 1, now);
+        if !was_inside {
+            missed_exits::end_entries(&self, span, 1, now);
         }
     }
 
-    /// Drops a hold on the span, and closes it if that was the last. Returns whether it did.
+    /// Drops a reference to the span, and closes it if that was the last. Returns whether it did.
     #[inline(always)]
-    pub(super) fn release(&mut self, id: SpanId, afterwards: &mut Afterwards) -> Option<()> {
-        let recorder = self.recorder;
-        let span = recorder.tables.spans.find(id, self.seat.likely_span)?;
+    fn release(&mut self, id: SpanId, afterwards: &mut Afterwards) -> bool {
+        let (recorder, spans) = (self.recorder, &self.recorder.tables.spans);
+        let Some(span) = self.find(id) else {
+            return false;
+        };
         let mut thread = self.lock();
-        let is_ready = |call: &mut Access<Call>| !call.is_entered() || *call.holds() > 1;
         let mut call = span.call(&mut thread.owner);
-        if !call.as_mut().is_some_and(is_ready) {
+        if call
+            .as_ref()
+            .is_none_or(|call| call.is_entered() && call.references == 1)
+        {
             drop(call);
             drop(thread);
-            self.by_value().prepare_close(span)?;
+            if !self.reborrow().prepare_close(span) {
+                return false;
+            }
             thread = self.lock();
             call = span.call(&mut thread.owner);
         }
-        let mut call = call?;
-        drop_unless_last_hold(&mut call)?;
-        let (signature, mut slot) = (call.signature(), call.retire());
-        end_call(
-            recorder,
-            &mut thread,
-            Ended::new(id, signature, slot.value()),
-            afterwards,
-        );
+        let Some(mut call) = ({ call }) else {
+            return false;
+        };
+        if call.drop_reference_unless_last() {
+            return false;
+        }
+        let mut slot = spans.close(id, call);
+        let ended = Ended::new(id, slot.value());
+        end_call(recorder, &mut thread, ended, afterwards);
         drop(slot);
         drop(thread);
-        let next = span.successor();
-        self.seat.likely_span = Some(next.bookmark());
-        (recorder.tables.spans).recycle_id(next.id, &mut self.seat.free_ids);
-        Some(())
+        spans.recycle_id(id, &mut self.local.free_ids);
+        true
     }
 
-    /// For a span that is another thread's, or about to close while it is entered. A hold that is not
-    /// the last is dropped here, before it can become so, and the answer is `None`.
+    /// For a span that is another thread's, or about to close while it is entered. A reference that is
+    /// not the last is dropped here, before it can become so, and then the answer is false.
     #[cold]
     #[inline(never)]
-    fn prepare_close(mut self, span: Span) -> Option<()> {
-        if self.with_call(span, |call, _| {
-            drop_unless_last_hold(call).map(|()| call.is_entered())
-        })?? {
+    fn prepare_close(mut self, span: Span) -> bool {
+        let look =
+            |call: &mut Call, _: &mut _| (call.drop_reference_unless_last(), call.is_entered());
+        let Some((false, is_entered)) = self.with_call(span, look) else {
+            return false;
+        };
+        if is_entered {
             let now = self.lock_now().stack.last;
-            strays::end_entries(&self, span, usize::MAX, now);
+            missed_exits::end_entries(&self, span, usize::MAX, now);
         }
-        Some(())
-    }
-
-    /// Adds a hold on a span, unless it has closed.
-    #[inline]
-    pub(crate) fn retain(&mut self, span: Span) -> Option<()> {
-        self.with_call(span, |call, _| {
-            *call.holds() += u32::from(*call.holds() < MOST_HANDLES)
-        })
-    }
-
-    pub(crate) fn site(&mut self, span: Span) -> Option<Site> {
-        self.with_call(span, |call, _| call.site)
-    }
-
-    pub(crate) fn set_fields(&mut self, span: Span, fields: &mut Fields) -> Option<()> {
-        self.with_call(span, |call, spare| {
-            spare.of(&mut call.details).update_fields(fields)
-        })
-    }
-
-    pub(crate) fn fail(&mut self, span: Span) -> Option<()> {
-        self.with_call(span, |call, _| call.set_failed(true))
-    }
-
-    #[inline(always)]
-    fn with_call<T>(
-        &mut self,
-        span: Span,
-        action: impl FnOnce(&mut Access<Call>, &mut SpareDetails) -> T,
-    ) -> Option<T> {
-        let thread = &mut *self.reach(span).then(|| self.lock())?;
-        Some(action(
-            &mut span.call(&mut thread.owner)?,
-            &mut thread.spare_details,
-        ))
-    }
-
-    /// The span that this thread is inside, as `Span::current` tells it.
-    pub(crate) fn current(&mut self) -> Option<(SpanId, Site)> {
-        let thread = &mut *self.lock();
-        let id = thread.stack.current()?.id;
-        Some((
-            id,
-            self.recorder.tables.spans.call(id, &mut thread.owner)?.site,
-        ))
+        true
     }
 
     /// For a span whose close never reached us.
@@ -229,11 +213,53 @@ impl ThisThread<'_> {
     pub(crate) fn close_missed(&mut self, id: SpanId) {
         self.release(id, &mut Afterwards::default());
     }
+
+    /// Adds a reference to a span. Returns false if it has closed.
+    pub(crate) fn retain(&mut self, span: Span) -> bool {
+        let add = |call: &mut Call, _: &mut _| {
+            call.references += u32::from(call.references < MOST_CLONES);
+        };
+        self.with_call(span, add).is_some()
+    }
+
+    pub(crate) fn site(&mut self, span: Span) -> Option<Site> {
+        self.with_call(span, |call, _| call.site)
+    }
+
+    pub(crate) fn set_fields(&mut self, span: Span, fields: &mut Fields) {
+        self.with_call(span, |call, spare| {
+            spare.of(&mut call.details).update_fields(fields);
+        });
+    }
+
+    pub(crate) fn fail(&mut self, span: Span) {
+        self.with_call(span, |call, _| call.has_failed = true);
+    }
+
+    /// `None` if the span has closed.
+    fn with_call<T>(
+        &mut self,
+        span: Span,
+        action: impl FnOnce(&mut Call, &mut SpareDetails) -> T,
+    ) -> Option<T> {
+        self.share_if_foreign(span);
+        let thread = &mut *self.lock();
+        let mut call = span.call(&mut thread.owner)?;
+        Some(action(&mut call, &mut thread.spare_details))
+    }
+
+    /// The span that this thread is inside, as `Span::current` tells it.
+    pub(crate) fn current(&mut self) -> Option<(SpanId, Site)> {
+        let thread = &mut *self.lock();
+        let id = thread.stack.current()?;
+        let call = self.recorder.tables.spans.call(id, &mut thread.owner)?;
+        Some((id, call.site))
+    }
 }
 
 impl Recorder {
     /// The slot of an open span.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn span(&self, id: SpanId) -> Option<Span<'_>> {
         self.tables.spans.get(id).filter(|span| span.is_open())
     }
@@ -241,20 +267,17 @@ impl Recorder {
     /// Returns whether the entry is recorded.
     #[inline(always)]
     pub(crate) fn enter(&self, id: SpanId) -> bool {
-        let mut parent = None;
-        let released = &mut parent;
+        let mut released = None;
+        let place = &mut released;
         let entered = ThisThread::with(
             self,
             #[inline(always)]
-            move |mut this| this.enter(id, released),
+            move |mut this| this.enter(id, place),
         );
-        if parent.is_some() {
-            self.follow_up(&mut Afterwards {
-                parent,
-                notices: None,
-            });
+        if let Some(parent) = released {
+            self.release(parent);
         }
-        entered.is_some()
+        entered == Some(true)
     }
 
     #[inline(always)]
@@ -262,66 +285,44 @@ impl Recorder {
         ThisThread::with(
             self,
             #[inline(always)]
-            move |mut this| {
-                this.exit(id);
-                Some(())
-            },
+            move |mut this| this.exit(id),
         );
     }
 
-    /// Drops a hold on a span, and returns whether that closed it. Its ancestors may close in turn.
+    /// Drops a reference to a span, and returns whether that closed it.
     #[inline(always)]
     pub(crate) fn release(&self, id: SpanId) -> bool {
-        let mut afterwards = ManuallyDrop::new(Afterwards::default());
+        let mut afterwards = Afterwards::default();
         let has_closed = self.release_one(id, &mut afterwards);
         if afterwards.parent.is_some() || afterwards.notices.is_some() {
-            self.follow_up(&mut afterwards);
+            self.follow_up(afterwards);
         }
         has_closed
     }
 
     #[inline(always)]
     fn release_one(&self, id: SpanId, afterwards: &mut Afterwards) -> bool {
-        ThisThread::with(
+        let has_closed = ThisThread::with(
             self,
             #[inline(always)]
             move |mut this| this.release(id, afterwards),
-        )
-        .is_some()
+        );
+        has_closed == Some(true)
     }
 
-    /// Leaves `afterwards` empty. A loop, so that a long chain of parents needs no stack.
+    /// Ancestors may close in turn. This is a loop, so that a long chain of them needs no stack.
+    #[cold]
     #[inline(never)]
-    fn follow_up(&self, afterwards: &mut Afterwards) {
+    fn follow_up(&self, mut afterwards: Afterwards) {
         let _ours = Uncounted::begin();
         loop {
-            let Afterwards { parent, notices } = mem::take(afterwards);
-            (notices.into_iter().flat_map(|all| *all)).for_each(|notice| self.notify(notice));
-            let Some(parent) = parent else { return };
-            self.release_one(parent, afterwards);
+            for notice in afterwards.notices.take().into_iter().flat_map(|all| *all) {
+                self.notify(notice);
+            }
+            let Some(parent) = afterwards.parent.take() else {
+                return;
+            };
+            self.release_one(parent, &mut afterwards);
         }
-    }
-}
-
-/// `None` if a hold was dropped.
-#[inline(always)]
-fn drop_unless_last_hold(call: &mut Access<Call>) -> Option<()> {
-    if *call.holds() > 1 {
-        *call.holds() -= 1;
-        return None;
-    }
-    Some(())
-}
-
-/// A child keeps its parent open, as on the `Registry`.
-#[inline(always)]
-fn hold(parent: Option<Access<Call>>, child: &mut Call) {
-    match parent {
-        Some(mut parent) => {
-            *parent.holds() = parent.holds().wrapping_add(1);
-            child.depth = parent.depth.saturating_add(1);
-            child.set_holds_parent(true);
-        }
-        None => child.parent = None,
     }
 }

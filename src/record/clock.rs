@@ -48,7 +48,7 @@ enum Source {
 pub(super) struct WallTime(i64);
 
 impl WallTime {
-    #[inline(always)]
+    #[inline]
     pub(super) fn nanos(self) -> u64 {
         self.0 as u64
     }
@@ -140,7 +140,7 @@ impl Clock {
     }
 
     /// The time, unless this is a pause or `wall` was read before one that has ended since.
-    #[inline(always)]
+    #[inline]
     pub(super) fn running_at(&self, wall: WallTime) -> Option<u64> {
         wall.nanos().checked_sub(self.pauses.load(Relaxed))
     }
@@ -148,14 +148,15 @@ impl Clock {
     pub(super) fn at(&self, wall: WallTime) -> Now {
         let pauses = self.pauses.load(Relaxed);
         let is_paused = pauses >= PAUSED;
-        let time = match is_paused {
-            true => pauses - PAUSED,
-            false => wall.nanos().saturating_sub(pauses),
+        let time = if is_paused {
+            pauses - PAUSED
+        } else {
+            wall.nanos().saturating_sub(pauses)
         };
         Now { time, is_paused }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_paused(&self) -> bool {
         self.pauses.load(Relaxed) >= PAUSED
     }
@@ -201,7 +202,6 @@ impl Clock {
 
 impl Source {
     /// `None` if the user's clock panics.
-    #[inline]
     fn read(&self) -> Option<u64> {
         match self {
             Self::Cycles { counter, scale, .. } => Some(nanos_of(counter, *scale)),
@@ -218,7 +218,7 @@ impl Source {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn nanos_of(counter: &quanta::Clock, scale: u64) -> u64 {
     ((u128::from(os::cycle_count(counter)) * u128::from(scale)) >> 32) as u64
 }

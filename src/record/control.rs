@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::{
     clock::WallTime,
+    local::{outside_spans, with_locals},
     recorder::Recorder,
     row::RowTree,
-    seat::{outside_spans, with_seats},
     span::SpanId,
     thread::{Archive, Reading, Tables, Thread, ThreadKey},
 };
@@ -73,12 +73,12 @@ impl Recorder {
             return None;
         }
         let _ours = Uncounted::begin();
-        with_seats(|seats, _| {
-            seats.share_peak();
+        with_locals(|locals, _| {
+            locals.share_peak();
             let mut unknown = (WallTime::default(), i64::MIN);
-            let (last_reading, peak_bytes) = match seats.0.iter_mut().find(|seat| seat.is_in(self))
-            {
-                Some(seat) => (&mut seat.last_reading, &mut seat.peak_bytes),
+            let local = locals.0.iter_mut().find(|local| local.is_in(self));
+            let (last_reading, peak_bytes) = match local {
+                Some(local) => (&mut local.last_reading, &mut local.peak_bytes),
                 None => (&mut unknown.0, &mut unknown.1),
             };
             let measures_usage = self.measured.cpu || self.measured.memory;
@@ -97,7 +97,7 @@ impl Recorder {
         action: impl FnOnce(&mut Archive) -> T,
     ) -> Option<T> {
         outside_spans(|| {
-            let mut archive = self.archive();
+            let mut archive = self.archive.lock();
             self.threads.end_departed(&self.tables, Some(moment.thread));
             self.threads.archive_ended(&self.tables, &mut archive);
             action(&mut archive)
@@ -115,19 +115,24 @@ impl Recorder {
             let reading = moment.readings(self);
             self.threads.hold_all(|threads| {
                 for (number, thread) in (0..).zip(&mut *threads) {
-                    (thread.stack).advance_usage(reading(number), self.clock.is_paused());
+                    let is_paused = self.clock.is_paused();
+                    thread.stack.advance_usage(reading(number), is_paused);
                 }
                 action(archive, threads, self.clock.refresh(moment.wall_time))
             })
         });
-        (released.into_iter().flatten()).for_each(|span| _ = self.release(span));
+        for span in released.unwrap_or_default() {
+            self.release(span);
+        }
     }
 }
 
 /// Lets the entries that did not count so far count from `now`. Returns spans to release.
 fn start_waiting_entries(tables: &Tables, threads: &mut [Guard<Thread>], now: u64) -> Vec<SpanId> {
     // All must leave before any starts, or a span would seem to have been running meanwhile.
-    (threads.iter_mut()).for_each(|thread| thread.leave_waiting_entries(tables));
+    for thread in &mut *threads {
+        thread.leave_waiting_entries(tables);
+    }
     let start = |thread: &mut Guard<Thread>| thread.start_waiting_entries(tables, now);
     threads.iter_mut().flat_map(start).collect()
 }
@@ -145,8 +150,8 @@ fn replace_rows(tables: &Tables, threads: &mut [Guard<Thread>]) {
         if let Some(mut call) = span.call(owner) {
             call.forget();
             call.row = call.row.map(|row| {
-                *(copies.entry(row))
-                    .or_insert_with(|| rows.copy_path(&old, row, &rules.label_fields))
+                let copy = || rows.copy_path(&old, row, &rules.label_fields);
+                *copies.entry(row).or_insert_with(copy)
             });
         }
     }

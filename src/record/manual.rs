@@ -4,7 +4,7 @@ use super::{
     callbacks::Parent,
     observe::Notice,
     recorder::Recorder,
-    row::{Histograms, Place, RowId, Samples, site},
+    row::{Histograms, Place, RowId, site},
     span::SpanId,
     this_thread::ThisThread,
     thread::{Counters, Thread},
@@ -24,7 +24,8 @@ impl ThisThread<'_> {
             return;
         }
         let parent = thread.stack.entries().next().and_then(|frame| frame.row);
-        let row = (tables.rows.lock()).place(parent, RowKey::new(RowKind::Span, name, ""), None);
+        let key = RowKey::new(RowKind::Span, name, "");
+        let row = tables.rows.lock().place(parent, key, None);
         let counters = add_call(&mut thread, row, nanos, &tables.histograms);
         counters.detached = true;
         counters.detached_time += Nanos::from(nanos);
@@ -53,15 +54,16 @@ impl ThisThread<'_> {
 
     /// Enters a `(blocked)` child of the innermost span, unless there is none or it is one itself.
     pub(crate) fn begin_blocked(&mut self) -> Option<SpanId> {
-        let innermost = (self.lock().stack.entries().next())
-            .filter(|frame| !frame.is_ours)?
-            .span
-            .id;
-        let wait = self.open(None, &site::BLOCKED, Parent::Given(Some(innermost)), None)?;
+        let innermost = *self.lock().stack.innermost()?;
+        if innermost.is_blocked {
+            return None;
+        }
+        let parent = Parent::Given(Some(innermost.span.id));
+        let wait = self.open(None, &site::BLOCKED, parent, None)?;
         self.enter(wait, &mut None);
         let mut thread = self.lock();
         let position = thread.stack.position(wait)?;
-        thread.stack.frames[position].is_ours = true;
+        thread.stack.frames[position].is_blocked = true;
         Some(wait)
     }
 
@@ -69,13 +71,13 @@ impl ThisThread<'_> {
     pub(crate) fn end_blocked(&mut self, wait: SpanId) -> Option<Notice> {
         let recorder = self.recorder;
         self.exit(wait);
-        let wait = recorder.span(wait)?;
-        let mut thread = (recorder.config.blocked_trace).then(|| self.lock())?;
-        let nanos = wait
-            .call(&mut thread.owner)
-            .filter(|call| call.has_begun())?
-            .latency();
-        Some(Notice::Blocked { nanos })
+        if !recorder.config.blocked_trace {
+            return None;
+        }
+        let mut thread = self.lock();
+        let call = recorder.tables.spans.call(wait, &mut thread.owner)?;
+        let nanos = call.latency();
+        call.has_begun.then_some(Notice::Blocked { nanos })
     }
 }
 
@@ -85,10 +87,9 @@ fn add_call<'a>(
     nanos: u64,
     histograms: &Histograms,
 ) -> &'a mut Counters {
-    for add_sample in [Samples::add_entry_time, Samples::add_latency] {
-        let spill = add_sample(&mut thread.nodes.of(row).samples, nanos);
-        thread.nodes.take_spill(spill, row, histograms);
-    }
+    let samples = &mut thread.nodes.of(row).samples;
+    samples.add_entry_time(nanos, row, histograms);
+    samples.add_latency(nanos, row, histograms);
     let counters = &mut thread.nodes.of(row).counters;
     counters.begin_call(thread.stack.last);
     counters.time += Nanos::from(nanos);

@@ -1,11 +1,11 @@
 //! The hot path: turns enters and exits into counters, and counters into a [`Profile`].
 //!
-//! A span's way is in `callbacks`. Each part imports only from those declared after it.
+//! Start at `callbacks`. Each module imports only from those declared after it.
 //!
 //! A thread takes its own lock in every callback. That also guards the calls that it opened, until
 //! another thread needs one and has it shared. Locks are taken in this order: the archive, the list
-//! of threads, threads by number, a closing call, one shared call, a row's slowest calls, the tree of
-//! rows, a row's histograms.
+//! of threads, threads by number, one shared call, a row's slowest calls, the tree of rows, a row's
+//! histograms.
 //!
 //! [`Profile`]: crate::Profile
 
@@ -25,11 +25,11 @@ mod callbacks;
 
 mod ending;
 
-mod strays;
+mod missed_exits;
 
 mod this_thread;
 
-mod seat;
+mod local;
 
 mod recorder;
 
@@ -47,10 +47,11 @@ pub(crate) use self::{
     callbacks::Parent,
     clock::Clock,
     control::Moment,
+    local::{outside_spans, recorders_on_this_thread},
+    missed_exits::CurrentSpan,
     observe::{Notice, SlowLatency},
     recorder::{Config, Recorder},
     row::{RowRules, Site, site::unregistered_site},
-    seat::{outside_spans, recorders_on_this_thread},
     span::{FieldUses, Fields, Ids, Span, SpanId},
     this_thread::ThisThread,
 };

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     observe::kept_call::lay_out,
-    open_calls::{OpenCall, lineage},
+    open_calls::{OpenCall, inherited_fields},
     row::RowId,
     span::{Calls, SharedFields},
 };
@@ -21,14 +21,17 @@ use crate::profile::{
 /// Their latencies run up to `now`, in a profile that began at `epoch`.
 pub(super) fn trees(calls: &mut [OpenCall], now: u64, epoch: u64) -> Vec<CallTree> {
     let mut children = FxHashMap::<Option<usize>, Vec<usize>>::default();
-    for (index, open) in (calls.iter().enumerate()).filter(|(_, open)| open.call.has_begun()) {
-        let parent = open.parent.filter(|&at| calls[at].call.has_begun());
-        children.entry(parent).or_default().push(index);
+    for (index, open) in calls.iter().enumerate() {
+        if open.call.has_begun {
+            let parent = open.parent.filter(|&at| calls[at].call.has_begun);
+            children.entry(parent).or_default().push(index);
+        }
     }
     let (roots, _) = choose(children.remove(&None).unwrap_or_default(), calls);
     let tree = |root: usize| CallTree {
         calls: nodes(root, calls, &mut children, now, epoch),
-        inherited: (lineage(calls, calls[root].parent).iter())
+        inherited: inherited_fields(calls, calls[root].parent)
+            .iter()
             .flat_map(SharedFields::values)
             .collect(),
     };
@@ -72,7 +75,7 @@ fn nodes(
 ) -> Vec<CallNode> {
     let until_now = |index: usize| {
         let open = &calls[index];
-        let call = open.call.summary(open.row, open.thread, open.state);
+        let call = open.call.summary(open.row, open.state);
         let end = now.max(call.end);
         let latency = end - call.start;
         Calls {
@@ -100,15 +103,19 @@ fn nodes(
         }
         let mut by_row = BTreeMap::<RowId, Calls>::new();
         for call in rest.into_iter().map(until_now) {
-            (by_row.entry(call.row).and_modify(|sums| sums.add(&call))).or_insert(call);
+            let sums = by_row.entry(call.row);
+            sums.and_modify(|sums| sums.add(&call)).or_insert(call);
         }
-        below.extend((by_row.into_values()).map(|sums| (sums.to_node(epoch), position)));
+        for sums in by_row.into_values() {
+            below.push((sums.to_node(epoch), position));
+        }
         if below.len() >= CALLS_PER_TREE {
             below.truncate(CALLS_PER_TREE - 1);
             break;
         }
     }
-    let parents: Vec<_> = (below.iter().map(|(_, at)| at.unwrap_or(below.len()))).collect();
+    let parents = below.iter().map(|(_, at)| at.unwrap_or(below.len()));
+    let parents: Vec<_> = parents.collect();
     let below = below.into_iter().map(|(node, _)| node);
     lay_out(below.chain([node(root)]).collect(), &parents)
 }

@@ -10,10 +10,7 @@ use super::{
     span::{Call, SharedFields, SpanId, SpanTable, SpareDetails},
     thread::{Extras, Nodes},
 };
-use crate::{
-    profile::{CallState, limit},
-    sync::Access,
-};
+use crate::profile::{CallState, limit};
 
 /// A span that has a row and has not closed.
 pub(super) struct OpenCall {
@@ -22,8 +19,6 @@ pub(super) struct OpenCall {
     pub(super) row: RowId,
     /// An index among the open calls.
     pub(super) parent: Option<usize>,
-    /// The number of the thread that it last ran on, or zero.
-    pub(super) thread: u16,
     pub(super) state: CallState,
 }
 
@@ -55,20 +50,14 @@ impl Reader {
     }
 
     /// A later reading of a call replaces an earlier one.
-    pub(super) fn read(
-        &mut self,
-        id: SpanId,
-        call: &mut Access<Call>,
-        entry: Option<RunningEntry>,
-    ) {
+    pub(super) fn read(&mut self, id: SpanId, call: &mut Call, entry: Option<RunningEntry>) {
         let Some(row) = call.row else { return };
-        call.set_read(true);
+        call.was_read = true;
         let open = OpenCall {
             id,
-            call: Call::clone(call),
+            call: call.clone(),
             row,
             parent: None,
-            thread: call.signature(),
             state: CallState::Waiting,
         };
         match entry {
@@ -79,7 +68,9 @@ impl Reader {
 
     /// What happened to a call after it was read is among its thread's counters.
     pub(super) fn note_changes(&mut self, extras: &Extras) {
-        (self.changed).extend((extras.closed_after_reading.iter()).map(|&call| (call, None)));
+        for &call in &extras.closed_after_reading {
+            self.changed.insert(call, None);
+        }
         for &(id, first_entry, settled) in &extras.settled_after_reading {
             let known = self.changed.entry((id, first_entry)).or_insert(Some(0));
             *known = known.map(|known| known.max(settled));
@@ -120,7 +111,7 @@ impl Reader {
         let mut entries = Vec::new();
         for (open, entry) in self.running.drain(..) {
             let is_same =
-                |earlier: &Call| !earlier.has_begun() || open.call.first_entry <= earlier.last_exit;
+                |earlier: &Call| !earlier.has_begun || open.call.first_entry <= earlier.last_exit;
             let earlier = known[&open.id].filter(|&at| is_same(&self.calls[at].call));
             let index = earlier.unwrap_or(self.calls.len());
             known.insert(open.id, Some(index));
@@ -132,8 +123,9 @@ impl Reader {
         }
         for (index, entry) in entries {
             let open = &mut self.calls[index];
-            (open.call).end_entry(entry.now, entry.self_time, entry.is_detached);
-            (open.state, open.thread) = (CallState::Running, entry.thread);
+            let call = &mut open.call;
+            call.end_entry(entry.now, entry.self_time, entry.is_detached);
+            (open.state, call.thread) = (CallState::Running, entry.thread);
         }
     }
 }
@@ -144,15 +136,19 @@ fn indices_of(
     calls: &[OpenCall],
 ) -> FxHashMap<SpanId, Option<usize>> {
     let mut indices = FxHashMap::default();
-    wanted.for_each(|id| _ = indices.insert(id, None));
+    for id in wanted {
+        indices.insert(id, None);
+    }
     for (index, open) in calls.iter().enumerate() {
-        (indices.get_mut(&open.id).into_iter()).for_each(|known| *known = Some(index));
+        if let Some(known) = indices.get_mut(&open.id) {
+            *known = Some(index);
+        }
     }
     indices
 }
 
 /// The captured values of a call and its ancestors, the outermost first.
-pub(super) fn lineage(calls: &mut [OpenCall], index: Option<usize>) -> Vec<SharedFields> {
+pub(super) fn inherited_fields(calls: &mut [OpenCall], index: Option<usize>) -> Vec<SharedFields> {
     let upwards = successors(index, |&index| calls[index].parent).take(limit::DEPTH);
     let upwards: Vec<usize> = upwards.collect();
     let mut share = |&index: &usize| Some(calls[index].call.details.as_mut()?.share_fields());
@@ -173,25 +169,24 @@ pub(super) fn end_all(mut calls: Vec<OpenCall>, slowest: &Slowest, has_captures:
         let open = &mut calls[index];
         let (row, parent) = (open.row, open.parent);
         let mut call = std::mem::take(&mut open.call);
-        let mut ended = Ended::new(open.id, open.thread, &mut call);
+        let mut ended = Ended::new(open.id, &mut call);
         ended.state = open.state;
-        if ended.call.has_begun() {
+        if ended.call.has_begun {
             let shares = critical_path::settle_children(ended.call, &mut nodes, slowest);
             critical_path::add_own(ended.call, shares, &mut nodes.of(row).counters.split);
             if ended.call.latency() >= nodes.of(row).slowest_from {
-                let lineage = lineage(&mut calls, parent.filter(|_| has_captures));
-                nodes.of(row).slowest_from = slowest.offer(&mut ended, row, lineage);
+                let inherited = inherited_fields(&mut calls, parent.filter(|_| has_captures));
+                nodes.of(row).slowest_from = slowest.offer(&mut ended, row, inherited);
             }
         }
         let Some(parent) = parent else { continue };
         let above = &mut calls[parent].call;
-        match ended.call.has_begun() {
+        if ended.call.has_begun {
+            spare.of(&mut above.details);
             // As in a pause, any entries that the parent still has are those that do not count.
-            true => {
-                spare.of(&mut above.details);
-                critical_path::add_unsettled(ended, above, true, &mut nodes, slowest);
-            }
-            false => critical_path::list_unentered(ended, above, &mut spare, slowest),
+            critical_path::add_unsettled(ended, above, true, &mut nodes, slowest);
+        } else {
+            critical_path::list_unentered(ended, above, &mut spare, slowest);
         }
         open_children[parent] -= 1;
         ready.extend((open_children[parent] == 0).then_some(parent));

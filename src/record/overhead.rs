@@ -27,7 +27,9 @@ impl Recorder {
         let scratch = Recorder::new(config, clock, Box::new(drop));
         let round = |_| {
             let start = Instant::now();
-            (0..SPANS_PER_ROUND).for_each(|_| _ = scratch.run_empty_span());
+            for _ in 0..SPANS_PER_ROUND {
+                scratch.run_empty_span();
+            }
             start.elapsed() / SPANS_PER_ROUND
         };
         if let Some(best) = (0..ROUNDS).map(round).min() {
@@ -35,12 +37,12 @@ impl Recorder {
         }
     }
 
-    fn run_empty_span(&self) -> Option<()> {
-        let id = ThisThread::with(self, |mut this| {
-            this.open(None, &site::UNNAMED, Parent::Current, None)
-        })?;
-        self.enter(id);
-        self.exit(id);
-        self.release(id).then_some(())
+    fn run_empty_span(&self) {
+        let open = |mut this: ThisThread| this.open(None, &site::UNNAMED, Parent::Current, None);
+        if let Some(Some(id)) = ThisThread::with(self, open) {
+            self.enter(id);
+            self.exit(id);
+            self.release(id);
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! What a recording consists of.
 
 use std::sync::{
-    Arc, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError, Weak,
+    Arc, OnceLock, Weak,
     atomic::{AtomicU32, Ordering::Relaxed},
 };
 
@@ -12,7 +12,7 @@ use super::{
     span::{Ids, SpanTable},
     thread::{Archive, Tables, Threads},
 };
-use crate::{allocator, os, profile::Measured};
+use crate::{allocator, os, profile::Measured, sync::Mutex};
 
 /// What to record.
 #[derive(Clone, Debug, Default)]
@@ -48,7 +48,7 @@ pub(crate) struct Recorder {
     pub(super) threads: Threads,
     pub(super) slowest: Slowest,
     /// Held for the whole of a snapshot, so no callback ever waits for it.
-    archive: Mutex<Archive>,
+    pub(super) archive: Mutex<Archive>,
     /// In nanoseconds per span.
     pub(super) overhead: OnceLock<u64>,
     /// In nanoseconds since the Unix epoch.
@@ -111,7 +111,7 @@ impl Recorder {
 
     /// After a fork, a lock may be held for good by a thread that the child does not have. So the
     /// child leaves an inherited recorder alone.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_inherited(&self) -> bool {
         os::forks() != self.forks
     }
@@ -129,21 +129,10 @@ impl Recorder {
 
     /// In nanoseconds since the Unix epoch. The user's clock counts on from the recording's start.
     pub(super) fn date_of(&self, recent: WallTime) -> Option<u64> {
-        match self.clock.is_custom() {
-            true => self.started?.checked_add(recent.nanos()),
-            false => os::unix_time(),
-        }
-    }
-
-    pub(super) fn archive(&self) -> MutexGuard<'_, Archive> {
-        self.archive.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(super) fn archive_unless_busy(&self) -> Option<MutexGuard<'_, Archive>> {
-        match self.archive.try_lock() {
-            Ok(archive) => Some(archive),
-            Err(TryLockError::Poisoned(archive)) => Some(archive.into_inner()),
-            Err(TryLockError::WouldBlock) => None,
+        if self.clock.is_custom() {
+            self.started?.checked_add(recent.nanos())
+        } else {
+            os::unix_time()
         }
     }
 }

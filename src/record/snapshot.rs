@@ -40,14 +40,14 @@ impl Provisional {
             self.counters.push((name.clone(), row, counters));
             self.entry_times.push((row, length));
         }
-        for frame in (thread.stack.entries()).filter(|frame| frame.row.is_some()) {
+        for frame in thread.stack.entries().filter(|frame| frame.row.is_some()) {
             let entry = RunningEntry {
                 now: thread.stack.last,
                 self_time: frame.self_time,
                 is_detached: frame.is_detached,
-                thread: thread.owner.signature,
+                thread: thread.shown_number,
             };
-            if let Some(mut call) = recorder.tables.spans.at(frame.span).call(&mut thread.owner) {
+            if let Some(mut call) = recorder.tables.spans.call(frame.span.id, &mut thread.owner) {
                 self.calls.read(frame.span.id, &mut call, Some(entry));
             }
         }
@@ -56,17 +56,20 @@ impl Provisional {
 
 impl Recorder {
     pub(crate) fn snapshot(&self) -> Profile {
-        (self.moment()).map_or_else(Profile::empty, |moment| self.snapshot_at(moment))
+        match self.moment() {
+            Some(moment) => self.snapshot_at(moment),
+            None => Profile::empty(),
+        }
     }
 
     pub(crate) fn snapshot_at(&self, moment: Moment) -> Profile {
         let _ours = Uncounted::begin();
         let histograms = &self.tables.histograms;
         let read = self.with_archive(moment, |archive| {
-            // Before the harvest, with which each thread forgets the bars of the last interval.
+            // First, since each thread is about to forget the thresholds of the last interval.
             let slowest = self.slowest.end_interval();
             histograms.set_frozen(true);
-            let provisional = self.harvest(archive, moment);
+            let provisional = self.collect_from_threads(archive, moment);
             let (rows, mut run) = self.read_rows(archive, moment, provisional.now);
             let mut figures = add_up(archive, &provisional, &rows, &mut run);
             for (index, figures) in figures.iter_mut().enumerate() {
@@ -87,7 +90,8 @@ impl Recorder {
         if self.config.explains {
             kept.open = oldest::trees(&mut open, provisional.now, epoch);
             self.add_provisional_splits(&mut figures, open, &slowest);
-            kept.slowest = (slowest.take_calls().map(|call| call.to_tree(&rows, epoch))).collect();
+            let calls = slowest.take_calls();
+            kept.slowest = calls.map(|call| call.to_tree(&rows, epoch)).collect();
         }
         assemble(rows, figures, kept, run)
     }
@@ -105,32 +109,31 @@ impl Recorder {
     }
 
     /// Moves every thread's counters to the archive.
-    fn harvest(&self, archive: &mut Archive, moment: Moment) -> Provisional {
+    fn collect_from_threads(&self, archive: &mut Archive, moment: Moment) -> Provisional {
         let now = self.clock.at(self.clock.refresh(moment.wall_time));
         let mut provisional = Provisional {
             now: now.time,
             calls: Reader::with_room_for(self.tables.spans.open_spans().count()),
             ..Provisional::default()
         };
-        (self.threads).visit_calls(self.tables.spans.open_spans(), |span, call| {
+        let open_spans = self.tables.spans.open_spans();
+        self.threads.visit_calls(open_spans, |span, call| {
             provisional.calls.read(span.id, call, None);
         });
 
         let reading = moment.readings(self);
-        let numbers = self.threads.all().map(|(number, _)| (number, number));
-        self.threads
-            .visit_each(numbers.collect(), |mut thread, &number| {
-                let Some(name) = thread.name.clone() else {
-                    return;
-                };
-                provisional.now = provisional.now.max(thread.stack.advance(now.time));
-                thread.stack.advance_usage(reading(number), now.is_paused);
-                let harvest = thread.harvest();
-                provisional.add_running_entries(self, &mut thread, &name);
-                drop(thread);
-                provisional.calls.note_changes(&harvest.extras);
-                archive.add(&name, harvest, &self.tables.histograms);
-            });
+        self.threads.visit_all(|mut thread, number| {
+            let Some(name) = thread.name.clone() else {
+                return;
+            };
+            provisional.now = provisional.now.max(thread.stack.advance(now.time));
+            thread.stack.advance_usage(reading(number), now.is_paused);
+            let counts = thread.take_counts();
+            provisional.add_running_entries(self, &mut thread, &name);
+            drop(thread);
+            provisional.calls.note_changes(&counts.extras);
+            archive.add(&name, counts, &self.tables.histograms);
+        });
         provisional
     }
 
@@ -147,7 +150,10 @@ impl Recorder {
         let tree = self.tables.rows.lock();
         let could_capture = self.config.slowest > 0 && !self.config.has_captures;
         let owned = |names: &BTreeSet<&str>| names.iter().map(|&name| name.to_owned()).collect();
-        let capturable = (tree.field_names.iter().filter(|_| could_capture))
+        let capturable = tree
+            .field_names
+            .iter()
+            .filter(|_| could_capture)
             .map(|(&span, fields)| (span.to_owned(), owned(fields)));
         let run = Run {
             total: now.saturating_sub(archive.epoch).into(),
@@ -227,7 +233,7 @@ fn add_provisional_samples(
     entry_times: &[(RowId, u64)],
 ) {
     let mut samples = vec![(Vec::new(), Vec::new()); figures.len()];
-    for open in open.iter().filter(|open| open.call.has_begun()) {
+    for open in open.iter().filter(|open| open.call.has_begun) {
         samples[open.row.index()].0.push(open.call.latency());
         figures[open.row.index()].running += u64::from(open.state == CallState::Running);
     }
@@ -237,7 +243,7 @@ fn add_provisional_samples(
     for (figures, (latencies, mut entry_times)) in figures.iter_mut().zip(samples) {
         figures.latency.provisional = Histogram::of(&latencies);
         figures.calls = figures.latency.count();
-        // A call can close on one thread with its entry on another that was harvested before.
+        // A call can close on one thread with its entry on another that was visited before.
         let unseen = figures.calls.saturating_sub(figures.entries()) as usize;
         entry_times.resize(entry_times.len().max(unseen), 0);
         figures.entry_time.provisional = Histogram::of(&entry_times);

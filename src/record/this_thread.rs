@@ -1,89 +1,84 @@
-//! A recorder as the calling thread sees it: its own lock, and the spans that it can reach.
+//! A recorder as the calling thread sees it.
 
 use super::{
+    local::{self, Local},
     recorder::Recorder,
-    seat::{self, Seat},
-    span::{Bookmark, Span},
+    span::{Span, SpanId},
     thread::Thread,
 };
 use crate::sync::Guard;
 
 pub(crate) struct ThisThread<'a> {
     pub(super) recorder: &'a Recorder,
-    pub(super) seat: &'a mut Seat,
+    pub(super) local: &'a mut Local,
 }
 
-impl ThisThread<'_> {
+impl<'a> ThisThread<'a> {
     /// Runs `action`, unless this thread is already inside a recorder or this is a forked child.
     #[inline(always)]
-    pub(crate) fn with<T>(
-        recorder: &Recorder,
-        action: impl FnOnce(ThisThread) -> Option<T>,
-    ) -> Option<T> {
-        seat::with_seat(
+    pub(crate) fn with<T>(recorder: &Recorder, action: impl FnOnce(ThisThread) -> T) -> Option<T> {
+        local::with_local(
             recorder,
             #[inline(always)]
-            move |recorder, seat| action(ThisThread { recorder, seat }),
+            move |recorder, local| action(ThisThread { recorder, local }),
         )
     }
 
-    /// The same by value. Two words go to a cold function in registers, and a reference would not.
-    #[inline(always)]
-    pub(crate) fn by_value(&mut self) -> ThisThread<'_> {
-        let (recorder, seat) = (self.recorder, &mut *self.seat);
-        ThisThread { recorder, seat }
+    /// For a call of a cold function. Two words are passed in registers, and a reference would not be.
+    #[inline]
+    pub(crate) fn reborrow(&mut self) -> ThisThread<'_> {
+        let (recorder, local) = (self.recorder, &mut *self.local);
+        ThisThread { recorder, local }
     }
 
-    /// Takes this thread's lock, with which it can use the spans that it has [reached](Self::reach).
+    /// Takes this thread's lock. With it, the thread can use its own calls and the shared ones.
     #[inline(always)]
     pub(super) fn lock(&self) -> Guard<'_, Thread> {
-        self.seat.thread.lock()
+        self.local.thread.lock()
     }
 
-    /// As [`ThisThread::lock`], and the stack's last event is now.
+    /// As [`ThisThread::lock`], and charges the time up to now.
     pub(super) fn lock_now(&mut self) -> Guard<'_, Thread> {
-        self.seat.lock_now(self.recorder)
+        self.local.lock_now(self.recorder)
     }
 
-    /// Reads the clock, and has the thread try `event` at that time unless this is a pause.
+    /// The slot of a span, which may have closed.
     #[inline(always)]
-    pub(super) fn try_now(
-        &mut self,
-        event: impl FnOnce(&mut Thread, u64, &mut Option<Bookmark>) -> bool,
-    ) -> bool {
+    pub(super) fn find(&self, id: SpanId) -> Option<Span<'a>> {
+        #[allow(unsafe_code)]
+        // SAFETY: `local` is this recorder's, and so are the spans that it has met.
+        unsafe {
+            self.recorder.tables.spans.find(id, self.local.latest_span)
+        }
+    }
+
+    /// Reads the clock and takes this thread's lock. `None` in a pause.
+    #[inline(always)]
+    pub(super) fn lock_unless_paused(&mut self) -> Option<(Guard<'_, Thread>, u64)> {
         let clock = &self.recorder.clock;
-        let wall_time = clock.read(&mut self.seat.last_reading);
-        let mut thread = self.seat.thread.lock();
-        match clock.running_at(wall_time) {
-            Some(now) => event(&mut thread, now, &mut self.seat.likely_span),
-            None => false,
-        }
+        let wall_time = clock.read(&mut self.local.last_reading);
+        let thread = self.lock();
+        Some((thread, clock.running_at(wall_time)?))
     }
 
-    /// Has the span and its ancestors shared if they are another thread's. Returns whether the span
-    /// is open. No lock may be held.
-    #[inline(always)]
-    pub(super) fn reach(&self, span: Span) -> bool {
-        span.belongs_to(self.seat.badge) || share(self.recorder, span, self.seat.number)
-    }
-
-    /// As [`ThisThread::reach`], for a slot in which a span is about to open. Returns whether it is
-    /// free.
-    #[inline(always)]
-    pub(super) fn reach_slot(&self, span: Span) -> bool {
-        span.is_free_for(self.seat.badge) || {
-            share(self.recorder, span, self.seat.number);
-            span.occupant().is_none()
+    /// Has the span's slot and its ancestors shared if they are another thread's, and returns whether
+    /// they were. No lock may be held.
+    #[inline]
+    pub(super) fn share_if_foreign(&self, span: Span) -> bool {
+        if let Some(owner) = span.owner()
+            && owner != self.local.number
+        {
+            share(self.recorder, span, owner);
+            return true;
         }
+        false
     }
 }
 
 #[cold]
 #[inline(never)]
-fn share(recorder: &Recorder, span: Span, asking: u32) -> bool {
-    let owner = span.owner().filter(|&owner| owner != asking);
-    if let Some(owner) = owner.and_then(|owner| recorder.threads.get(owner)) {
-        recorder.tables.spans.share(span, &mut owner.lock().owner);
+fn share(recorder: &Recorder, span: Span, owner: u32) {
+    if let Some(thread) = recorder.threads.get(owner) {
+        recorder.tables.spans.share(span, &mut thread.lock().owner);
     }
-    span.is_open()
 }

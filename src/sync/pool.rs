@@ -1,8 +1,6 @@
-//! Things to use again. Each thread keeps a few at hand, and trades them in batches.
+//! Things to use again. Each thread keeps a few in a list of its own, and trades them in batches.
 
-use parking_lot::Mutex;
-
-use super::lock;
+use super::Mutex;
 
 const BATCH: usize = 32;
 
@@ -18,33 +16,33 @@ impl<T> Pool<T> {
         Self { spare, most }
     }
 
-    #[inline(always)]
-    pub(crate) fn take(&self, at_hand: &mut Vec<T>) -> Option<T> {
-        at_hand.pop().or_else(|| self.refill(at_hand))
+    #[inline]
+    pub(crate) fn take(&self, local: &mut Vec<T>) -> Option<T> {
+        local.pop().or_else(|| self.refill(local))
     }
 
-    #[inline(always)]
-    pub(crate) fn give(&self, at_hand: &mut Vec<T>, thing: T) {
-        at_hand.push(thing);
-        // A thread that ends what others begin must not hoard.
-        if at_hand.len() > 4 * BATCH {
-            self.take_back(at_hand, 2 * BATCH);
+    #[inline]
+    pub(crate) fn give(&self, local: &mut Vec<T>, thing: T) {
+        local.push(thing);
+        // A thread that ends what others begin would otherwise collect them all.
+        if local.len() > 4 * BATCH {
+            self.take_back(local, 2 * BATCH);
         }
     }
 
-    /// Takes all but `left` of the things at hand.
+    /// Takes all but `left` of a thread's things.
     #[cold]
-    pub(crate) fn take_back(&self, at_hand: &mut Vec<T>, left: usize) {
-        let mut spare = lock(&self.spare);
+    pub(crate) fn take_back(&self, local: &mut Vec<T>, left: usize) {
+        let mut spare = self.spare.lock();
         let room = self.most - spare.len();
-        spare.extend(at_hand.drain(left..).take(room));
+        spare.extend(local.drain(left..).take(room));
     }
 
     #[cold]
-    fn refill(&self, at_hand: &mut Vec<T>) -> Option<T> {
-        let mut spare = lock(&self.spare);
+    fn refill(&self, local: &mut Vec<T>) -> Option<T> {
+        let mut spare = self.spare.lock();
         let left = spare.len().saturating_sub(BATCH);
-        at_hand.extend(spare.drain(left..));
-        at_hand.pop()
+        local.extend(spare.drain(left..));
+        local.pop()
     }
 }

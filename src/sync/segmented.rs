@@ -5,59 +5,51 @@ use std::sync::OnceLock;
 const FIRST_BITS: u32 = 6;
 const SEGMENTS: usize = (u32::BITS - FIRST_BITS + 1) as usize;
 
-/// The first `INLINE` elements are always there, and the quickest to reach. Beyond them, each
-/// segment is twice as long as the one before, and is filled with defaults when first needed.
-pub(crate) struct Segmented<T, const INLINE: usize = 0> {
-    inline: [T; INLINE],
+/// Each segment is twice as long as the one before, and is filled with defaults when first needed.
+pub(crate) struct Segmented<T> {
     segments: [OnceLock<Box<[T]>>; SEGMENTS],
 }
 
-impl<T: Default, const INLINE: usize> Default for Segmented<T, INLINE> {
+impl<T> Default for Segmented<T> {
     fn default() -> Self {
-        Self {
-            inline: std::array::from_fn(|_| T::default()),
-            segments: [const { OnceLock::new() }; SEGMENTS],
-        }
+        let segments = [const { OnceLock::new() }; SEGMENTS];
+        Self { segments }
     }
 }
 
-impl<T: Default, const INLINE: usize> Segmented<T, INLINE> {
-    #[inline(always)]
+impl<T: Default> Segmented<T> {
+    #[inline]
     pub(crate) fn get(&self, index: u32) -> Option<&T> {
-        if let Some(element) = self.inline.get(index as usize) {
-            return Some(element);
-        }
-        let (segment, offset) = locate(index - INLINE as u32);
+        let (segment, offset) = locate(index);
         self.segments[segment].get()?.get(offset)
     }
 
     #[inline]
     pub(crate) fn get_or_grow(&self, index: u32) -> &T {
-        self.get(index).unwrap_or_else(|| self.grow(index))
+        let (segment, offset) = locate(index);
+        let fill = || (0..length_of(segment)).map(|_| T::default()).collect();
+        &self.segments[segment].get_or_init(fill)[offset]
     }
 
     /// The elements that there are, each with its index.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
-        let first_of =
-            |segment: usize| INLINE as u64 + (1u64 << FIRST_BITS << segment) - (1 << FIRST_BITS);
-        let grown = (self.segments.iter().enumerate())
-            .filter_map(move |(segment, all)| Some((first_of(segment) as u32..).zip(all.get()?)));
-        (0..).zip(&self.inline).chain(grown.flatten())
-    }
-
-    #[cold]
-    fn grow(&self, index: u32) -> &T {
-        let (segment, offset) = locate(index - INLINE as u32);
-        let fill = || {
-            (0..1usize << FIRST_BITS << segment)
-                .map(|_| T::default())
-                .collect()
-        };
-        &self.segments[segment].get_or_init(fill)[offset]
+        let filled = self
+            .segments
+            .iter()
+            .enumerate()
+            .filter_map(|(segment, all)| {
+                let first = (length_of(segment) - length_of(0)) as u32;
+                Some((first..).zip(all.get()?))
+            });
+        filled.flatten()
     }
 }
 
-#[inline(always)]
+fn length_of(segment: usize) -> u64 {
+    1 << FIRST_BITS << segment
+}
+
+#[inline]
 fn locate(index: u32) -> (usize, usize) {
     let shifted = u64::from(index) + (1 << FIRST_BITS);
     let top_bit = shifted.ilog2();
@@ -89,12 +81,14 @@ mod tests {
 
     #[test]
     fn elements_are_listed_with_their_indices() {
-        let table = Segmented::<OnceLock<u32>, 4>::default();
+        let table = Segmented::<OnceLock<u32>>::default();
         let indices = [1, 4, 67, 500];
         for index in indices {
             table.get_or_grow(index).set(index).unwrap();
         }
-        let set = (table.iter()).filter_map(|(index, cell)| Some((index, *cell.get()?)));
+        let set = table
+            .iter()
+            .filter_map(|(index, cell)| Some((index, *cell.get()?)));
         assert!(set.eq(indices.map(|index| (index, index))));
     }
 }

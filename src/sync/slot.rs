@@ -1,4 +1,4 @@
-//! A reusable cell that its owner reaches with no atomic operation, until it is shared.
+//! A reusable cell that its owner uses with no atomic operation, until it is shared.
 //!
 //! A slot either belongs to an [`Owner`], and then whoever holds that owner may use it, or is shared
 //! and has a lock of its own. Only the holder of the owner can share it.
@@ -10,231 +10,191 @@ use std::{
     marker::PhantomData,
     mem::ManuallyDrop,
     ops::{Deref, DerefMut},
-    sync::atomic::Ordering::{Acquire, Relaxed, Release},
+    sync::atomic::{
+        self as std_atomic,
+        Ordering::{Acquire, Relaxed, Release},
+    },
 };
 
-use super::{atomic::AtomicU32, back_off};
+use super::{atomic::AtomicU64, parking};
 
-/// The state's low bits hold its tag, and the other 18 say who may use the slot.
+/// A slot's state is a tag in the low bits, and above it one of `SHARED`, `LOCKED` and an owner's id.
 const TAG_BITS: u32 = 14;
-const USER: u32 = u32::MAX << TAG_BITS;
-/// With this bit, the user's others are the owner's number.
-const OWNED: u32 = 1 << 31;
-/// In a shared slot. The user's bits below it are a signature.
-const LOCKED: u32 = 1 << 30;
-/// The user that no slot has.
-const NOBODY: u32 = USER;
+const TAG_MASK: u64 = (1 << TAG_BITS) - 1;
+const SHARED: u64 = 0;
+const LOCKED: u64 = 1 << TAG_BITS;
+/// An owner's id has its number in these bits, and above them a serial number from 1.
+const NUMBER_BITS: u32 = 18;
+const SERIAL_SHIFT: u32 = TAG_BITS + NUMBER_BITS;
+/// An id that no slot ever has.
+const GUEST: u64 = 2 << TAG_BITS;
 
 /// Tells one use of a slot from the next.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Tag(u32);
+pub(crate) struct Tag(u64);
 
 impl Tag {
     /// That of a slot which is not in use.
     pub(crate) const FREE: Self = Self(1 << (TAG_BITS - 1));
 
-    /// `number` is below 2^13.
-    #[inline(always)]
-    pub(crate) fn new(number: u32) -> Self {
-        Self(number)
+    /// It keeps the low 13 bits.
+    #[inline]
+    pub(crate) fn new(generation: u64) -> Self {
+        Self(generation % Self::FREE.0)
     }
 
-    #[inline(always)]
-    pub(crate) fn number(self) -> Option<u32> {
+    pub(crate) fn generation(self) -> Option<u64> {
         (self != Self::FREE).then_some(self.0)
-    }
-
-    #[inline(always)]
-    fn of(state: u32) -> Self {
-        Self(state & !USER)
     }
 }
 
-/// The right to use the slots that belong to one number, and the shared ones, one at a time.
-#[derive(Debug)]
+/// The right to use the slots that belong to it, and the shared ones, one at a time.
 pub(crate) struct Owner {
-    /// `NOBODY` for an owner that can have no slots.
-    user: u32,
-    /// What it leaves in the slots that it [signs](Access::sign).
-    pub(crate) signature: u16,
+    /// No other owner in the process has it, unless it is `GUEST`.
+    id: u64,
 }
 
 impl Owner {
-    /// # Safety
-    ///
-    /// No other owner with this number may be used on the same slots.
-    pub(crate) unsafe fn new(number: u32) -> Self {
-        let user = OWNED | number.min(!OWNED >> TAG_BITS) << TAG_BITS;
-        Self { user, signature: 0 }
+    /// Others learn `number` from the slots that belong to it.
+    pub(crate) fn new(number: u32) -> Self {
+        static ISSUED: std_atomic::AtomicU64 = std_atomic::AtomicU64::new(1);
+        let serial = ISSUED.fetch_add(1, Relaxed);
+        if number >> NUMBER_BITS != 0 || serial >> (u64::BITS - SERIAL_SHIFT) != 0 {
+            return Self::guest();
+        }
+        let id = serial << SERIAL_SHIFT | u64::from(number) << TAG_BITS;
+        Self { id }
     }
 
-    pub(crate) fn badge(&self) -> Badge {
-        Badge(self.user)
-    }
-
-    /// An owner of nothing, which reaches the shared slots.
+    /// It uses shared slots only, and those that it fills are shared.
     pub(crate) fn guest() -> Self {
-        let user = NOBODY;
-        Self { user, signature: 0 }
+        Self { id: GUEST }
     }
 }
 
-/// Tells an owner's slots from others, without the right to use them.
-#[derive(Clone, Copy)]
-pub(crate) struct Badge(u32);
-
-#[repr(align(64))]
 pub(crate) struct Slot<T> {
-    state: AtomicU32,
-    /// It belongs with the value, but takes no room here.
-    holds: UnsafeCell<u32>,
+    state: AtomicU64,
     value: UnsafeCell<T>,
 }
 
-// SAFETY: the cells are reached only through an `Access` or a `Retired`, of which a slot has one at a time.
+// SAFETY: the value is reached only through an `Access` or a `Freed`, of which a slot has one at a time.
 unsafe impl<T: Send> Sync for Slot<T> {}
 
 impl<T: Default> Default for Slot<T> {
     fn default() -> Self {
         Self {
-            state: AtomicU32::new(Tag::FREE.0),
-            holds: UnsafeCell::default(),
+            state: AtomicU64::new(SHARED | Tag::FREE.0),
             value: UnsafeCell::default(),
         }
     }
 }
 
 impl<T> Slot<T> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn tag(&self) -> Tag {
-        Tag::of(self.state.load(Acquire))
+        Tag(self.state.load(Acquire) & TAG_MASK)
     }
 
-    /// The number of the slot's owner, unless it is shared or [`Retired`].
-    #[inline(always)]
+    /// The number of the slot's owner, unless it is shared.
+    #[inline]
     pub(crate) fn owner(&self) -> Option<u32> {
-        Some(self.state.load(Acquire).checked_sub(OWNED)? >> TAG_BITS)
+        let state = self.state.load(Acquire);
+        (state >> SERIAL_SHIFT != 0).then_some(state as u32 >> TAG_BITS)
     }
 
-    #[inline(always)]
-    pub(crate) fn belongs_to(&self, badge: Badge, tag: Tag) -> bool {
-        self.state.load(Acquire) == tag.0 | badge.0
+    /// Whether it is free, and belongs to an owner of that number.
+    #[inline]
+    pub(crate) fn is_free_for(&self, number: u32) -> bool {
+        let state = self.state.load(Acquire);
+        state >> SERIAL_SHIFT != 0 && state as u32 == number << TAG_BITS | Tag::FREE.0 as u32
     }
 
-    /// `None` if the slot belongs to another owner.
+    /// `None` if the slot has another tag, or belongs to another owner.
     #[inline(always)]
-    pub(crate) fn access<'o>(&self, owner: &'o mut Owner) -> Option<Access<'_, 'o, T>> {
-        self.access_as(None, owner)
-    }
-
-    /// As [`Slot::access`], unless a tag is given and the slot has another.
-    #[inline(always)]
-    pub(crate) fn access_as<'o>(
-        &self,
-        tag: Option<Tag>,
-        owner: &'o mut Owner,
-    ) -> Option<Access<'_, 'o, T>> {
+    pub(crate) fn access<'o>(&self, tag: Tag, owner: &'o mut Owner) -> Option<Access<'_, 'o, T>> {
         let mut state = self.state.load(Acquire);
-        let is_own = match tag {
-            Some(tag) => state == tag.0 | owner.user,
-            None => state & USER == owner.user,
-        };
-        if !is_own {
-            state = self.lock_if_shared(tag)?;
+        if state != owner.id | tag.0 {
+            state = self.lock(tag)?;
         }
         Some(Access {
             slot: self,
             state,
             owner,
-            borrows: PhantomData,
+            value: PhantomData,
         })
     }
 
-    #[inline(never)]
+    /// Returns the state with which to unlock it, if the slot is shared and has this tag.
     #[cold]
-    fn lock_if_shared(&self, tag: Option<Tag>) -> Option<u32> {
-        let mut attempts = 0;
-        loop {
-            let free = self.state.load(Relaxed) & !(OWNED | LOCKED);
-            if tag.is_some_and(|tag| tag != Tag::of(free)) {
-                return None;
-            }
-            match (self.state).compare_exchange(free, free | LOCKED, Acquire, Relaxed) {
-                Ok(_) => return Some(free),
-                Err(state) if state & OWNED != 0 => return None,
-                Err(_) => back_off(&mut attempts),
-            }
-        }
+    #[inline(never)]
+    fn lock(&self, tag: Tag) -> Option<u64> {
+        let (unlocked, locked) = (SHARED | tag.0, LOCKED | tag.0);
+        let attempt = || match self
+            .state
+            .compare_exchange(unlocked, locked, Acquire, Relaxed)
+        {
+            Ok(_) => Some(Some(unlocked)),
+            Err(state) if state == locked => None,
+            Err(_) => Some(None),
+        };
+        attempt().unwrap_or_else(|| parking::wait_for(self, attempt))
     }
 }
 
-/// The sole use of a slot. Changes to the tag and the owner show when it is dropped.
+/// The sole use of a slot.
 pub(crate) struct Access<'s, 'o, T> {
     slot: &'s Slot<T>,
-    state: u32,
+    /// As it was when this began, and unlocked.
+    state: u64,
     owner: &'o mut Owner,
-    borrows: PhantomData<&'s mut T>,
+    value: PhantomData<&'s mut T>,
 }
 
 impl<T> Access<'_, '_, T> {
-    #[inline(always)]
-    pub(crate) fn tag(&self) -> Tag {
-        Tag::of(self.state)
-    }
-
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_shared(&self) -> bool {
-        self.state & OWNED == 0
+        self.state <= TAG_MASK
     }
 
-    /// Also signs the slot.
-    #[inline(always)]
-    pub(crate) fn share(&mut self) {
-        self.state = self.state & !USER | u32::from(self.owner.signature) << TAG_BITS;
+    pub(crate) fn share(self) {
+        let state = SHARED | self.state & TAG_MASK;
+        self.end_with(state);
     }
 
-    /// A slot that is not shared bears its owner's signature anyway.
-    #[inline(always)]
-    pub(crate) fn sign(&mut self) {
-        if self.is_shared() {
-            self.share();
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn signature(&self) -> u16 {
-        match self.is_shared() {
-            true => (self.state >> TAG_BITS) as u16,
-            false => self.owner.signature,
-        }
-    }
-
-    /// Begins a new use of the slot, which then belongs to the owner, if that can have any.
-    #[inline(always)]
-    pub(crate) fn take_over(&mut self, tag: Tag) {
-        self.state = match self.owner.user {
-            NOBODY => tag.0,
-            user => tag.0 | user,
+    /// Begins a use of the slot. It then belongs to the owner, unless that is a guest.
+    #[inline]
+    pub(crate) fn retag(self, tag: Tag) {
+        let user = match self.owner.id {
+            GUEST => SHARED,
+            id => id,
         };
+        self.end_with(user | tag.0);
     }
 
-    /// A count of those who keep the value in use.
-    #[inline(always)]
-    pub(crate) fn holds(&mut self) -> &mut u32 {
-        // SAFETY: as in `deref_mut`.
-        unsafe { &mut *self.slot.holds.get() }
+    #[inline]
+    fn end_with(self, state: u64) {
+        ManuallyDrop::new(self).publish(state);
+    }
+
+    #[inline]
+    fn publish(&self, state: u64) {
+        self.slot.state.store(state, Release);
+        if self.is_shared() {
+            parking::wake(self.slot);
+        }
     }
 }
 
 impl<'s, T> Access<'s, '_, T> {
-    /// Frees the slot. The value can still be used, while the owner goes on to other slots.
-    #[inline(always)]
-    pub(crate) fn retire(self) -> Retired<'s, T> {
+    /// Ends a use of the slot. The value can still be used, while the owner goes on to other slots.
+    #[inline]
+    pub(crate) fn free(self) -> Freed<'s, T> {
         let this = ManuallyDrop::new(self);
-        this.slot.state.store(Tag::FREE.0 | LOCKED, Relaxed);
-        Retired {
+        this.slot.state.store(LOCKED | Tag::FREE.0, Relaxed);
+        // A shared slot stays so, since another thread is likely to fill it.
+        Freed {
             slot: this.slot,
-            state: Tag::FREE.0 | this.state & USER,
+            state: this.state & !TAG_MASK | Tag::FREE.0,
         }
     }
 }
@@ -242,7 +202,6 @@ impl<'s, T> Access<'s, '_, T> {
 impl<T> Deref for Access<'_, '_, T> {
     type Target = T;
 
-    #[inline(always)]
     fn deref(&self) -> &T {
         // SAFETY: we have locked the slot, or borrow its one owner mutably.
         unsafe { &*self.slot.value.get() }
@@ -250,7 +209,6 @@ impl<T> Deref for Access<'_, '_, T> {
 }
 
 impl<T> DerefMut for Access<'_, '_, T> {
-    #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
         // SAFETY: we have locked the slot, or borrow its one owner mutably, and are borrowed so too.
         unsafe { &mut *self.slot.value.get() }
@@ -258,30 +216,34 @@ impl<T> DerefMut for Access<'_, '_, T> {
 }
 
 impl<T> Drop for Access<'_, '_, T> {
-    #[inline(always)]
+    #[inline]
     fn drop(&mut self) {
-        self.slot.state.store(self.state, Release);
+        if self.is_shared() {
+            self.publish(self.state);
+        }
     }
 }
 
-/// The sole use of a slot that has just been freed. Only those who take any tag wait for it.
-pub(crate) struct Retired<'a, T> {
+/// A slot that has just been freed. It is locked until this is dropped.
+pub(crate) struct Freed<'a, T> {
     slot: &'a Slot<T>,
-    state: u32,
+    state: u64,
 }
 
-impl<T> Retired<'_, T> {
-    #[inline(always)]
+impl<T> Freed<'_, T> {
     pub(crate) fn value(&mut self) -> &mut T {
         // SAFETY: we have locked the slot, and are borrowed mutably.
         unsafe { &mut *self.slot.value.get() }
     }
 }
 
-impl<T> Drop for Retired<'_, T> {
-    #[inline(always)]
+impl<T> Drop for Freed<'_, T> {
+    #[inline]
     fn drop(&mut self) {
         self.slot.state.store(self.state, Release);
+        if self.state <= TAG_MASK {
+            parking::wake(self.slot);
+        }
     }
 }
 
@@ -290,60 +252,58 @@ mod loom_tests {
     use loom::{cell::Cell, sync::Arc, thread};
 
     use super::*;
-    use crate::sync::SpinLock;
+    use crate::sync::ThreadLock;
 
-    /// One thread opens a slot and enters it for the first time. The other finds it in any state,
-    /// has it shared if need be, and enters it too.
+    /// One thread fills a slot and uses it. The other finds it in any state, has it shared if need be,
+    /// and uses it too.
     #[test]
-    fn a_first_use_and_a_strangers_never_overlap() {
+    fn an_owners_use_and_another_threads_never_overlap() {
         loom::model(|| {
-            // SAFETY: the numbers differ.
-            let owners = [0, 1].map(|number| SpinLock::new(unsafe { Owner::new(number) }));
+            let owners = [0, 1].map(|number| ThreadLock::new(Owner::new(number)));
             let both = Arc::new((owners, Slot::<Cell<u32>>::default()));
             let increment = |access: &Access<Cell<u32>>| access.set(access.get() + 1);
-            let theirs = Arc::clone(&both);
-            let stranger = thread::spawn(move || {
+            let (theirs, tag) = (Arc::clone(&both), Tag::new(1));
+            let other = thread::spawn(move || {
                 let (owners, slot) = &*theirs;
                 loop {
                     if let Some(owner) = slot.owner() {
                         let mut owner = owners[owner as usize].lock();
-                        slot.access(&mut owner).unwrap().share();
+                        slot.access(tag, &mut owner).unwrap().share();
                     }
-                    if let Some(access) = slot.access(&mut owners[1].lock()) {
+                    if let Some(access) = slot.access(tag, &mut owners[1].lock()) {
                         return increment(&access);
                     }
                     thread::yield_now();
                 }
             });
             let (owners, slot) = &*both;
-            slot.access(&mut owners[0].lock())
-                .unwrap()
-                .take_over(Tag::new(1));
-            increment(&slot.access(&mut owners[0].lock()).unwrap());
-            stranger.join().unwrap();
-            assert_eq!(slot.access(&mut owners[0].lock()).unwrap().get(), 2);
+            let mut owner = owners[0].lock();
+            slot.access(Tag::FREE, &mut owner).unwrap().retag(tag);
+            drop(owner);
+            increment(&slot.access(tag, &mut owners[0].lock()).unwrap());
+            other.join().unwrap();
+            assert_eq!(slot.access(tag, &mut owners[0].lock()).unwrap().get(), 2);
         });
     }
 
-    /// One thread closes a shared span. The other looks for that span, and then opens the next.
+    /// One thread frees a shared slot. The other looks for its value, and else fills it again.
     #[test]
-    fn a_retired_slot_is_not_found_and_not_used_again_too_early() {
+    fn a_freed_slot_is_not_found_and_not_used_again_too_early() {
         loom::model(|| {
             let slot = Arc::new(Slot::<Cell<u32>>::default());
             let (mut guest, tag) = (Owner::guest(), Tag::new(1));
-            slot.access(&mut guest).unwrap().take_over(tag);
+            slot.access(Tag::FREE, &mut guest).unwrap().retag(tag);
             let theirs = Arc::clone(&slot);
             let next = thread::spawn(move || {
                 let mut guest = Owner::guest();
-                let found = (theirs.access_as(Some(tag), &mut guest)).map(|open| open.get());
-                match found {
+                match theirs.access(tag, &mut guest).map(|open| open.get()) {
                     Some(value) => assert_eq!(value, 0),
-                    None => assert_eq!(theirs.access(&mut guest).unwrap().get(), 1),
+                    None => assert_eq!(theirs.access(Tag::FREE, &mut guest).unwrap().get(), 1),
                 }
             });
-            let mut retired = slot.access_as(Some(tag), &mut guest).unwrap().retire();
-            retired.value().set(1);
-            drop(retired);
+            let mut freed = slot.access(tag, &mut guest).unwrap().free();
+            freed.value().set(1);
+            drop(freed);
             next.join().unwrap();
         });
     }

@@ -15,17 +15,21 @@ use crate::{
 /// Settles the last children of a call that has ended. Returns the sum of all children's shares.
 #[inline(always)]
 pub(crate) fn settle_children(call: &mut Call, nodes: &mut Nodes, slowest: &Slowest) -> u64 {
-    #[inline(never)]
-    fn settle_last(call: &mut Call, nodes: &mut Nodes, slowest: &Slowest) -> u64 {
-        let awaited = call.awaited();
-        (call.details.iter_mut())
-            .for_each(|details| settle(details, awaited.clone(), nodes, slowest));
-        call.settled()
+    if call
+        .details
+        .as_ref()
+        .is_some_and(|it| !it.children.are_settled())
+    {
+        settle_last(call, nodes, slowest);
     }
-    match &call.details {
-        None => 0,
-        Some(details) if details.children.are_settled() => details.children.settled,
-        Some(_) => settle_last(call, nodes, slowest),
+    call.settled()
+}
+
+#[inline(never)]
+fn settle_last(call: &mut Call, nodes: &mut Nodes, slowest: &Slowest) {
+    let awaited = call.awaited();
+    if let Some(details) = &mut call.details {
+        settle(details, awaited, nodes, slowest);
     }
 }
 
@@ -34,7 +38,7 @@ pub(crate) fn settle_children(call: &mut Call, nodes: &mut Nodes, slowest: &Slow
 pub(crate) fn add_own(call: &Call, shares: u64, split: &mut Split) {
     let awaited = call.awaited();
     // Two threads' clocks can disagree a little, and the parts must still add up.
-    let whole = (awaited.end.saturating_sub(awaited.start)).max(shares);
+    let whole = awaited.end.saturating_sub(awaited.start).max(shares);
     split.awaited += Nanos::from(whole);
     split.own_latency += Nanos::from(whole - shares);
     if whole - shares > call.self_time {
@@ -52,42 +56,29 @@ pub(crate) fn take_whole(
     row: RowId,
     parent: &mut Call,
     is_paused: bool,
-    spare: &mut SpareDetails,
     slowest: &Slowest,
 ) -> Option<u64> {
-    spare.of(&mut parent.details);
-    if is_paused || !parent.is_being_awaited() || !takes_share(ended) {
+    if is_paused || !parent.is_being_awaited() || !site::takes_share(ended.call.site) {
         return None;
     }
-    let Details {
-        children,
-        descendants,
-        ..
-    } = parent.details.as_deref_mut()?;
-    if children.open > 1 || !children.are_settled() {
+    let details = parent.details.as_deref_mut()?;
+    if details.children.open > 1 || !details.children.are_settled() {
         return None;
     }
-    let awaited = ended.call.awaited();
-    let share = awaited
-        .end
-        .saturating_sub(awaited.start.max(parent.first_entry));
-    children.open = 0;
-    children.settled += share;
+    let Range { start, end } = ended.call.awaited();
+    let share = end.saturating_sub(start.max(parent.first_entry));
+    details.children.open = 0;
+    details.children.settled += share;
     if ended.is_kept {
-        slowest.set_critical(row, ended.id, awaited.start, share);
+        slowest.set_critical(row, ended.id, start, share);
     }
     if slowest.needs_trees {
-        list(ended, descendants, |ended| Calls {
+        list(ended, &mut details.descendants, |ended| Calls {
             critical: share,
             ..ended.summary(row)
         });
     }
     Some(share)
-}
-
-#[inline(always)]
-fn takes_share(ended: &Ended) -> bool {
-    site::takes_share(ended.call.site)
 }
 
 /// Moves a call and all beneath it to its parent's descendants, and returns its position there.
@@ -115,19 +106,19 @@ pub(crate) fn list_unentered(
     spare: &mut SpareDetails,
     slowest: &Slowest,
 ) {
-    let has_calls = (ended.call.details.as_deref()).is_some_and(Details::has_calls);
+    let has_calls = ended
+        .call
+        .details
+        .as_deref()
+        .is_some_and(Details::has_calls);
     if let Some(row) = ended.call.row.filter(|_| has_calls && slowest.needs_trees) {
-        let summary = |ended: &Ended| Calls {
+        let among = &mut spare.of(&mut parent.details).descendants;
+        list(&mut ended, among, |ended| Calls {
             start: u64::MAX,
             count: 0,
             failures: 0,
             ..ended.summary(row)
-        };
-        list(
-            &mut ended,
-            &mut spare.of(&mut parent.details).descendants,
-            summary,
-        );
+        });
     }
 }
 
@@ -140,7 +131,7 @@ pub(crate) fn add_unsettled(
     nodes: &mut Nodes,
     slowest: &Slowest,
 ) -> bool {
-    let (Range { start, end }, has_begun) = (ended.call.awaited(), parent.has_begun());
+    let (Range { start, end }, has_begun) = (ended.call.awaited(), parent.has_begun);
     // As much of the parent's awaited part as is certain.
     let mut awaited = parent.awaited();
     if !is_paused && parent.is_being_awaited() {
@@ -149,21 +140,20 @@ pub(crate) fn add_unsettled(
     let (Some(row), Some(parent)) = (ended.call.row, parent.details.as_deref_mut()) else {
         return false;
     };
-    parent.children.open = parent.children.open.saturating_sub(1);
-    let position = match slowest.needs_trees {
-        true => list(&mut ended, &mut parent.descendants, |ended| {
-            ended.summary(row)
-        }),
-        false => 0,
-    };
-    if !takes_share(&ended) || !has_begun || end <= awaited.start {
+    let children = &mut parent.children;
+    children.open = children.open.saturating_sub(1);
+    let mut position = 0;
+    if slowest.needs_trees {
+        position = list(&mut ended, &mut parent.descendants, |it| it.summary(row));
+    }
+    if !site::takes_share(ended.call.site) || !has_begun || end <= awaited.start {
         return false;
     }
-    if !parent.children.has_room() {
+    if !children.has_room() {
         parent.descendants.merge();
-        (parent.children).condense(awaited.clone(), |child| keep_share(child, slowest));
+        children.condense(awaited.clone(), |child| keep_share(child, slowest));
     }
-    parent.children.add(Child {
+    children.add(Child {
         start,
         end,
         share: 0,
@@ -172,7 +162,6 @@ pub(crate) fn add_unsettled(
         position,
         is_many: false,
     });
-    let children = &parent.children;
     let is_final = children.open == 0 && end <= awaited.end && children.end() <= awaited.end;
     if is_final {
         settle(parent, awaited, nodes, slowest);
@@ -181,9 +170,10 @@ pub(crate) fn add_unsettled(
 }
 
 fn settle(parent: &mut Details, awaited: Range<u64>, nodes: &mut Nodes, slowest: &Slowest) {
+    let descendants = &mut parent.descendants;
     parent.children.settle(awaited, |child| {
         nodes.of(child.row).counters.split.critical += Nanos::from(child.share);
-        (parent.descendants).grant(child.position, child.row, child.share);
+        descendants.grant(child.position, child.row, child.share);
         keep_share(child, slowest);
     });
 }

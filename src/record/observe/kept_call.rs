@@ -28,15 +28,15 @@ struct Contents {
     are_merged: bool,
     /// The call's own come last.
     captured: Captured,
-    lineage: Vec<SharedFields>,
+    inherited: Vec<SharedFields>,
 }
 
 impl Contents {
     /// Returns how many captured values are the call's own.
-    fn replace_with(&mut self, details: Option<&Details>, lineage: Vec<SharedFields>) -> u8 {
+    fn replace_with(&mut self, details: Option<&Details>, inherited: Vec<SharedFields>) -> u8 {
         self.descendants.clear();
         self.captured.clear();
-        self.lineage = lineage;
+        self.inherited = inherited;
         let Some(Details {
             descendants,
             fields,
@@ -53,10 +53,14 @@ impl Contents {
     }
 
     fn bytes(&self) -> usize {
-        let lineage = self.lineage.iter().map(SharedFields::bytes).sum::<usize>();
+        let inherited = self
+            .inherited
+            .iter()
+            .map(SharedFields::bytes)
+            .sum::<usize>();
         let in_profile = self.descendants.len() * size_of::<CallNode>();
         let here = size_of::<Self>() + self.descendants.capacity() * size_of::<Calls>();
-        in_profile.max(here) + self.captured.bytes() + lineage
+        in_profile.max(here) + self.captured.bytes() + inherited
     }
 }
 
@@ -66,14 +70,14 @@ impl KeptCall {
         id: SpanId,
         mut call: Calls,
         details: Option<&Details>,
-        lineage: Vec<SharedFields>,
+        inherited: Vec<SharedFields>,
         displaced: Option<Self>,
     ) -> Self {
         let mut bytes = size_of::<CallTree>() + size_of::<CallNode>();
-        let contents = (details.is_some() || !lineage.is_empty()).then(|| {
+        let contents = (details.is_some() || !inherited.is_empty()).then(|| {
             let mut shared = displaced.and_then(|kept| kept.contents).unwrap_or_default();
             let contents = Arc::make_mut(&mut shared);
-            call.fields = contents.replace_with(details, lineage);
+            call.fields = contents.replace_with(details, inherited);
             bytes += contents.bytes();
             shared
         });
@@ -91,24 +95,26 @@ impl KeptCall {
             descendants,
             are_merged,
             captured,
-            lineage,
+            inherited,
         }) = self.contents.as_deref()
         else {
             let (calls, inherited) = (vec![self.call.to_node(epoch)], Vec::new());
             return CallTree { calls, inherited };
         };
         let mut values = captured.values();
-        let nodes = (descendants.iter().chain([&self.call])).map(|calls| CallNode {
+        let all = descendants.iter().chain([&self.call]);
+        let nodes = all.map(|calls| CallNode {
             fields: values.by_ref().take(calls.fields.into()).collect(),
             ..calls.to_node(epoch)
         });
-        let parents = match are_merged {
-            true => parents_by_row(descendants, rows),
-            false => parents_in_list(descendants),
+        let parents = if *are_merged {
+            parents_by_row(descendants, rows)
+        } else {
+            parents_in_list(descendants)
         };
         CallTree {
             calls: lay_out(nodes.collect(), &parents),
-            inherited: lineage.iter().flat_map(SharedFields::values).collect(),
+            inherited: inherited.iter().flat_map(SharedFields::values).collect(),
         }
     }
 }
@@ -130,7 +136,8 @@ fn parents_in_list(listed: &[Calls]) -> Vec<usize> {
 fn parents_by_row(merged: &[Calls], rows: &[RowInfo]) -> Vec<usize> {
     let indices: FxHashMap<RowId, usize> = merged.iter().map(|calls| calls.row).zip(0..).collect();
     let parent = |calls: &Calls| indices.get(&rows[calls.row.index()].parent?).copied();
-    (merged.iter().map(|c| parent(c).unwrap_or(merged.len()))).collect()
+    let parents = merged.iter().map(parent);
+    parents.map(|at| at.unwrap_or(merged.len())).collect()
 }
 
 /// Puts `nodes`, of which the last is the root, depth first.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use crate::{
     profile::{FieldValue, RowKey, RowKind},
     record::{
-        row::{RowId, SharedTree, Site, site},
-        span::{Calls, Details, SharedFields},
+        row::{RowId, SharedTree, site},
+        span::{Call, SharedFields},
     },
 };
 
@@ -37,16 +37,12 @@ pub(crate) struct SlowLatency {
 }
 
 #[cold]
-pub(crate) fn of_self_time(
-    site: Site,
-    call: Calls,
-    details: Option<&Details>,
-    rows: &SharedTree,
-) -> Option<Notice> {
+pub(crate) fn of_self_time(call: &Call, row: RowId, rows: &SharedTree) -> Option<Notice> {
+    let (site, details) = (call.site, call.details.as_deref());
     let subject = details.and_then(|details| details.fields.subject());
     let subject = subject.map(str::to_owned).or_else(|| {
         let rows = rows.lock();
-        let labels = rows.get(call.row).key.labels.values();
+        let labels = rows.get(row).key.labels.values();
         let values: Vec<&str> = labels.map(|(_, value)| value).collect();
         (!values.is_empty()).then(|| values.join(", "))
     });
@@ -59,13 +55,13 @@ pub(crate) fn of_self_time(
 
 #[cold]
 pub(crate) fn of_latency(
-    site: Site,
-    call: Calls,
-    details: Option<&Details>,
-    lineage: &[SharedFields],
+    call: &Call,
+    row: RowId,
+    inherited: &[SharedFields],
     rows: &SharedTree,
 ) -> Option<Notice> {
-    let mut fields: Vec<_> = lineage.iter().flat_map(SharedFields::values).collect();
+    let (site, details) = (call.site, call.details.as_deref());
+    let mut fields: Vec<_> = inherited.iter().flat_map(SharedFields::values).collect();
     fields.extend(details.into_iter().flat_map(|d| d.fields.copy_captured()));
 
     let in_children = details.map_or(0, |details| details.children.settled);
@@ -76,17 +72,19 @@ pub(crate) fn of_latency(
         *sum = sum.saturating_add(below.critical).min(in_children);
     }
     let rows = rows.lock();
-    let is_child = |row: RowId| row.is_overflowed() || rows.get(row).parent == Some(call.row);
-    let costliest = (shares.into_iter().rev())
+    let is_child = |other: RowId| other.is_overflowed() || rows.get(other).parent == Some(row);
+    let costliest = shares
+        .into_iter()
+        .rev()
         .filter(|&(row, share)| share > 0 && is_child(row))
         .max_by_key(|&(_, share)| share);
     let name = |key: &RowKey| format!("{}{}", key.name, key.labels);
     (site::kind(site) == RowKind::Span).then(|| {
         Notice::SlowLatency(SlowLatency {
-            name: name(&rows.get(call.row).key),
+            name: name(&rows.get(row).key),
             fields,
-            latency: call.latency,
-            has_failed: call.failures > 0,
+            latency: call.latency(),
+            has_failed: call.has_failed,
             in_children,
             costliest: costliest.map(|(row, share)| (name(&rows.get(row).key), share)),
         })

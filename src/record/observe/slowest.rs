@@ -1,6 +1,6 @@
 //! The slowest calls of every row, within one budget of memory.
 //!
-//! A thread comes here only with a call that beats the bar that it was last told. Each row has a lock
+//! A thread comes here only with a call that reaches the threshold that it was last told. Each row has a lock
 //! of its own, so that a thread which loses its processor here holds up few others.
 
 use std::{
@@ -9,8 +9,6 @@ use std::{
     sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
 };
 
-use parking_lot::{Mutex, MutexGuard};
-
 use super::{Ended, kept_call::KeptCall};
 use crate::{
     profile::{CallNode, CallState, limit::KEPT_BYTES},
@@ -18,7 +16,7 @@ use crate::{
         row::RowId,
         span::{SharedFields, SpanId},
     },
-    sync::{Segmented, lock},
+    sync::{Mutex, MutexGuard, Segmented},
 };
 
 /// Making room looks at every kept call, so it makes room for many.
@@ -36,7 +34,7 @@ pub(crate) struct Slowest {
     rows: Segmented<Mutex<OfRow>>,
     bytes: AtomicUsize,
     /// Calls with less latency have had to give way.
-    bar: AtomicU64,
+    threshold: AtomicU64,
     is_evicting: AtomicBool,
 }
 
@@ -52,9 +50,8 @@ impl OfRow {
     /// All, slowest first, each with whether it is recent.
     fn take(&mut self) -> Vec<(KeptCall, bool)> {
         let Self { earlier, recent } = mem::take(self);
-        let mut all: Vec<_> = (earlier.into_iter().map(|kept| (kept, false)))
-            .chain(recent.into_iter().map(|kept| (kept, true)))
-            .collect();
+        let mut all: Vec<_> = earlier.into_iter().map(|kept| (kept, false)).collect();
+        all.extend(recent.into_iter().map(|kept| (kept, true)));
         all.sort_by_key(|(kept, _)| Reverse(kept.call.latency));
         all
     }
@@ -71,7 +68,7 @@ impl Slowest {
 
     /// Keeps the call if it is among the slowest. Returns the least latency that the next must have.
     #[inline(never)]
-    pub(crate) fn offer(&self, ended: &mut Ended, row: RowId, lineage: Vec<SharedFields>) -> u64 {
+    pub(crate) fn offer(&self, ended: &mut Ended, row: RowId, inherited: Vec<SharedFields>) -> u64 {
         if self.per_row == 0 {
             return u64::MAX;
         }
@@ -79,14 +76,13 @@ impl Slowest {
         let size = details.map_or(0, |details| details.descendants.len());
         let mut of_row = self.row(row.index());
         let recent = &mut of_row.recent;
-        if call.latency < self.bar(recent) || size > MOST_CALLS_IN_TREE {
-            return self.bar(recent);
+        if call.latency < self.threshold(recent) || size > MOST_CALLS_IN_TREE {
+            return self.threshold(recent);
         }
-        let displaced = (recent.len() == self.per_row)
-            .then(|| recent.pop())
-            .flatten();
+        let is_full = recent.len() == self.per_row;
+        let displaced = recent.pop_if(|_| is_full);
         let freed = displaced.as_ref().map_or(0, |displaced| displaced.bytes);
-        let kept = KeptCall::new(id, call, details, lineage, displaced);
+        let kept = KeptCall::new(id, call, details, inherited, displaced);
         if kept.bytes != freed {
             self.bytes
                 .fetch_add(kept.bytes.wrapping_sub(freed), Relaxed);
@@ -95,10 +91,10 @@ impl Slowest {
         recent.reserve_exact(1);
         recent.insert(rank, kept);
         ended.is_kept = true;
-        let bar = self.bar(recent);
+        let threshold = self.threshold(recent);
         drop(of_row);
         self.keep_within_budget();
-        bar
+        threshold
     }
 
     /// A call is kept before its share is known.
@@ -115,15 +111,16 @@ impl Slowest {
     pub(crate) fn end_interval(&self) -> Self {
         let mut copy = Self::new(self.per_row, false);
         for (index, of_row) in self.rows.iter() {
-            let mut of_row = lock(of_row);
+            let mut of_row = of_row.lock();
             let all = of_row.take();
             of_row.earlier.reserve_exact(all.len().min(self.per_row));
             let mut copies = Vec::with_capacity(all.len());
             for (rank, (kept, is_recent)) in all.into_iter().enumerate() {
                 copies.extend((rank < self.per_row || is_recent).then(|| kept.clone()));
-                match rank < self.per_row {
-                    true => of_row.earlier.push(kept),
-                    false => _ = self.bytes.fetch_sub(kept.bytes, Relaxed),
+                if rank < self.per_row {
+                    of_row.earlier.push(kept);
+                } else {
+                    self.bytes.fetch_sub(kept.bytes, Relaxed);
                 }
             }
             drop(of_row);
@@ -132,13 +129,14 @@ impl Slowest {
                 copy.row(index as usize).earlier = copies;
             }
         }
-        *copy.bar.get_mut() = self.bar.load(Relaxed);
+        *copy.threshold.get_mut() = self.threshold.load(Relaxed);
         copy
     }
 
     /// Takes all closed calls, and the open ones that are among their row's slowest.
     pub(crate) fn take_calls(&self) -> impl Iterator<Item = KeptCall> {
-        let ranked = (self.rows.iter()).flat_map(|(_, of_row)| (0..).zip(lock(of_row).take()));
+        let rows = self.rows.iter();
+        let ranked = rows.flat_map(|(_, of_row)| (0..).zip(of_row.lock().take()));
         ranked.filter_map(|(rank, (kept, _))| {
             (rank < self.per_row || kept.call.state == CallState::Closed).then_some(kept)
         })
@@ -146,18 +144,21 @@ impl Slowest {
 
     /// Needs every thread held.
     pub(crate) fn clear(&self) {
-        (self.rows.iter()).for_each(|(_, of_row)| *lock(of_row) = OfRow::default());
+        for (_, of_row) in self.rows.iter() {
+            *of_row.lock() = OfRow::default();
+        }
         self.bytes.store(0, Relaxed);
-        self.bar.store(0, Relaxed);
+        self.threshold.store(0, Relaxed);
     }
 
     fn row(&self, index: usize) -> MutexGuard<'_, OfRow> {
-        lock(self.rows.get_or_grow(index as u32))
+        self.rows.get_or_grow(index as u32).lock()
     }
 
-    fn bar(&self, recent: &[KeptCall]) -> u64 {
+    fn threshold(&self, recent: &[KeptCall]) -> u64 {
         let fastest = recent.get(self.per_row - 1);
-        (fastest.map_or(0, |kept| kept.call.latency.saturating_add(1))).max(self.bar.load(Relaxed))
+        let of_row = fastest.map_or(0, |kept| kept.call.latency.saturating_add(1));
+        of_row.max(self.threshold.load(Relaxed))
     }
 
     fn keep_within_budget(&self) {
@@ -175,14 +176,14 @@ impl Slowest {
     fn evict(&self) {
         let mut sizes = Vec::new();
         for (_, of_row) in self.rows.iter() {
-            let OfRow { earlier, recent } = &*lock(of_row);
-            sizes
-                .extend((earlier.iter().chain(recent)).map(|kept| (kept.call.latency, kept.bytes)));
+            let OfRow { earlier, recent } = &*of_row.lock();
+            let all = earlier.iter().chain(recent);
+            sizes.extend(all.map(|kept| (kept.call.latency, kept.bytes)));
         }
         let Some(highest) = highest_to_go(&mut sizes) else {
             return;
         };
-        self.bar.fetch_max(highest.saturating_add(1), Relaxed);
+        self.threshold.fetch_max(highest.saturating_add(1), Relaxed);
         // Of those with just that latency, no more go than must.
         self.drop_while(|latency| latency < highest);
         self.drop_while(|latency| {
@@ -193,7 +194,7 @@ impl Slowest {
     fn drop_while(&self, must_go: impl Fn(u64) -> bool) {
         let rows: Vec<_> = self.rows.iter().map(|(_, of_row)| of_row).collect();
         for of_row in rows.into_iter().rev() {
-            let OfRow { earlier, recent } = &mut *lock(of_row);
+            let OfRow { earlier, recent } = &mut *of_row.lock();
             for list in [recent, earlier] {
                 while let Some(dropped) = list.pop_if(|kept| must_go(kept.call.latency)) {
                     self.bytes.fetch_sub(dropped.bytes, Relaxed);
@@ -206,44 +207,15 @@ impl Slowest {
     }
 }
 
-/// Of calls with these latencies and bytes, the latency of the last that must go. The host waits, so
-/// it halves its way there and does not sort.
-fn highest_to_go(mut sizes: &mut [(u64, usize)]) -> Option<u64> {
-    let bytes = |sizes: &[(u64, usize)]| sizes.iter().map(|&(_, bytes)| bytes).sum::<usize>();
-    let mut excess = bytes(sizes).checked_sub(BYTES_AFTER_EVICTION)?;
-    while sizes.len() > 1 {
-        let half = sizes.len() / 2;
-        sizes.select_nth_unstable_by_key(half, |&(latency, _)| latency);
-        let (faster, slower) = sizes.split_at_mut(half);
-        (sizes, excess) = match excess.checked_sub(bytes(faster)) {
-            Some(left @ 1..) => (slower, left),
-            _ => (faster, excess),
-        };
-    }
-    Some(sizes.first()?.0)
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(crate::seeded::config(256))]
-
-        #[test]
-        fn halving_finds_what_sorting_would(
-            mut sizes in prop::collection::vec((0..50_u64, 1..KEPT_BYTES / 20), 0..100),
-        ) {
-            let found = highest_to_go(&mut sizes);
-            sizes.sort_by_key(|&(latency, _)| Reverse(latency));
-            let mut kept = 0;
-            let first_too_many = sizes.iter().find(|&&(_, bytes)| {
-                kept += bytes;
-                kept > BYTES_AFTER_EVICTION
-            });
-            prop_assert_eq!(found, first_too_many.map(|&(latency, _)| latency));
+/// Of calls with these latencies and bytes, the latency of the slowest that must go.
+fn highest_to_go(sizes: &mut [(u64, usize)]) -> Option<u64> {
+    sizes.sort_unstable_by_key(|&(latency, _)| Reverse(latency));
+    let mut kept = 0;
+    for &mut (latency, bytes) in sizes {
+        kept += bytes;
+        if kept > BYTES_AFTER_EVICTION {
+            return Some(latency);
         }
     }
+    None
 }

@@ -29,40 +29,32 @@ pub(crate) struct Place {
     pub(crate) site: Site,
 }
 
-#[derive(Clone, Copy)]
-struct Recent {
-    path: Path,
-    row: RowId,
+/// Paths by a hash of theirs. A lookup here is a third of one in a hash table.
+struct Recent(Box<[(Path, RowId); 1 << RECENT_BITS]>);
+
+impl Default for Recent {
+    fn default() -> Self {
+        // No site has that address.
+        Self(Box::new([((0, 0), RowId::new(0, false)); 1 << RECENT_BITS]))
+    }
 }
 
 impl Recent {
-    /// No site has that address.
-    const NONE: Self = Self {
-        path: (0, 0),
-        row: RowId::FIRST,
-    };
+    #[inline]
+    fn place_of(&mut self, (above, site): Path) -> &mut (Path, RowId) {
+        let hash = (above ^ site as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        &mut self.0[(hash >> (u64::BITS - RECENT_BITS)) as usize]
+    }
 }
 
+#[derive(Default)]
 pub(crate) struct RowCache {
-    /// By a hash of the path. A lookup here is a third of one in `rows`.
-    recent: Box<[Recent; 1 << RECENT_BITS]>,
+    recent: Recent,
     rows: FxHashMap<Path, RowId>,
     /// By the address of a site.
     labels: FxHashMap<usize, LabelIds>,
     values: LabelValues,
     parents: FxHashMap<RowId, Option<RowId>>,
-}
-
-impl Default for RowCache {
-    fn default() -> Self {
-        Self {
-            recent: Box::new([Recent::NONE; 1 << RECENT_BITS]),
-            rows: FxHashMap::default(),
-            labels: FxHashMap::default(),
-            values: LabelValues::default(),
-            parents: FxHashMap::default(),
-        }
-    }
 }
 
 impl RowCache {
@@ -80,17 +72,18 @@ impl RowCache {
         stack: &dyn Enclosing,
         label: impl Fn(usize) -> Option<&'a str>,
     ) -> RowId {
-        let mut id = LabelId::NONE;
-        if (self.values).set((0..tree.rules.label_fields.len()).map(label)) {
-            let known = self.labels.get(&ptr::from_ref(place.site).addr());
-            id = (known.and_then(|known| known.get(&self.values)))
-                .unwrap_or_else(|| self.learn_labels(tree, place.site));
+        let (mut id, fields) = (LabelId::NONE, 0..tree.rules.label_fields.len());
+        if self.values.set(fields.map(label)) {
+            let of_site = self.labels.get(&ptr::from_ref(place.site).addr());
+            let known = of_site.and_then(|known| known.get(&self.values));
+            id = known.unwrap_or_else(|| self.learn_labels(tree, place.site));
         }
         self.find(tree, place, stack, id)
     }
 
     pub(crate) fn parent_of(&mut self, tree: &SharedTree, row: RowId) -> Option<RowId> {
-        *(self.parents.entry(row)).or_insert_with(|| tree.lock().get(row).parent)
+        let look_up = || tree.lock().get(row).parent;
+        *self.parents.entry(row).or_insert_with(look_up)
     }
 
     #[inline(always)]
@@ -101,11 +94,9 @@ impl RowCache {
         stack: &dyn Enclosing,
         labels: LabelId,
     ) -> RowId {
-        let path = path(place, labels);
-        let recent = &self.recent[recent_index(path)];
-        match recent.path == path {
-            true => recent.row,
-            false => self.look_up(tree, place, stack, labels),
+        match *self.recent.place_of(path(place, labels)) {
+            (recent, row) if recent == path(place, labels) => row,
+            _ => self.look_up(tree, place, stack, labels),
         }
     }
 
@@ -119,16 +110,9 @@ impl RowCache {
         labels: LabelId,
     ) -> RowId {
         let path = path(place, labels);
-        let row = self.rows.get(&path).copied().unwrap_or_else(|| {
-            // Under `(overflow)` there is no end to the paths that lead to the same few rows.
-            if self.rows.len() > 2 * tree.rules.max_rows as usize + 10_000 {
-                self.rows.clear();
-            }
-            let row = self.learn_row(tree, place, stack, labels);
-            self.rows.insert(path, row);
-            row
-        });
-        self.recent[recent_index(path)] = Recent { path, row };
+        let known = self.rows.get(&path).copied();
+        let row = known.unwrap_or_else(|| self.learn_row(tree, place, stack, labels));
+        *self.recent.place_of(path) = (path, row);
         row
     }
 
@@ -141,9 +125,9 @@ impl RowCache {
         id
     }
 
-    #[inline(never)]
+    #[cold]
     fn learn_row(
-        &self,
+        &mut self,
         tree: &SharedTree,
         place: Place,
         stack: &dyn Enclosing,
@@ -166,20 +150,21 @@ impl RowCache {
             tree.check_recursion(row, |above| stack.site_in(above).map(site::location));
         }
         for field in site.fields() {
-            (tree.field_names.entry(site.name()).or_default()).insert(field.name());
+            let names = tree.field_names.entry(site.name()).or_default();
+            names.insert(field.name());
         }
+        drop(tree);
+        // Under `(overflow)` there is no end to the paths that lead to the same few rows.
+        if self.rows.len() > 2 * rules.max_rows as usize + 10_000 {
+            self.rows.clear();
+        }
+        self.rows.insert(path(place, labels), row);
         row
     }
 }
 
-#[inline(always)]
+#[inline]
 fn path(place: Place, labels: LabelId) -> Path {
     let above = u64::from(RowId::to_bits(place.parent)) | u64::from(labels.0) << 32;
     (above, ptr::from_ref(place.site).addr())
-}
-
-#[inline(always)]
-fn recent_index((above, site): Path) -> usize {
-    let hash = (above ^ site as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (hash >> (u64::BITS - RECENT_BITS)) as usize
 }

@@ -5,18 +5,14 @@
 
 use std::{
     cmp::Reverse,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    ops::Range,
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
-use parking_lot::Mutex;
-
-use super::{
-    RowId,
-    batch::{Counted, Exact, Samples, Series},
-};
+use super::RowId;
 use crate::{
-    profile::Histogram,
-    sync::{Segmented, lock},
+    profile::{Histogram, Nanos},
+    sync::{Mutex, Segmented},
 };
 
 /// With one more batch, that is as many bytes as a histogram that reaches a microsecond.
@@ -24,6 +20,50 @@ const MOST_PLAIN_SAMPLES: usize = 480;
 /// One preempted call would stretch a histogram tenfold, so the longest few stay out of it.
 const OUTLIERS: usize = 16;
 const SIGNIFICANT_DIGITS: u8 = 2;
+/// Of all threads together. Each takes up to 40 KB.
+const MOST_HOT_ROWS: usize = 1_024;
+
+/// Which of a row's distributions a sample is for.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Series {
+    /// Both, as for a call with one entry.
+    Both,
+    Latency,
+    EntryTime,
+}
+
+impl Series {
+    pub(super) const ALL: [Self; 3] = [Self::Both, Self::Latency, Self::EntryTime];
+}
+
+/// A thread's own counts, by [`Histogram::index_of`].
+#[derive(Default)]
+pub(super) struct Counted {
+    counts: Vec<u64>,
+    sum: Nanos,
+    /// From the minimum to one past the maximum.
+    range: Range<u64>,
+}
+
+impl Counted {
+    #[inline(always)]
+    pub(super) fn add(&mut self, sample: u64) {
+        if !self.range.contains(&sample) {
+            self.widen_to(sample);
+        }
+        self.counts[Histogram::index_of(sample)] += 1;
+        self.sum += Nanos::from(sample);
+    }
+
+    #[cold]
+    fn widen_to(&mut self, sample: u64) {
+        let is_first = self.counts.is_empty();
+        let min = if is_first { sample } else { self.range.start };
+        self.range = min.min(sample)..self.range.end.max(sample.saturating_add(1));
+        let buckets = self.counts.len().max(Histogram::index_of(sample) + 1);
+        self.counts.resize(buckets, 0);
+    }
+}
 
 #[derive(Default)]
 struct Store {
@@ -32,36 +72,49 @@ struct Store {
 }
 
 impl Store {
-    fn add_counted(&mut self, counted: &Counted) {
-        if counted.buckets().next().is_some()
-            && let Some(dense) = Dense::get_or_make(&mut self.dense, counted.exact.max)
-        {
-            (counted.buckets()).for_each(|(value, n)| _ = dense.buckets.record_n(value, n));
-            dense.exact.add(counted.exact);
+    fn add(&mut self, samples: &[u64]) {
+        let Some(dense) = &mut self.dense else {
+            self.plain.extend(samples);
+            if self.plain.len() > MOST_PLAIN_SAMPLES {
+                self.count_all_but_outliers();
+            }
+            return;
+        };
+        for &sample in samples {
+            if sample <= dense.max {
+                dense.record(sample);
+            } else {
+                self.plain.push(sample);
+            }
+        }
+        if self.plain.len() > 2 * OUTLIERS {
+            self.count_all_but_outliers();
         }
     }
 
-    /// Moves all samples out of a batch, which keeps its memory.
-    fn take_from(&mut self, samples: &mut Vec<u64>) {
-        for sample in samples.drain(..) {
-            match &mut self.dense {
-                Some(dense) if sample <= dense.exact.max => dense.record(sample),
-                _ => self.plain.push(sample),
+    fn add_counted(&mut self, counted: &Counted) {
+        if !counted.counts.is_empty()
+            && let Some(dense) = Dense::reaching(&mut self.dense, counted.range.end - 1)
+        {
+            for (index, &count) in counted.counts.iter().enumerate() {
+                if count > 0 {
+                    let _ = dense.buckets.record_n(Histogram::value_at(index), count);
+                }
             }
+            dense.sum += counted.sum;
+            dense.min = dense.min.min(counted.range.start);
         }
-        let most = if self.dense.is_some() {
-            2 * OUTLIERS
-        } else {
-            MOST_PLAIN_SAMPLES
-        };
-        if self.plain.len() <= most {
-            return;
-        }
-        let (_, &mut highest, _) =
-            (self.plain).select_nth_unstable_by_key(OUTLIERS, |&sample| Reverse(sample));
-        if let Some(dense) = Dense::get_or_make(&mut self.dense, highest) {
-            (self.plain.drain(OUTLIERS..)).for_each(|sample| dense.record(sample));
-            self.plain.shrink_to(4 * OUTLIERS);
+    }
+
+    #[cold]
+    fn count_all_but_outliers(&mut self) {
+        let plain = &mut self.plain;
+        let (_, &mut highest, _) = plain.select_nth_unstable_by_key(OUTLIERS, |&it| Reverse(it));
+        if let Some(dense) = Dense::reaching(&mut self.dense, highest) {
+            for sample in plain.drain(OUTLIERS..) {
+                dense.record(sample);
+            }
+            plain.shrink_to(4 * OUTLIERS);
         }
     }
 
@@ -74,40 +127,50 @@ impl Store {
     }
 }
 
+/// Buckets, and what they can't tell exactly.
 struct Dense {
     buckets: hdrhistogram::Histogram<u64>,
-    exact: Exact,
+    sum: Nanos,
+    min: u64,
+    max: u64,
 }
 
 impl Dense {
-    /// A new one has room for `highest`, since growing doubles its memory.
-    fn get_or_make(dense: &mut Option<Box<Self>>, highest: u64) -> Option<&mut Self> {
+    /// For samples of which the highest is `max`. A new one has room for it, since growing doubles
+    /// its memory.
+    fn reaching(dense: &mut Option<Box<Self>>, max: u64) -> Option<&mut Self> {
         if dense.is_none() {
-            let mut buckets =
-                hdrhistogram::Histogram::new_with_max(highest.max(2), SIGNIFICANT_DIGITS).ok()?;
+            let buckets = hdrhistogram::Histogram::new_with_max(max.max(2), SIGNIFICANT_DIGITS);
+            let mut buckets = buckets.ok()?;
             buckets.auto(true);
             *dense = Some(Box::new(Self {
                 buckets,
-                exact: Exact::default(),
+                sum: 0,
+                min: max,
+                max,
             }));
         }
-        dense.as_deref_mut()
+        let dense = dense.as_deref_mut()?;
+        dense.max = dense.max.max(max);
+        Some(dense)
     }
 
+    /// `sample` is no more than `max`.
+    #[inline]
     fn record(&mut self, sample: u64) {
         // It grows to fit any value, so it cannot refuse one.
         let _ = self.buckets.record(sample);
-        self.exact.add(Exact::of(sample));
+        self.sum += Nanos::from(sample);
+        self.min = self.min.min(sample);
     }
 
     /// Walks from the minimum to the maximum; `iter_recorded` starts at zero and does more per step.
     fn histogram(&self) -> Histogram {
-        let Exact { sum, min, max } = self.exact;
-        let counts = (Histogram::index_of(min)..=Histogram::index_of(max))
+        let counts = (Histogram::index_of(self.min)..=Histogram::index_of(self.max))
             .map(Histogram::value_at)
             .map(|value| (value, self.buckets.count_at(value)))
             .filter(|&(_, count)| count > 0);
-        Histogram::from_counts(counts.collect(), sum, min, max)
+        Histogram::from_counts(counts.collect(), self.sum, self.min, self.max)
     }
 }
 
@@ -116,35 +179,39 @@ pub(crate) struct Histograms {
     /// By row, then by [`Series`].
     rows: Segmented<Mutex<[Store; 3]>>,
     is_frozen: AtomicBool,
+    hot_rows: AtomicUsize,
 }
 
 impl Histograms {
-    /// Takes a thread's full batch, unless a snapshot is under way. The batch then grows instead,
-    /// so that the snapshot gets no sample without its counters.
-    pub(crate) fn offer(&self, row: RowId, series: Series, samples: &mut Samples) {
-        if !self.is_frozen.load(Relaxed) {
-            lock(self.row(row.index()))[series as usize].take_from(samples.batch(series));
+    /// Moves all samples out of a batch, which keeps its memory.
+    #[inline(never)]
+    pub(super) fn take(&self, row: RowId, series: Series, batch: &mut Vec<u64>) {
+        if !batch.is_empty() {
+            self.row(row.index()).lock()[series as usize].add(batch);
+            batch.clear();
         }
     }
 
-    pub(crate) fn take_all(&self, row: RowId, samples: Samples) {
-        let mut stores = lock(self.row(row.index()));
-        let (batches, counted) = samples.into_parts();
-        for (store, counted) in stores
-            .iter_mut()
-            .zip(counted.iter().flat_map(|all| all.iter()))
-        {
+    /// Returns whether a thread may count one more row's samples by itself.
+    pub(super) fn begin_hot_row(&self) -> bool {
+        let one_more = |rows| (rows < MOST_HOT_ROWS).then_some(rows + 1);
+        self.hot_rows
+            .fetch_update(Relaxed, Relaxed, one_more)
+            .is_ok()
+    }
+
+    pub(super) fn end_hot_row(&self, row: RowId, counted: &[Counted; 3]) {
+        for (store, counted) in self.row(row.index()).lock().iter_mut().zip(counted) {
             store.add_counted(counted);
         }
-        for (store, mut batch) in stores.iter_mut().zip(batches) {
-            store.take_from(&mut batch);
-        }
+        self.hot_rows.fetch_sub(1, Relaxed);
     }
 
     /// The latencies and entry times of the row at `index`.
     pub(crate) fn read(&self, index: usize) -> (Histogram, Histogram) {
-        let [both, mut latency, mut entry_time] =
-            lock(self.row(index)).each_ref().map(Store::histogram);
+        let stores = self.row(index).lock();
+        let [both, mut latency, mut entry_time] = stores.each_ref().map(Store::histogram);
+        drop(stores);
         latency.add(&both);
         if entry_time.count() == 0 {
             return (latency, both);
@@ -153,15 +220,20 @@ impl Histograms {
         (latency, entry_time)
     }
 
+    /// The threads have dropped their samples.
     pub(crate) fn clear(&self) {
-        (self.rows.iter()).for_each(|(_, stores)| *lock(stores) = Default::default());
+        self.hot_rows.store(0, Relaxed);
+        for (_, stores) in self.rows.iter() {
+            *stores.lock() = Default::default();
+        }
     }
 
-    /// A thread sees this at the latest when it next takes its own lock after a visit.
+    /// For a snapshot. A thread sees this at the latest when it next takes its own lock after a visit.
     pub(crate) fn set_frozen(&self, is_frozen: bool) {
         self.is_frozen.store(is_frozen, Relaxed);
     }
 
+    #[inline]
     pub(crate) fn is_frozen(&self) -> bool {
         self.is_frozen.load(Relaxed)
     }

@@ -7,32 +7,24 @@ const OVERFLOWED: u32 = 1 << 31;
 pub(crate) struct RowId(NonZeroU32);
 
 impl RowId {
-    pub(super) const FIRST: Self = Self(NonZeroU32::MIN);
-
     pub(super) fn new(index: usize, is_overflowed: bool) -> Self {
         let overflowed = if is_overflowed { OVERFLOWED } else { 0 };
         Self(NonZeroU32::MIN.saturating_add(index as u32) | overflowed)
     }
 
     /// Parents come before their children.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn index(self) -> usize {
-        self.number() - 1
-    }
-
-    /// One more than the index, and a step less to work out.
-    #[inline(always)]
-    pub(crate) fn number(self) -> usize {
-        (self.0.get() & !OVERFLOWED) as usize
+        (self.0.get() & !OVERFLOWED) as usize - 1
     }
 
     /// In such a row, nested spans stand side by side.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_overflowed(self) -> bool {
         self.0.get() & OVERFLOWED != 0
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn to_bits(row: Option<Self>) -> u32 {
         row.map_or(0, |row| row.0.get())
     }

@@ -9,7 +9,7 @@ pub(super) mod site;
 mod tree;
 
 pub(super) use self::{
-    batch::{Samples, Spill},
+    batch::Samples,
     cache::{Enclosing, Place, RowCache},
     histograms::Histograms,
     id::RowId,

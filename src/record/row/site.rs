@@ -49,7 +49,7 @@ pub(crate) fn kind(site: Site) -> RowKind {
 }
 
 /// A `(blocked)` wait is its parent's own waiting.
-#[inline(always)]
+#[inline]
 pub(crate) fn takes_share(site: Site) -> bool {
     !ptr::eq(site, &BLOCKED)
 }

@@ -6,7 +6,6 @@ use std::{
     sync::Arc,
 };
 
-use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxBuildHasher;
 
 use super::{
@@ -15,7 +14,7 @@ use super::{
 };
 use crate::{
     profile::{Labels, Limits, Location, Outcome, RowKey, RowKind, limit},
-    sync,
+    sync::{Mutex, MutexGuard},
 };
 
 /// What tells rows apart, and how many there may be.
@@ -39,7 +38,7 @@ impl SharedTree {
     }
 
     pub(crate) fn lock(&self) -> MutexGuard<'_, RowTree> {
-        sync::lock(&self.tree)
+        self.tree.lock()
     }
 }
 
@@ -157,9 +156,10 @@ impl RowTree {
     pub(crate) fn copy_path(&mut self, old: &Self, row: RowId, fields: &[Box<str>]) -> RowId {
         let upwards = std::iter::successors(old.get(row).parent, |&above| old.get(above).parent);
         let ancestors: Vec<RowId> = upwards.collect();
-        let parent = (ancestors.iter().rev()).fold(None, |parent, &above| {
-            Some(self.copy_row(old, above, parent, fields))
-        });
+        let mut parent = None;
+        for &above in ancestors.iter().rev() {
+            parent = Some(self.copy_row(old, above, parent, fields));
+        }
         self.copy_row(old, row, parent, fields)
     }
 
@@ -179,7 +179,9 @@ impl RowTree {
             };
             return self.child(parent, key, None);
         }
-        if let (true, Some(overflow)) = (row.is_overflowed(), parent) {
+        if row.is_overflowed()
+            && let Some(overflow) = parent
+        {
             return self.place_in_overflow(overflow, &key, location);
         }
         let value_of = |field: &str| key.labels.values().find(|(name, _)| *name == field);

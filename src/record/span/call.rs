@@ -19,47 +19,32 @@ pub(crate) struct Call {
     /// Of the entries that have ended.
     pub(crate) self_time: u64,
     pub(crate) details: Option<Box<Details>>,
+    /// The span's clones and children, where the `Registry` does not count them for us.
+    pub(crate) references: u32,
+    /// The shown number of the thread that it last ran on, or zero.
+    pub(crate) thread: u16,
+    /// Whether or not their entries count.
+    pub(crate) threads_inside: u16,
     /// How many ancestors it holds open, directly or not, as far as a byte counts.
     pub(crate) depth: u8,
-    pub(super) threads_inside: u16,
-    pub(super) flags: u8,
-}
-
-/// Declares a flag's bit, its getter and its setter.
-macro_rules! flags {
-    ($($(#[$doc:meta])* $bit:literal: $get:ident, $set:ident;)*) => {$(
-        $(#[$doc])*
-        #[inline(always)]
-        pub(crate) fn $get(&self) -> bool {
-            self.flags & 1 << $bit != 0
-        }
-
-        #[inline(always)]
-        pub(crate) fn $set(&mut self, value: bool) {
-            self.flags = self.flags & !(1 << $bit) | u8::from(value) << $bit;
-        }
-    )*};
+    /// Whether an entry has counted, since the last reset.
+    pub(crate) has_begun: bool,
+    pub(crate) has_failed: bool,
+    /// Whether it is one of its parent's `references`.
+    pub(crate) holds_parent: bool,
+    /// Whether nothing keeps its parent open for it, so that the parent's id may be used again.
+    pub(crate) has_loose_parent: bool,
+    /// Whether a snapshot has counted it as open.
+    pub(crate) was_read: bool,
+    pub(super) is_being_shared: bool,
+    /// Whether an entry began while the parent, if any, was entered on that thread.
+    pub(super) has_attached_entry: bool,
+    /// Whether a detached entry came after or beside an attached one.
+    pub(super) has_mixed_entries: bool,
 }
 
 impl Call {
-    flags! {
-        /// Whether an entry has counted, since the last reset.
-        0: has_begun, set_begun;
-        /// Whether its close releases a hold on its parent. The `Registry` does that by itself.
-        1: holds_parent, set_holds_parent;
-        /// Whether a snapshot has counted it as open.
-        2: was_read, set_read;
-        3: is_being_shared, set_being_shared;
-        /// Whether an entry began while the parent, if any, was entered on that thread.
-        4: has_attached_entry, set_attached_entry;
-        /// Whether a detached entry came after or beside an attached one.
-        5: has_mixed_entries, set_mixed_entries;
-        6: has_failed, set_failed;
-        /// Whether nothing keeps its parent open for it, so that the parent's id may be used again.
-        7: has_loose_parent, set_loose_parent;
-    }
-
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(site: Site, parent: Option<SpanId>) -> Self {
         Self {
             site,
@@ -69,29 +54,61 @@ impl Call {
             last_exit: 0,
             self_time: 0,
             details: None,
-            depth: 0,
+            references: 1,
+            thread: 0,
             threads_inside: 0,
-            flags: 0,
+            depth: 0,
+            has_begun: false,
+            has_failed: false,
+            holds_parent: false,
+            has_loose_parent: false,
+            was_read: false,
+            is_being_shared: false,
+            has_attached_entry: false,
+            has_mixed_entries: false,
         }
     }
 
-    #[inline(always)]
+    #[inline]
+    pub(crate) fn hold(&mut self, parent: &mut Self) {
+        parent.references = parent.references.wrapping_add(1);
+        self.depth = parent.depth.saturating_add(1);
+        self.holds_parent = true;
+    }
+
+    /// Returns whether it dropped one. Only a close may drop the last.
+    #[inline]
+    pub(crate) fn drop_reference_unless_last(&mut self) -> bool {
+        let has_more = self.references > 1;
+        if has_more {
+            self.references -= 1;
+        }
+        has_more
+    }
+
+    /// Returns the parent if it had a reference to it, which the caller must release.
+    pub(crate) fn stop_holding_parent(&mut self) -> Option<SpanId> {
+        self.has_loose_parent = true;
+        self.parent
+            .filter(|_| std::mem::take(&mut self.holds_parent))
+    }
+
+    #[inline]
     pub(crate) fn is_entered(&self) -> bool {
         self.threads_inside > 0
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn latency(&self) -> u64 {
         self.last_exit - self.first_entry
     }
 
-    /// A thread is inside the span, whether or not its entry counts.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn add_thread(&mut self) {
         self.threads_inside = self.threads_inside.wrapping_add(1);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn remove_thread(&mut self) {
         self.threads_inside = self.threads_inside.wrapping_sub(1);
     }
@@ -99,48 +116,53 @@ impl Call {
     /// From the first entry to the last exit of an attached entry, or of any if there is none.
     #[inline(always)]
     pub(crate) fn awaited(&self) -> Range<u64> {
-        let end = match self.has_mixed_entries() {
-            true => self.attached_entries().last_exit,
-            false => self.last_exit,
+        let end = if self.has_mixed_entries {
+            self.attached_entries().last_exit
+        } else {
+            self.last_exit
         };
         self.first_entry..end
     }
 
-    /// The sum of its children's final shares.
-    pub(crate) fn settled(&self) -> u64 {
-        (self.details.as_ref()).map_or(0, |details| details.children.settled)
-    }
-
-    /// False for a span that only has the id of a parent that has closed.
-    #[inline(always)]
-    pub(crate) fn may_be_child_of(&self, parent: &Self) -> bool {
-        !self.has_loose_parent() || parent.first_entry <= self.latest_start_of_parent()
-    }
-
-    /// A loose parent was running when this call began, so one that began later is another.
-    #[inline(always)]
-    pub(crate) fn latest_start_of_parent(&self) -> u64 {
-        match self.has_loose_parent() && self.has_begun() {
-            true => self.first_entry,
-            false => u64::MAX,
+    /// Whether an entry is running whose exit will be in the awaited part.
+    #[inline]
+    pub(crate) fn is_being_awaited(&self) -> bool {
+        if self.has_mixed_entries {
+            self.attached_entries().running > 0
+        } else {
+            self.is_entered() && self.has_begun
         }
     }
 
-    /// Whether an entry is running whose exit will be in the awaited part.
-    #[inline(always)]
-    pub(crate) fn is_being_awaited(&self) -> bool {
-        match self.has_mixed_entries() {
-            true => self.attached_entries().running > 0,
-            false => self.is_entered() && self.has_begun(),
+    /// The sum of its children's final shares.
+    #[inline]
+    pub(crate) fn settled(&self) -> u64 {
+        let details = self.details.as_ref();
+        details.map_or(0, |details| details.children.settled)
+    }
+
+    /// False for a span that only has the id of a parent that has closed.
+    #[inline]
+    pub(crate) fn may_be_child_of(&self, parent: &Self) -> bool {
+        parent.first_entry <= self.latest_start_of_parent()
+    }
+
+    /// A loose parent was running when this call began, so one that began later is another.
+    #[inline]
+    pub(crate) fn latest_start_of_parent(&self) -> u64 {
+        if self.has_loose_parent && self.has_begun {
+            self.first_entry
+        } else {
+            u64::MAX
         }
     }
 
     /// The first entry.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn begin(&mut self, now: u64, is_detached: bool) {
         self.add_thread();
-        self.set_begun(true);
-        self.set_attached_entry(!is_detached);
+        self.has_begun = true;
+        self.has_attached_entry = !is_detached;
         (self.first_entry, self.last_exit) = (now, now);
     }
 
@@ -153,7 +175,7 @@ impl Call {
         spare: &mut SpareDetails,
     ) -> u64 {
         let is_attached = !is_detached;
-        if is_attached != self.has_attached_entry() || self.has_mixed_entries() {
+        if is_attached != self.has_attached_entry || self.has_mixed_entries {
             self.mix_entries(is_attached, spare);
         }
         let was_running = self.is_entered();
@@ -171,8 +193,9 @@ impl Call {
         self.remove_thread();
         self.last_exit = self.last_exit.max(now);
         self.self_time = self.self_time.wrapping_add(self_time);
-        if self.has_mixed_entries()
-            && let (false, Some(details)) = (is_detached, &mut self.details)
+        if self.has_mixed_entries
+            && !is_detached
+            && let Some(details) = &mut self.details
         {
             let attached = &mut details.attached;
             attached.last_exit = attached.last_exit.max(now);
@@ -182,7 +205,7 @@ impl Call {
 
     /// As a kept tree has it, with no share yet. It has begun.
     #[inline(always)]
-    pub(crate) fn summary(&self, row: RowId, thread: u16, state: CallState) -> Calls {
+    pub(crate) fn summary(&self, row: RowId, state: CallState) -> Calls {
         Calls {
             start: self.first_entry,
             end: self.last_exit,
@@ -190,9 +213,9 @@ impl Call {
             self_time: self.self_time,
             critical: 0,
             count: 1,
-            failures: self.has_failed().into(),
+            failures: self.has_failed.into(),
             row,
-            thread,
+            thread: self.thread,
             state,
             descendants: 0,
             fields: 0,
@@ -201,9 +224,7 @@ impl Call {
 
     /// Lets the call begin anew at its next entry.
     pub(crate) fn forget(&mut self) {
-        self.set_begun(false);
-        self.set_mixed_entries(false);
-        self.set_failed(false);
+        (self.has_begun, self.has_mixed_entries, self.has_failed) = (false, false, false);
         (self.first_entry, self.last_exit, self.self_time) = (0, 0, 0);
         if let Some(details) = &mut self.details {
             details.forget_children();
@@ -213,31 +234,31 @@ impl Call {
     #[cold]
     #[inline(never)]
     fn attached_entries(&self) -> AttachedEntries {
-        (self.details.as_ref()).map_or_else(Default::default, |details| details.attached)
+        let details = self.details.as_ref();
+        details.map_or_else(Default::default, |details| details.attached)
     }
 
     /// Comes before an entry is added that is not of the one kind that all others are.
     #[cold]
     #[inline(never)]
     fn mix_entries(&mut self, is_attached: bool, spare: &mut SpareDetails) {
-        let had_attached = self.has_attached_entry();
-        if !self.has_mixed_entries() && (had_attached || self.is_entered()) {
-            self.set_mixed_entries(true);
+        let had_attached = self.has_attached_entry;
+        if !self.has_mixed_entries && (had_attached || self.is_entered()) {
+            self.has_mixed_entries = true;
             spare.of(&mut self.details).attached = AttachedEntries {
                 last_exit: self.last_exit,
                 running: if had_attached { self.threads_inside } else { 0 },
             };
         }
-        if self.has_mixed_entries() {
+        if self.has_mixed_entries {
             let running = &mut spare.of(&mut self.details).attached.running;
             *running = running.saturating_add(is_attached.into());
         }
-        self.set_attached_entry(true);
+        self.has_attached_entry = true;
     }
 }
 
 impl Default for Call {
-    #[inline(always)]
     fn default() -> Self {
         Self::new(&site::UNNAMED, None)
     }

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, ops::Range};
 
 use super::{
-    allowance::Allowance,
+    budget::Budget,
     walk::{self, Child},
 };
 use crate::profile::limit::UNSETTLED_CHILDREN;
@@ -20,41 +20,44 @@ pub(crate) struct Children {
     unsettled: Vec<Child>,
     /// With children of many rows, condensing leaves many. It is not worth doing again below this.
     condense_from: u32,
-    allowance: Allowance,
+    budget: Budget,
 }
 
 impl Children {
-    pub(super) fn new(allowance: Allowance) -> Self {
+    pub(super) fn new(budget: Budget) -> Self {
         Self {
-            allowance,
+            budget,
             ..Self::default()
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn are_settled(&self) -> bool {
         self.unsettled.is_empty()
     }
 
     /// Where the last of the unsettled ones ends.
     pub(crate) fn end(&self) -> u64 {
-        (self.unsettled.iter().map(|child| child.end).max()).unwrap_or(0)
+        let ends = self.unsettled.iter().map(|child| child.end);
+        ends.max().unwrap_or(0)
     }
 
     /// If not, [`Children::condense`] makes some.
     pub(crate) fn has_room(&self) -> bool {
         let length = self.unsettled.len();
         let is_full = length == self.unsettled.capacity();
-        let most = match is_full && self.allowance.is_spent() {
-            true => ALWAYS_UNSETTLED,
-            false => UNSETTLED_CHILDREN,
+        let most = if is_full && self.budget.is_spent() {
+            ALWAYS_UNSETTLED
+        } else {
+            UNSETTLED_CHILDREN
         };
         length < most.max(self.condense_from as usize)
     }
 
     pub(crate) fn add(&mut self, child: Child) {
         self.unsettled.push(child);
-        (self.allowance).set(self.unsettled.capacity() * size_of::<Child>());
+        let bytes = self.unsettled.capacity() * size_of::<Child>();
+        self.budget.set(bytes);
     }
 
     /// Gives each unsettled child its final share of `awaited`, and tells `grant` of it.
@@ -77,9 +80,10 @@ impl Children {
         walk::sort(all);
         // Those that may never be awaited must not drag the others along.
         let surely = all.partition_point(|child| child.end <= awaited.end);
-        let group = match 2 * surely >= all.len() {
-            true => 0..surely,
-            false => surely..all.len(),
+        let group = if 2 * surely >= all.len() {
+            0..surely
+        } else {
+            surely..all.len()
         };
         let end = all[group.end - 1].end;
         walk::walk(&mut all[group.clone()], awaited.start..end);
@@ -108,13 +112,13 @@ impl Children {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn clear(&mut self) {
         (self.open, self.settled, self.condense_from) = (0, 0, 0);
         self.unsettled.clear();
-        if self.allowance.is_short() {
+        if self.budget.is_short() {
             self.unsettled = Vec::new();
-            self.allowance.set(0);
+            self.budget.set(0);
         }
     }
 }

@@ -2,11 +2,16 @@
 
 use std::mem;
 
-use super::{Calls, Captured, Fields, allowance::Allowance, by_row::ByRow};
+use rustc_hash::FxHashMap;
+
+use super::{Calls, Captured, Fields, budget::Budget};
 use crate::{profile::limit::CALLS_PER_TREE, record::row::RowId};
 
-/// So many may be listed however little memory is left.
+/// So many may be listed, and so many rows merged, however little memory is left.
 const ALWAYS_LISTED: usize = 8;
+const ALWAYS_MERGED: usize = 12;
+/// A larger table is not kept for the next call.
+const MOST_SPARE_ROWS: usize = 256;
 
 /// They are listed one by one while there is room, and from then on all merged by row.
 #[derive(Clone, Default)]
@@ -15,38 +20,38 @@ pub(crate) struct Descendants {
     listed: Vec<Calls>,
     /// In the order of `listed`.
     pub(crate) captured: Captured,
-    merged: ByRow,
-    allowance: Allowance,
+    merged: Vec<Calls>,
+    /// Where each row is in `merged`.
+    positions: FxHashMap<RowId, usize>,
+    budget: Budget,
 }
 
 impl Descendants {
-    pub(super) fn new(allowance: Allowance) -> Self {
+    pub(super) fn new(budget: Budget) -> Self {
         Self {
-            merged: ByRow::new(allowance.sibling()),
-            allowance,
+            budget,
             ..Self::default()
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_merged(&self) -> bool {
-        self.merged.len() > 0
+        !self.merged.is_empty()
     }
 
-    #[inline(always)]
     pub(crate) fn len(&self) -> usize {
         self.listed.len() + self.merged.len()
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Calls> {
-        (self.listed.iter()).chain(self.merged.iter().take(self.merged.len()))
+        self.listed.iter().chain(&self.merged)
     }
 
     /// Adds a child, and returns its position. It is made right where it goes, which saves a copy.
     #[inline(always)]
     pub(crate) fn add(&mut self, row: RowId, child: impl Fn() -> Calls) -> u8 {
         if self.is_merged() || !self.make_room(1) {
-            self.merged.add(row, child);
+            self.add_to_row(row, child);
             return 0;
         }
         self.listed.push(child());
@@ -55,23 +60,30 @@ impl Descendants {
 
     /// Gives a child its share of the critical path.
     pub(crate) fn grant(&mut self, position: u8, row: RowId, share: u64) {
-        let listed = self.listed.get_mut(usize::from(position));
-        if let Some(calls) = listed.or_else(|| self.merged.get_mut(row)) {
+        let merged = self.positions.get(&row).map(|&at| &mut self.merged[at]);
+        if let Some(calls) = self.listed.get_mut(usize::from(position)).or(merged) {
             calls.critical = calls.critical.saturating_add(share);
         }
     }
 
-    #[inline(never)]
     pub(crate) fn merge(&mut self) {
-        (self.listed.iter()).for_each(|&calls| self.merged.add(calls.row, || calls));
+        for position in 0..self.listed.len() {
+            let calls = self.listed[position];
+            self.add_to_row(calls.row, || calls);
+        }
         self.clear_list();
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn clear(&mut self) {
         self.clear_list();
         if self.is_merged() {
             self.merged.clear();
+            self.positions.clear();
+            if self.merged.capacity() > MOST_SPARE_ROWS || self.budget.is_short() {
+                (self.merged, self.positions) = Default::default();
+                self.charge();
+            }
         }
     }
 
@@ -82,43 +94,74 @@ impl Descendants {
         // The list moves up a chain of only children, and nothing is copied.
         if self.len() == 0 && count > 0 {
             mem::swap(&mut self.listed, &mut below.listed);
-            mem::swap(&mut self.allowance, &mut below.allowance);
+            self.charge();
+            below.charge();
         }
         if self.is_merged() || below.is_merged() || !self.make_room(below.listed.len() + 1) {
-            self.merge();
-            // What memory is left goes to the direct children, which include all beneath them.
-            if self.allowance.is_spent() {
-                return (0, 0);
-            }
-            if below.merged.len() > self.merged.len() {
-                mem::swap(&mut self.merged, &mut below.merged);
-            }
-            below
-                .iter()
-                .for_each(|&calls| self.merged.add(calls.row, || calls));
+            self.merge_with(below);
             return (0, 0);
         }
-        if !below.listed.is_empty() {
-            self.listed.extend_from_slice(&below.listed);
-        }
+        self.listed.extend_from_slice(&below.listed);
         if fields.is_empty() && below.captured.is_empty() {
             return (count as u8, 0);
         }
         self.captured.add(&below.captured);
         let own = self.captured.add_fields(fields);
         self.charge();
-        if self.listed.len() > ALWAYS_LISTED && self.allowance.is_spent() {
+        if self.listed.len() > ALWAYS_LISTED && self.budget.is_spent() {
             self.merge();
         }
         (count as u8, own)
     }
 
+    fn merge_with(&mut self, below: &mut Self) {
+        self.merge();
+        // What memory is left goes to the direct children, which include all beneath them.
+        if self.budget.is_spent() {
+            return;
+        }
+        if below.merged.len() > self.merged.len() {
+            mem::swap(&mut self.merged, &mut below.merged);
+            mem::swap(&mut self.positions, &mut below.positions);
+            self.charge();
+            below.charge();
+        }
+        for &calls in below.iter() {
+            self.add_to_row(calls.row, || calls);
+        }
+    }
+
+    #[inline(always)]
+    fn add_to_row(&mut self, row: RowId, calls: impl Fn() -> Calls) {
+        // A loop adds to the newest row again and again.
+        match &mut self.merged[..] {
+            [.., sums] if sums.row == row => sums.add(&calls()),
+            _ => self.add_to_any_row(calls()),
+        }
+    }
+
+    #[inline(never)]
+    fn add_to_any_row(&mut self, mut calls: Calls) {
+        if let Some(&position) = self.positions.get(&calls.row) {
+            return self.merged[position].add(&calls);
+        }
+        let is_full = self.merged.len() >= self.merged.capacity().max(ALWAYS_MERGED);
+        if !is_full || !self.budget.is_spent() {
+            (calls.descendants, calls.fields) = (0, 0);
+            self.positions.insert(calls.row, self.merged.len());
+            self.merged.push(calls);
+            self.charge();
+        }
+    }
+
     fn charge(&mut self) {
-        (self.allowance).set(self.listed.capacity() * size_of::<Calls>() + self.captured.bytes());
+        let calls = (self.listed.capacity() + self.merged.capacity()) * size_of::<Calls>();
+        let positions = self.positions.capacity() * size_of::<(RowId, usize)>();
+        self.budget.set(calls + positions + self.captured.bytes());
     }
 
     /// If there is no room for `more`, it merges the list and returns false.
-    #[inline(always)]
+    #[inline]
     fn make_room(&mut self, more: usize) -> bool {
         let needed = self.listed.len() + more;
         needed <= self.listed.capacity() || self.grow_or_merge(needed)
@@ -128,7 +171,7 @@ impl Descendants {
     fn grow_or_merge(&mut self, needed: usize) -> bool {
         // The call that they all stand beneath takes one place in a tree.
         let most = CALLS_PER_TREE - 1;
-        if needed > most || (needed > ALWAYS_LISTED && self.allowance.is_spent()) {
+        if needed > most || (needed > ALWAYS_LISTED && self.budget.is_spent()) {
             self.merge();
             return false;
         }
@@ -138,13 +181,13 @@ impl Descendants {
         true
     }
 
-    #[inline(always)]
+    #[inline]
     fn clear_list(&mut self) {
         self.listed.clear();
         self.captured.clear();
-        if self.listed.capacity() > ALWAYS_LISTED && self.allowance.is_short() {
+        if self.listed.capacity() > ALWAYS_LISTED && self.budget.is_short() {
             (self.listed, self.captured) = Default::default();
-            self.allowance.set(0);
+            self.charge();
         }
     }
 }

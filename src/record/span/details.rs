@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Children, Descendants, Fields, SharedFields, allowance::Allowance};
+use super::{Children, Descendants, Fields, SharedFields, budget::Budget};
 use crate::sync::Pool;
 
 /// After a burst of open spans, all but this many are given back to the system.
@@ -43,7 +43,7 @@ impl Details {
         self.descendants.len() > 0
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn forget_children(&mut self) {
         self.children.clear();
         self.descendants.clear();
@@ -53,26 +53,26 @@ impl Details {
 /// One thread's end of the pool.
 pub(crate) struct SpareDetails {
     #[allow(clippy::vec_box, reason = "calls take the boxes")]
-    at_hand: Vec<Box<Details>>,
+    local: Vec<Box<Details>>,
     pool: Arc<Pool<Box<Details>>>,
-    allowance: Allowance,
+    budget: Budget,
 }
 
 impl SpareDetails {
     pub(crate) fn new() -> Self {
         Self {
-            at_hand: Vec::new(),
+            local: Vec::new(),
             pool: Pool::new(MOST_SPARE).into(),
-            allowance: Allowance::new(),
+            budget: Budget::new(),
         }
     }
 
     /// Another thread's end of the same pool.
-    pub(crate) fn sibling(&self) -> Self {
+    pub(crate) fn for_new_thread(&self) -> Self {
         Self {
-            at_hand: Vec::new(),
+            local: Vec::new(),
             pool: Arc::clone(&self.pool),
-            allowance: self.allowance.sibling(),
+            budget: self.budget.new_account(),
         }
     }
 
@@ -81,7 +81,7 @@ impl SpareDetails {
     pub(crate) fn of<'a>(&mut self, held: &'a mut Option<Box<Details>>) -> &'a mut Details {
         match held {
             Some(details) => details,
-            none => none.insert(self.at_hand.pop().unwrap_or_else(|| self.make())),
+            none => none.insert(self.local.pop().unwrap_or_else(|| self.make())),
         }
     }
 
@@ -93,23 +93,23 @@ impl SpareDetails {
         details.fields.clear();
         details.shared_fields = None;
         details.forget_children();
-        self.pool.give(&mut self.at_hand, details);
+        self.pool.give(&mut self.local, details);
     }
 
     /// For a call that is just getting its row, and so has no children yet.
     #[inline]
     pub(crate) fn recycle_unless_fields(&mut self, held: &mut Option<Box<Details>>) {
         if let Some(details) = held.take_if(|details| details.fields.is_empty()) {
-            self.pool.give(&mut self.at_hand, details);
+            self.pool.give(&mut self.local, details);
         }
     }
 
     #[cold]
     fn make(&mut self) -> Box<Details> {
-        self.pool.take(&mut self.at_hand).unwrap_or_else(|| {
+        self.pool.take(&mut self.local).unwrap_or_else(|| {
             Box::new(Details {
-                children: Children::new(self.allowance.sibling()),
-                descendants: Descendants::new(self.allowance.sibling()),
+                children: Children::new(self.budget.new_account()),
+                descendants: Descendants::new(self.budget.new_account()),
                 ..Details::default()
             })
         })

@@ -2,9 +2,7 @@
 
 use std::{mem, sync::Arc};
 
-use parking_lot::Mutex;
-
-use crate::{profile::FieldValue, sync::lock};
+use crate::{profile::FieldValue, sync::Mutex};
 
 /// Why a field's value is wanted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,7 +41,7 @@ impl Fields {
     }
 
     /// An empty buffer for the field's new value.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn set(&mut self, name: &'static str, uses: FieldUses) -> &mut String {
         let known = self.set_values().position(|value| value.name == name);
         let position = known.unwrap_or(self.count);
@@ -90,10 +88,8 @@ impl Fields {
     }
 
     pub(crate) fn copy_captured(&self) -> Vec<FieldValue> {
-        (self
-            .captured()
-            .map(|(name, value)| (name.into(), value.into())))
-        .collect()
+        let copy = |(name, value): (&str, &str)| (name.into(), value.into());
+        self.captured().map(copy).collect()
     }
 
     /// Once the span has its row, values that are only labels are of no more use.
@@ -119,7 +115,8 @@ impl Fields {
 
     #[inline]
     fn named(&self, wanted: fn(FieldUses) -> bool) -> impl Iterator<Item = (&'static str, &str)> {
-        (self.set_values().filter(move |value| wanted(value.uses))).map(|v| (v.name, &*v.text))
+        let values = self.set_values().filter(move |value| wanted(value.uses));
+        values.map(|value| (value.name, &*value.text))
     }
 
     #[inline]
@@ -139,17 +136,17 @@ impl SharedFields {
 
     pub(super) fn set(&self, fields: &Fields) {
         let values = fields.copy_captured();
-        *lock(&self.0) = values;
+        *self.0.lock() = values;
     }
 
     pub(crate) fn values(&self) -> Vec<FieldValue> {
-        lock(&self.0).clone()
+        self.0.lock().clone()
     }
 
     pub(crate) fn bytes(&self) -> usize {
         /// With the counts of the `Arc`s.
         const EACH: usize = 2 * size_of::<FieldValue>();
         let bytes = |(name, value): &FieldValue| EACH + name.len() + value.len();
-        EACH + lock(&self.0).iter().map(bytes).sum::<usize>()
+        EACH + self.0.lock().iter().map(bytes).sum::<usize>()
     }
 }

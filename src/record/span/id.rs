@@ -19,63 +19,63 @@ pub(crate) struct SpanId(NonZeroU64);
 
 impl SpanId {
     /// Any bits will do: at worst they name no open span.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn from_bits(bits: NonZeroU64) -> Self {
         Self(bits)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn to_bits(self) -> NonZeroU64 {
         self.0
     }
 
     /// `None` for an id that is not laid out as the `Registry`'s are.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn of_registry(id: NonZeroU64) -> Option<Self> {
         const UNUSED: u64 =
             ((1 << SHARD_SHIFT) - (1 << INDEX_BITS)) | (REGISTRY_SHARDS as u64) << SHARD_SHIFT;
         if usize::BITS < 64 {
             // There, the three parts have 2, 8 and 22 bits.
             let id = u32::try_from(id.get()).ok()?;
-            return Self::new(id >> 22 & 0xff, id % (1 << 22), id >> 30);
+            return Self::new(id >> 22 & 0xff, id % (1 << 22), u64::from(id >> 30));
         }
         (id.get() & UNUSED == 0).then_some(Self(id))
     }
 
     /// `None` for the one slot that has no id in its first generation.
-    pub(super) fn new(shard: u32, index: u32, generation: u32) -> Option<Self> {
-        let generation = u64::from(generation) << GENERATION_SHIFT;
+    pub(super) fn new(shard: u32, index: u32, generation: u64) -> Option<Self> {
+        let generation = generation << GENERATION_SHIFT;
         let bits = generation | u64::from(shard) << SHARD_SHIFT | u64::from(index);
         NonZeroU64::new(bits)
             .filter(|_| index >> INDEX_BITS == 0)
             .map(Self)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn shard(self) -> u32 {
         (self.0.get() >> SHARD_SHIFT) as u32 % (2 * REGISTRY_SHARDS)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn index(self) -> u32 {
         self.0.get() as u32 % (1 << INDEX_BITS)
     }
 
     /// Both bounds are powers of two.
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_below(self, shards: u32, indices: u32) -> bool {
         let allowed = u64::from(shards - 1) << SHARD_SHIFT | u64::from(indices - 1);
         self.0.get() & !allowed & ((1 << GENERATION_SHIFT) - 1) == 0
     }
 
     /// The tag of the slot while this span is open.
-    #[inline(always)]
+    #[inline]
     pub(super) fn tag(self) -> Tag {
-        Tag::new((self.0.get() >> GENERATION_SHIFT) as u32)
+        Tag::new(self.0.get() >> GENERATION_SHIFT)
     }
 
     /// The id of the slot's next span.
-    #[inline(always)]
+    #[inline]
     pub(super) fn successor(self) -> Self {
         NonZeroU64::new(self.0.get().wrapping_add(1 << GENERATION_SHIFT)).map_or(self, Self)
     }

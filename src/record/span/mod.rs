@@ -1,7 +1,6 @@
 //! The open spans: the table that holds them, and what each knows of its call.
 
-mod allowance;
-mod by_row;
+mod budget;
 mod call;
 mod children;
 mod descendants;
@@ -19,7 +18,7 @@ pub(super) use self::{
     details::{Details, SpareDetails},
     fields::SharedFields,
     summary::{Calls, Captured},
-    table::{Bookmark, FreeIds, SpanTable},
+    table::{SpanHint, SpanTable},
     walk::Child,
 };
 pub(crate) use self::{

@@ -92,7 +92,7 @@ impl Captured {
         self.names.is_empty()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn clear(&mut self) {
         self.names.clear();
         self.text.clear();

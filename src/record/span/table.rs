@@ -12,7 +12,7 @@ use std::{
 use smallvec::SmallVec;
 
 use super::{Call, SpanId, id::REGISTRY_SHARDS};
-use crate::sync::{Access, Badge, Owner, Pool, Segmented, Slot, Tag};
+use crate::sync::{Access, Freed, Owner, Pool, Segmented, Slot, Tag};
 
 const PAGE: u32 = 64;
 /// The first pages of so many shards are the quickest to reach, and our own ids are spread over them.
@@ -21,12 +21,18 @@ const OWN_SHARDS: u32 = NEAR_SHARDS - 1;
 
 type Page = [Slot<Call>; PAGE as usize];
 
-type LazyPage = OnceLock<Box<Page>>;
-
 fn new_page() -> Box<Page> {
     // Built on the heap: the host's stack may be small.
     let slots: Box<[_]> = (0..PAGE).map(|_| Slot::default()).collect();
-    (slots.try_into()).unwrap_or_else(|_| unreachable!("a page has {PAGE} slots"))
+    let page = slots.try_into();
+    page.unwrap_or_else(|_| unreachable!("a page has {PAGE} slots"))
+}
+
+/// A burst of spans can leave a great many of these, so a snapshot skips the empty ones.
+#[derive(Default)]
+struct FarPage {
+    slots: OnceLock<Box<Page>>,
+    open_spans: AtomicU32,
 }
 
 /// Who gives the spans their ids.
@@ -38,20 +44,12 @@ pub(crate) enum Ids {
     Registry,
 }
 
-/// The ids that one thread can give to new spans.
-#[derive(Default)]
-pub(crate) struct FreeIds {
-    /// The one that was freed last.
-    next: Option<SpanId>,
-    others: Vec<SpanId>,
-}
-
 #[repr(C)]
 pub(crate) struct SpanTable {
     /// By shard.
-    first_pages: Segmented<LazyPage, { NEAR_SHARDS as usize }>,
+    near_pages: [OnceLock<Box<Page>>; NEAR_SHARDS as usize],
     /// By shard, then by page.
-    later_pages: Segmented<OnceLock<Box<Segmented<LazyPage>>>>,
+    far_pages: Segmented<OnceLock<Box<Segmented<FarPage>>>>,
     first_own_shard: u32,
     own_pages: AtomicU32,
     free_ids: Pool<SpanId>,
@@ -64,22 +62,22 @@ pub(crate) struct Span<'a> {
     slot: &'a Slot<Call>,
 }
 
-/// A [`Span`] for those who cannot borrow the table. It saves a lookup.
+/// Where a span's slot is, for those who cannot borrow the table. It saves a lookup.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bookmark {
+pub(crate) struct SpanHint {
     pub(crate) id: SpanId,
     slot: NonNull<Slot<Call>>,
 }
 
 #[allow(unsafe_code)]
 // SAFETY: it stands for a reference to a slot, which is `Sync`.
-unsafe impl Send for Bookmark {}
+unsafe impl Send for SpanHint {}
 
 impl SpanTable {
     pub(crate) fn new(ids: Ids) -> Self {
         Self {
-            first_pages: Segmented::default(),
-            later_pages: Segmented::default(),
+            near_pages: [const { OnceLock::new() }; NEAR_SHARDS as usize],
+            far_pages: Segmented::default(),
             first_own_shard: match ids {
                 Ids::Ours => 1,
                 Ids::Registry => REGISTRY_SHARDS,
@@ -91,39 +89,36 @@ impl SpanTable {
 
     #[inline(always)]
     pub(crate) fn get(&self, id: SpanId) -> Option<Span<'_>> {
-        let page = match id.is_below(NEAR_SHARDS, PAGE) {
-            true => self.first_pages.get(id.shard() % NEAR_SHARDS)?.get()?,
-            false => self.far_page(id)?,
+        let page = if is_near(id) {
+            self.near_pages[(id.shard() % NEAR_SHARDS) as usize].get()?
+        } else {
+            self.far_page(id)?.slots.get()?
         };
         let slot = &page[(id.index() % PAGE) as usize];
         Some(Span { id, slot })
     }
 
-    /// The span of this table from which `bookmark` was taken.
+    /// As [`SpanTable::get`], and quicker if the hint is of that span.
+    ///
+    /// # Safety
+    ///
+    /// The hint is of a span from this table.
+    #[allow(unsafe_code)]
     #[inline(always)]
-    pub(crate) fn at(&self, Bookmark { id, slot }: Bookmark) -> Span<'_> {
-        debug_assert!(
-            self.get(id)
-                .is_some_and(|span| span.bookmark().slot == slot)
-        );
-        #[allow(unsafe_code)]
-        // SAFETY: a recorder's spans meet only its own table, whose pages stay until it is dropped.
-        let slot = unsafe { slot.as_ref() };
-        Span { id, slot }
-    }
-
-    /// As [`SpanTable::get`], and quicker if it is the `likely` span.
-    #[inline(always)]
-    pub(crate) fn find(&self, id: SpanId, likely: Option<Bookmark>) -> Option<Span<'_>> {
-        match likely {
-            Some(likely) if likely.id == id => Some(self.at(Bookmark { id, ..likely })),
+    pub(crate) unsafe fn find(&self, id: SpanId, hint: Option<SpanHint>) -> Option<Span<'_>> {
+        match hint {
+            Some(hint) if hint.id == id => {
+                // SAFETY: a table's pages stay until it is dropped.
+                let slot = unsafe { hint.slot.as_ref() };
+                Some(Span { id, slot })
+            }
             _ => self.get(id),
         }
     }
 
     #[inline(always)]
-    pub(crate) fn find_or_grow(&self, id: SpanId, likely: Option<Bookmark>) -> Span<'_> {
-        self.find(id, likely).unwrap_or_else(|| self.grow(id))
+    pub(crate) fn get_or_grow(&self, id: SpanId) -> Span<'_> {
+        self.get(id).unwrap_or_else(|| self.grow(id))
     }
 
     /// The call of the span `id`, if that is open and not another owner's.
@@ -136,158 +131,180 @@ impl SpanTable {
         self.get(id)?.call(owner)
     }
 
+    /// Puts `call` in the span's slot, which then belongs to `owner`. Returns false if it is not free.
+    #[inline(always)]
+    pub(crate) fn open(&self, span: Span, call: Call, owner: &mut Owner) -> bool {
+        let Some(mut slot) = span.slot.access(Tag::FREE, owner) else {
+            return false;
+        };
+        // The last call here gave up its details as it closed.
+        mem::forget(mem::replace(&mut *slot, call));
+        slot.retag(span.id.tag());
+        if let Some(open_spans) = self.count_of_page(span.id) {
+            open_spans.fetch_add(1, Relaxed);
+        }
+        true
+    }
+
+    #[inline]
+    pub(crate) fn close<'a>(&self, id: SpanId, call: Access<'a, '_, Call>) -> Freed<'a, Call> {
+        if let Some(open_spans) = self.count_of_page(id) {
+            open_spans.fetch_sub(1, Relaxed);
+        }
+        call.free()
+    }
+
     pub(crate) fn is_open(&self, id: SpanId) -> bool {
         self.get(id).is_some_and(Span::is_open)
     }
 
     pub(crate) fn was_used(&self) -> bool {
-        self.first_pages
-            .iter()
-            .any(|(_, page)| page.get().is_some())
-            || (self.later_pages.iter()).any(|(_, pages)| pages.get().is_some())
+        self.near_pages.iter().any(|page| page.get().is_some())
+            || self.far_pages.iter().next().is_some()
     }
 
     pub(crate) fn open_spans(&self) -> impl Iterator<Item = Span<'_>> {
-        let first = (self.first_pages.iter()).map(|(shard, page)| (shard, 0, page));
-        let later = (self.later_pages.iter())
-            .filter_map(|(shard, pages)| Some((shard, pages.get()?)))
-            .flat_map(|(shard, pages)| pages.iter().map(move |(at, page)| (shard, at, page)));
-        (first.chain(later))
-            .filter_map(|(shard, at, page)| Some((shard, at, page.get()?)))
-            .flat_map(|(shard, at, page)| {
-                let slots = (at * PAGE..).zip(page.iter());
-                slots.filter_map(move |(index, slot)| occupant(shard, index, slot))
-            })
-    }
-
-    /// An id that no open span has, unless four billion are open.
-    #[inline(always)]
-    pub(crate) fn issue_id(&self, free: &mut FreeIds) -> Option<SpanId> {
-        (free.next.take())
-            .or_else(|| self.free_ids.take(&mut free.others))
-            .or_else(|| self.issue_from_new_page(free))
-    }
-
-    /// Gives out the id of a free slot again, if that is one of ours.
-    #[inline(always)]
-    pub(crate) fn recycle_id(&self, next: SpanId, free: &mut FreeIds) {
-        if next.shard() >= self.first_own_shard
-            && let Some(earlier) = free.next.replace(next)
-        {
-            self.free_ids.give(&mut free.others, earlier);
+        let mut pages = Vec::new();
+        for (shard, page) in (0..).zip(&self.near_pages) {
+            pages.extend(page.get().map(|slots| (shard, 0, slots)));
         }
-    }
-
-    pub(crate) fn take_back_ids(&self, free: &mut FreeIds) {
-        free.others.extend(free.next.take());
-        self.free_ids.take_back(&mut free.others, 0);
-    }
-
-    /// Lets every thread reach a span of `owner`, and its ancestors, which its callbacks need too.
-    #[cold]
-    pub(crate) fn share(&self, span: Span, owner: &mut Owner) {
-        let mut owned = SmallVec::<[Span; 8]>::new();
-        let mut next = Some(span);
-        while let Some(span) = next.take() {
-            if let Some(mut call) = span.slot.access(owner).filter(|call| !call.is_shared()) {
-                // A parent's id can outlive it, and by chance lead in a circle.
-                if !call.is_being_shared() {
-                    call.set_being_shared(true);
-                    owned.push(span);
-                    let parent = call.parent.filter(|_| call.tag() != Tag::FREE);
-                    next = parent.and_then(|id| self.get(id)).filter(|s| s.is_open());
+        for (shard, of_shard) in self.far_pages.iter() {
+            for (number, page) in of_shard.get().into_iter().flat_map(|all| all.iter()) {
+                if page.open_spans.load(Relaxed) > 0 {
+                    pages.extend(page.slots.get().map(|slots| (shard, number * PAGE, slots)));
                 }
             }
         }
+        pages.into_iter().flat_map(|(shard, first, slots)| {
+            let numbered = (first..).zip(slots.iter());
+            numbered.filter_map(move |(index, slot)| occupant(shard, index, slot))
+        })
+    }
+
+    /// An id that no open span has, unless four billion are open. `free` is the thread's own list.
+    #[inline]
+    pub(crate) fn issue_id(&self, free: &mut Vec<SpanId>) -> Option<SpanId> {
+        let used_before = self.free_ids.take(free);
+        used_before.or_else(|| self.issue_from_new_page(free))
+    }
+
+    /// Gives out the slot of a closed span again, if its id is one of ours.
+    #[inline]
+    pub(crate) fn recycle_id(&self, closed: SpanId, free: &mut Vec<SpanId>) {
+        if closed.shard() >= self.first_own_shard {
+            self.free_ids.give(free, closed.successor());
+        }
+    }
+
+    pub(crate) fn take_back_ids(&self, free: &mut Vec<SpanId>) {
+        self.free_ids.take_back(free, 0);
+    }
+
+    /// Lets every thread use a slot of `owner`, and those of its ancestors, which callbacks need too.
+    #[cold]
+    pub(crate) fn share(&self, span: Span, owner: &mut Owner) {
+        if let Some(free) = span.slot.access(Tag::FREE, owner) {
+            return free.share();
+        }
+        let mut owned = SmallVec::<[Span; 8]>::new();
+        let mut next = span.occupant();
+        while let Some(span) = next
+            && let Some(mut call) = span.call(owner)
+            && !call.is_shared()
+            // A parent's id can outlive it, and by chance lead in a circle.
+            && !call.is_being_shared
+        {
+            call.is_being_shared = true;
+            owned.push(span);
+            next = call.parent.and_then(|id| self.get(id));
+        }
         // From the top, so that whoever finds a span shared finds its ancestors so too.
         for span in owned.iter().rev() {
-            if let Some(mut call) = span.slot.access(owner) {
-                call.set_being_shared(false);
+            if let Some(mut call) = span.call(owner) {
+                call.is_being_shared = false;
                 call.share();
             }
         }
     }
 
+    #[inline]
+    fn count_of_page(&self, id: SpanId) -> Option<&AtomicU32> {
+        if is_near(id) {
+            return None;
+        }
+        Some(&self.far_page(id)?.open_spans)
+    }
+
     #[cold]
     #[inline(never)]
-    fn far_page(&self, id: SpanId) -> Option<&Page> {
-        if id.index() < PAGE {
-            return Some(self.first_pages.get(id.shard())?.get()?);
-        }
-        let pages = self.later_pages.get(id.shard())?.get()?;
-        Some(pages.get(id.index() / PAGE)?.get()?)
+    fn far_page(&self, id: SpanId) -> Option<&FarPage> {
+        let of_shard = self.far_pages.get(id.shard())?.get()?;
+        of_shard.get(id.index() / PAGE)
     }
 
     #[cold]
     fn grow(&self, id: SpanId) -> Span<'_> {
-        let page = match id.index() / PAGE {
-            0 => self.first_pages.get_or_grow(id.shard()),
-            at => (self.later_pages.get_or_grow(id.shard()))
-                .get_or_init(Box::default)
-                .get_or_grow(at),
+        let page = if is_near(id) {
+            &self.near_pages[id.shard() as usize]
+        } else {
+            let of_shard = self.far_pages.get_or_grow(id.shard());
+            let of_shard = of_shard.get_or_init(Box::default);
+            &of_shard.get_or_grow(id.index() / PAGE).slots
         };
         let slot = &page.get_or_init(new_page)[(id.index() % PAGE) as usize];
         Span { id, slot }
     }
 
     #[cold]
-    fn issue_from_new_page(&self, free: &mut FreeIds) -> Option<SpanId> {
+    fn issue_from_new_page(&self, free: &mut Vec<SpanId>) -> Option<SpanId> {
         let one_more = |pages: u32| (pages / OWN_SHARDS < u32::MAX / PAGE).then_some(pages + 1);
-        let page = (self.own_pages.fetch_update(Relaxed, Relaxed, one_more)).ok()?;
-        let (shard, first) = (
-            self.first_own_shard + page % OWN_SHARDS,
-            page / OWN_SHARDS * PAGE,
-        );
+        let page = self.own_pages.fetch_update(Relaxed, Relaxed, one_more);
+        let page = page.ok()?;
+        let shard = self.first_own_shard + page % OWN_SHARDS;
+        let first = page / OWN_SHARDS * PAGE;
         let ids = (first..first + PAGE).filter_map(|index| SpanId::new(shard, index, 0));
-        free.others.extend(ids.rev());
-        free.others.pop()
+        free.extend(ids.rev());
+        free.pop()
     }
 }
 
 #[inline]
+fn is_near(id: SpanId) -> bool {
+    id.is_below(NEAR_SHARDS, PAGE)
+}
+
+#[inline]
 fn occupant(shard: u32, index: u32, slot: &Slot<Call>) -> Option<Span<'_>> {
-    let id = SpanId::new(shard, index, slot.tag().number()?)?;
+    let id = SpanId::new(shard, index, slot.tag().generation()?)?;
     Some(Span { id, slot })
 }
 
 impl<'a> Span<'a> {
-    #[inline(always)]
-    pub(crate) fn bookmark(self) -> Bookmark {
+    #[inline]
+    pub(crate) fn hint(self) -> SpanHint {
         let (id, slot) = (self.id, self.slot.into());
-        Bookmark { id, slot }
+        SpanHint { id, slot }
     }
 
-    /// The next span in this slot.
-    #[inline(always)]
-    pub(crate) fn successor(self) -> Self {
-        let id = self.id.successor();
-        Self { id, ..self }
-    }
-
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_open(self) -> bool {
         self.slot.tag() == self.id.tag()
     }
 
     /// The number of the thread that the slot belongs to, unless it is shared.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn owner(self) -> Option<u32> {
         self.slot.owner()
     }
 
-    /// Whether it is open, and not shared or another's.
-    #[inline(always)]
-    pub(crate) fn belongs_to(self, badge: Badge) -> bool {
-        self.slot.belongs_to(badge, self.id.tag())
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_free_for(self, badge: Badge) -> bool {
-        self.slot.belongs_to(badge, Tag::FREE)
+    /// Whether the slot is free, and belongs to the thread of that number.
+    #[inline]
+    pub(crate) fn is_free_for(self, thread: u32) -> bool {
+        self.slot.is_free_for(thread)
     }
 
     /// Whichever span is open in this slot.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn occupant(self) -> Option<Self> {
         occupant(self.id.shard(), self.id.index(), self.slot)
     }
@@ -295,25 +312,6 @@ impl<'a> Span<'a> {
     /// `None` if the span is not open, or another owner's.
     #[inline(always)]
     pub(crate) fn call<'o>(self, owner: &'o mut Owner) -> Option<Access<'a, 'o, Call>> {
-        self.slot.access_as(Some(self.id.tag()), owner)
-    }
-
-    /// Puts `call` in the slot, which then belongs to `owner`, with one hold on it.
-    #[inline(always)]
-    pub(crate) fn open(self, owner: &mut Owner, call: Call) -> Option<()> {
-        let mut slot = self.slot.access(owner)?;
-        // The last call here gave up its details as it closed.
-        mem::forget(mem::replace(&mut *slot, call));
-        *slot.holds() = 1;
-        slot.take_over(self.id.tag());
-        Some(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_slot_is_one_cache_line() {
-        assert_eq!(size_of::<super::Page>(), 64 * 64);
+        self.slot.access(self.id.tag(), owner)
     }
 }

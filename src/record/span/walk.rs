@@ -55,11 +55,12 @@ pub(super) fn walk(children: &mut [Child], awaited: Range<u64>) {
                 children.swap(earlier, later);
             }
         }
-        while (children.get(later)).is_some_and(|child| !child.may_be_cut_at(t)) {
+        while later < children.len() && !children[later].may_be_cut_at(t) {
             later += 1;
         }
 
-        let before = (earlier.checked_sub(1)).filter(|&at| children[at].end > awaited.start);
+        let before = earlier.checked_sub(1);
+        let before = before.filter(|&at| children[at].end > awaited.start);
         let after = Some(later).filter(|&at| at < children.len());
         let distance = |&at: &usize| (children[at].end.abs_diff(t), children[at].start);
         let Some(nearest) = before.into_iter().chain(after).min_by_key(distance) else {

@@ -1,8 +1,10 @@
-//! All that has been harvested from the threads: sums by row, and each thread's share in them.
+//! All that has been taken from the threads: sums by row, and each thread's share in them.
 
 use std::collections::BTreeMap;
 
-use super::{Counters, Harvest};
+use unsigned_varint::{decode, encode};
+
+use super::{Counters, Counts};
 use crate::{
     profile::{Nanos, ThreadName, limit},
     record::row::Histograms,
@@ -39,13 +41,13 @@ pub(crate) struct Record {
 }
 
 impl Archive {
-    pub(crate) fn add(&mut self, name: &ThreadName, harvest: Harvest, histograms: &Histograms) {
-        self.stray_entries += harvest.extras.stray_entries;
+    pub(crate) fn add(&mut self, name: &ThreadName, counts: Counts, histograms: &Histograms) {
+        self.stray_entries += counts.extras.stray_entries;
         let mut record = Record {
-            recorded: harvest.extras.recorded,
+            recorded: counts.extras.recorded,
             ..Record::default()
         };
-        for node in harvest.nodes.into_iter() {
+        for node in counts.nodes.into_iter() {
             let (index, counters) = (node.row.index(), &node.counters);
             if self.totals.len() <= index {
                 self.totals.resize_with(index + 1, Counters::default);
@@ -57,7 +59,7 @@ impl Archive {
                 counters.time,
                 counters.self_time,
             ]);
-            histograms.take_all(node.row, node.samples);
+            node.samples.move_to(node.row, histograms);
         }
         if !record.shares.is_empty() {
             self.threads.entry(name.clone()).or_default().add(record);
@@ -76,7 +78,9 @@ impl Archive {
             let all = std::mem::take(&mut self.threads).into_iter();
             let (ended, live): (BTreeMap<_, _>, _) = all.partition(|(_, record)| record.has_ended);
             self.threads = live;
-            (ended.into_iter()).for_each(|(name, record)| self.add_ended(&name, record));
+            for (name, record) in ended {
+                self.add_ended(&name, record);
+            }
         }
     }
 
@@ -98,10 +102,12 @@ impl Archive {
 
     /// Where a thread's shares go when it ends.
     fn group_of(&self, thread: &ThreadName) -> ThreadName {
-        let (true, ThreadName::One { name, .. }) = (self.ended_are_grouped, thread) else {
-            return thread.clone();
+        let group = match thread {
+            ThreadName::One { name, .. } if self.ended_are_grouped => {
+                ThreadName::Ended { name: name.clone() }
+            }
+            _ => return thread.clone(),
         };
-        let group = ThreadName::Ended { name: name.clone() };
         if self.ended < limit::ENDED_THREADS || self.threads.contains_key(&group) {
             group
         } else {
@@ -137,29 +143,22 @@ impl Record {
         self.compact_length = self.shares.len();
     }
 
-    /// Seven bits to a byte, the lowest first. The high bit says that more follow.
     fn push(&mut self, numbers: [u128; 4]) {
-        for mut number in numbers {
-            while number >= 0x80 {
-                self.shares.push(number as u8 | 0x80);
-                number >>= 7;
-            }
-            self.shares.push(number as u8);
+        for number in numbers {
+            let mut buffer = encode::u128_buffer();
+            self.shares.extend(encode::u128(number, &mut buffer));
         }
     }
 
     /// A row's index, Calls, Time and Self. A row can come more than once.
     pub(crate) fn shares(&self) -> impl Iterator<Item = [u128; 4]> {
-        let mut numbers = (self.shares.split_inclusive(|&byte| byte < 0x80)).map(|bytes| {
-            (bytes.iter().rev()).fold(0, |number, &byte| number << 7 | u128::from(byte & 0x7f))
-        });
+        let mut rest = &self.shares[..];
         std::iter::from_fn(move || {
-            Some([
-                numbers.next()?,
-                numbers.next()?,
-                numbers.next()?,
-                numbers.next()?,
-            ])
+            let mut numbers = [0; 4];
+            for number in &mut numbers {
+                (*number, rest) = decode::u128(rest).ok()?;
+            }
+            Some(numbers)
         })
     }
 }

@@ -42,13 +42,15 @@ impl Endings {
     }
 
     fn find(&self, field: &str, value: Option<&str>) -> Option<usize> {
-        (self.outcomes.iter()).position(|(o, _)| o.value.as_deref() == value && *o.field == *field)
+        let is_it = |it: &Outcome| it.value.as_deref() == value && *it.field == *field;
+        self.outcomes.iter().position(|(outcome, _)| is_it(outcome))
     }
 
     fn position(&mut self, field: &str, value: Option<&str>) -> usize {
         self.find(field, value).unwrap_or_else(|| {
             let (field, value) = (field.into(), value.map(Into::into));
-            (self.outcomes).push((Outcome { field, value }, Histogram::default()));
+            let outcome = Outcome { field, value };
+            self.outcomes.push((outcome, Histogram::default()));
             self.outcomes.len() - 1
         })
     }

@@ -1,62 +1,87 @@
 //! How an entry begins and ends on a thread.
+//!
+//! `begin_entry` and `end_entry` do the work. `enter` and `exit` prepare for them in any case. The
+//! `try_usual` functions do so in a third of the instructions, or decline.
 
 use std::{sync::atomic::Ordering::Relaxed, thread::panicking};
 
 use super::{
-    Nodes, Tables, Thread,
+    Tables, Thread,
     placing::{is_placed_for_good, place},
-    stack::Frame,
+    stack::{Frame, Left},
 };
 use crate::{
     profile::Nanos,
     record::{
         row::RowId,
-        span::{Bookmark, Call, Span, SpanId},
+        span::{Call, Span, SpanHint, SpanId},
     },
-    sync::Owner,
 };
 
-/// What an entry begins on top of.
-#[derive(Clone, Copy)]
+/// The entry that a new one begins on top of.
+#[derive(Clone, Copy, Default)]
 struct Beneath {
     /// Likely to be the parent.
-    span: Option<Bookmark>,
-    /// Where a span with no row is placed.
+    span: Option<SpanHint>,
+    /// Where a call with no row is placed.
     row: Option<RowId>,
-    is_plain: bool,
+}
+
+impl Beneath {
+    #[inline]
+    fn of(frame: &Frame) -> Self {
+        Self {
+            span: Some(frame.span),
+            row: frame.row,
+        }
+    }
 }
 
 impl Thread {
-    /// The usual enters, of a span at hand that is not running: right within its parent's plain entry,
-    /// or outside all spans, as a task is polled. Returns whether it was one.
+    /// For a span that is not running: right within its parent's entry, or outside all spans, as a task
+    /// is polled.
     #[inline(always)]
-    pub(crate) fn enter_plainly(&mut self, tables: &Tables, span: Span, now: u64) -> bool {
-        if let Some(&Frame { span: top, row, .. }) = self.stack.advance_within_plain_entry(now) {
-            let is_within = |call: &Call| call.parent == Some(top.id) && !call.is_entered();
-            let beneath = Beneath {
-                span: Some(top),
-                row,
-                is_plain: true,
+    pub(crate) fn try_usual_enter(&mut self, tables: &Tables, span: Span, now: u64) -> bool {
+        if let Some(&top) = self.stack.advance_within_usual_entry(now) {
+            let is_detached = |call: &Call| {
+                let is_within = call.parent == Some(top.span.id) && !call.is_entered();
+                is_within.then_some(false)
             };
-            return self.begin_entry(tables, span, now, beneath, |call| {
-                is_within(call).then_some(false)
-            });
+            return self.begin_entry(tables, span, now, Beneath::of(&top), is_detached);
         }
         let is_detached = |call: &Call| {
             let is_placed = call.parent.is_none() || is_placed_for_good(call, tables);
             (is_placed && !call.is_entered()).then_some(call.parent.is_some())
         };
-        let beneath = Beneath {
-            span: None,
-            row: None,
-            is_plain: true,
-        };
         self.stack.advance_outside_entries(now)
-            && self.begin_entry(tables, span, now, beneath, is_detached)
+            && self.begin_entry(tables, span, now, Beneath::default(), is_detached)
     }
 
-    /// Begins an entry at `now`, the stack's last event, if the span is at hand and `is_detached` has
-    /// an answer. Returns whether it did.
+    /// At the stack's last event. Returns a span to which this one has given up its reference, for the
+    /// caller to release.
+    pub(crate) fn enter(&mut self, tables: &Tables, span: Span, is_paused: bool) -> Option<SpanId> {
+        let now = self.stack.last;
+        let mut call = span.call(&mut self.owner)?;
+        if call.is_entered() && self.stack.enter_again(span.id) {
+            return None;
+        }
+        if is_paused {
+            call.add_thread();
+            let frame = Frame::new(span, call.site, now, tables.reloads.load(Relaxed));
+            self.stack.begin_entry(frame, &tables.spans);
+            return None;
+        }
+        let beneath = self.stack.innermost().copied();
+        let is_within_parent = call.parent == beneath.map(|frame| frame.span.id);
+        drop(call);
+        let placed = (!is_within_parent).then(|| self.place_elsewhere(tables, span));
+        let placed = placed.unwrap_or_default();
+        let beneath = beneath.as_ref().map(Beneath::of).unwrap_or_default();
+        self.begin_entry(tables, span, now, beneath, |_| Some(placed.is_detached));
+        placed.released
+    }
+
+    /// Returns false if the call is another thread's, or `is_detached` has no answer.
     #[inline(always)]
     fn begin_entry(
         &mut self,
@@ -80,14 +105,14 @@ impl Thread {
             }
         };
         let mut frame = Frame::new(span, call.site, now, tables.reloads.load(Relaxed));
-        (frame.row, frame.is_plain, frame.is_detached) = (Some(row), beneath.is_plain, is_detached);
-        self.stack.push(frame, &tables.spans);
+        (frame.row, frame.is_detached) = (Some(row), is_detached);
+        self.stack.begin_entry(frame, &tables.spans);
 
         let counters = &mut self.nodes.of(row).counters;
         if is_detached {
             counters.detached = true;
         }
-        if call.has_begun() {
+        if call.has_begun {
             let waited = call.begin_later_entry(now, is_detached, &mut self.spare_details);
             counters.waiting += Nanos::from(waited);
             return true;
@@ -96,157 +121,91 @@ impl Thread {
         counters.begin_call(now);
         let parent = call.parent.filter(|_| tables.explains);
         drop(call);
-        if let Some(parent) = parent.and_then(|id| tables.spans.find(id, beneath.span))
-            && let Some(mut parent) = parent.call(&mut self.owner)
-        {
+        #[allow(unsafe_code)]
+        // SAFETY: `beneath` comes from this thread's stack, which has only spans of its own recorder.
+        let parent = parent.and_then(|id| unsafe { tables.spans.find(id, beneath.span) });
+        if let Some(mut parent) = parent.and_then(|parent| parent.call(&mut self.owner)) {
             self.spare_details.of(&mut parent.details).children.open += 1;
         }
         true
     }
 
-    /// Takes an enter of any kind at the stack's last event. Returns a span that no longer has this
-    /// one's hold on it, for the caller to release.
-    pub(crate) fn enter(&mut self, tables: &Tables, span: Span, is_paused: bool) -> Option<SpanId> {
-        let mut call = span.call(&mut self.owner)?;
-        if call.is_entered() && self.stack.enter_again(span.id) {
-            return None;
-        }
-        if is_paused {
-            call.add_thread();
-            let frame = Frame::new(
-                span,
-                call.site,
-                self.stack.last,
-                tables.reloads.load(Relaxed),
-            );
-            self.stack.push(frame, &tables.spans);
-            return None;
-        }
-        let beneath = self.stack.innermost().copied();
-        let is_within_parent = call.parent == beneath.map(|frame| frame.span.id);
-        drop(call);
-        let (is_detached, released) = match is_within_parent {
-            true => (false, None),
-            false => self.place_elsewhere(tables, span)?,
-        };
-        let beneath = Beneath {
-            span: None,
-            row: beneath.and_then(|frame| frame.row),
-            is_plain: !self.stack.measures_usage(),
-        };
-        self.begin_entry(tables, span, self.stack.last, beneath, |_| {
-            Some(is_detached)
-        });
-        released
-    }
-
-    /// The usual exit: of the plain entry on top. Returns whether it was one, and leaves its span in `left`.
+    /// For the entry on top. Returns its span.
     #[inline(always)]
-    pub(crate) fn exit_plainly(
+    pub(crate) fn try_usual_exit<'t>(
         &mut self,
-        tables: &Tables,
-        span: SpanId,
+        tables: &'t Tables,
+        id: SpanId,
         now: u64,
-        left: &mut Option<Bookmark>,
-    ) -> bool {
+    ) -> Option<Span<'t>> {
         if panicking() {
-            return false;
+            return None;
         }
-        match self.stack.advance_within_plain_entry(now) {
-            Some(&top) if top.span.id == span && top.reentries == 0 => {
-                self.stack.frames.pop();
-                *left = Some(top.span);
-                end_entry(
-                    &top,
-                    now,
-                    now - top.start,
-                    tables,
-                    &mut self.owner,
-                    &mut self.nodes,
-                );
-                true
-            }
-            _ => false,
+        let top = *self.stack.advance_within_usual_entry(now)?;
+        if top.span.id != id {
+            return None;
         }
+        #[allow(unsafe_code)]
+        // SAFETY: this thread's stack has only spans of its own recorder.
+        let span = unsafe { tables.spans.find(id, Some(top.span)) }?;
+        self.stack.frames.pop();
+        self.end_entry(tables, span, &top, now, now - top.start);
+        Some(span)
     }
 
-    /// Takes an exit of any kind at the stack's last event. Returns whether the thread was inside.
-    pub(crate) fn exit(&mut self, tables: &Tables, span: SpanId) -> bool {
-        let Some(position) = self.stack.position(span) else {
-            return false;
+    /// At the stack's last event. Returns whether the thread was inside the span.
+    pub(crate) fn exit(&mut self, tables: &Tables, span: Span) -> bool {
+        let frame = match self.stack.leave(span.id) {
+            Left::Entry(frame) => frame,
+            Left::Reentry => return true,
+            Left::Nothing => return false,
         };
-        let frame = &self.stack.frames[position];
-        if frame.reentries == 0 && !frame.is_over {
-            if panicking()
-                && !frame.began_unwinding
-                && let Some(mut call) = tables.spans.at(frame.span).call(&mut self.owner)
-            {
-                call.set_failed(true);
-            }
-            self.end_entry(tables, position);
+        if panicking()
+            && !frame.began_unwinding
+            && let Some(mut call) = span.call(&mut self.owner)
+        {
+            call.has_failed = true;
         }
-        self.stack.leave(position)
-    }
-
-    fn end_entry(&mut self, tables: &Tables, position: usize) {
-        let Self {
-            stack,
-            owner,
-            nodes,
-            ..
-        } = self;
-        let time = (stack.frames[position].row).map_or(0, |row| {
-            stack.leave_circumstances(position, row, &mut nodes.of(row).counters)
-        });
-        end_entry(
-            &stack.frames[position],
-            stack.last,
-            time,
-            tables,
-            owner,
-            nodes,
-        );
+        self.end_any_entry(tables, span, &frame);
+        true
     }
 
     /// Ends an entry for which this thread has seen no exit.
-    #[cold]
-    pub(crate) fn end_stray(&mut self, tables: &Tables, position: usize, now: u64) {
+    pub(crate) fn end_without_exit(&mut self, tables: &Tables, position: usize, now: u64) {
         let frame = &self.stack.frames[position];
-        if frame.is_over {
-            return;
+        if frame.is_under_way()
+            && let Some(span) = tables.spans.get(frame.span.id)
+        {
+            self.extras.stray_entries += u64::from(frame.row.is_some());
+            self.stack.advance(now);
+            let frame = self.stack.mark_ended(position);
+            self.end_any_entry(tables, span, &frame);
         }
-        self.extras.stray_entries += u64::from(frame.row.is_some());
-        self.stack.advance(now);
-        self.end_entry(tables, position);
-        let frame = &mut self.stack.frames[position];
-        frame.stop_counting();
-        frame.is_over = true;
     }
-}
 
-/// Tells the call and the row that an entry ends at `now`, and adds `time` to Time.
-#[inline(always)]
-fn end_entry(
-    frame: &Frame,
-    now: u64,
-    time: u64,
-    tables: &Tables,
-    owner: &mut Owner,
-    nodes: &mut Nodes,
-) {
-    let call = tables.spans.at(frame.span).call(owner);
-    let Some(row) = frame.row else {
-        return call.into_iter().for_each(|mut call| {
-            call.remove_thread();
-            call.sign();
-        });
-    };
-    if let Some(mut call) = call {
-        call.end_entry(now, frame.self_time, frame.is_detached);
-        call.sign();
+    fn end_any_entry(&mut self, tables: &Tables, span: Span, frame: &Frame) {
+        let mut time = 0;
+        if let Some(row) = frame.row {
+            let counters = &mut self.nodes.of(row).counters;
+            time = self.stack.end_nesting_and_usage(frame, row, counters);
+        }
+        self.end_entry(tables, span, frame, self.stack.last, time);
     }
-    let node = nodes.of(row);
-    frame.add_to(&mut node.counters, time);
-    let spill = node.samples.add_entry_time(now - frame.start);
-    nodes.take_spill(spill, row, &tables.histograms);
+
+    /// Tells the call and the row, and adds `time` to Time.
+    #[inline(always)]
+    fn end_entry(&mut self, tables: &Tables, span: Span, frame: &Frame, now: u64, time: u64) {
+        if let Some(mut call) = span.call(&mut self.owner) {
+            call.thread = self.shown_number;
+            match frame.row {
+                Some(_) => call.end_entry(now, frame.self_time, frame.is_detached),
+                None => call.remove_thread(),
+            }
+        }
+        if let Some(row) = frame.row {
+            let (node, length) = (self.nodes.of(row), now - frame.start);
+            frame.add_to(&mut node.counters, time);
+            node.samples.add_entry_time(length, row, &tables.histograms);
+        }
+    }
 }

@@ -9,14 +9,13 @@ use std::{
     },
 };
 
-use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{Archive, Stack, Tables, Thread};
+use super::{Archive, Counts, Stack, Tables, Thread};
 use crate::{
     profile::{Measured, ThreadName, limit},
     record::span::{Call, Span, SpanId, SpareDetails},
-    sync::{Access, Guard, Owner, Segmented, SpinLock, back_off, lock},
+    sync::{Access, Guard, Mutex, Owner, Segmented, ThreadLock, visit_each},
 };
 
 const MOST_DEPARTED: usize = 64;
@@ -31,7 +30,9 @@ impl ThreadKey {
         thread_local! {
             static KEY: Cell<Option<ThreadKey>> = const { Cell::new(None) };
         }
-        let key = (KEY.get()).unwrap_or_else(|| Self(ISSUED.fetch_add(1, Relaxed)));
+        let key = KEY
+            .get()
+            .unwrap_or_else(|| Self(ISSUED.fetch_add(1, Relaxed)));
         KEY.set(Some(key));
         key
     }
@@ -39,7 +40,7 @@ impl ThreadKey {
 
 pub(crate) struct Threads {
     /// By number. A new thread takes the place of an ended one, with the calls that belong to it.
-    places: Segmented<OnceLock<Arc<SpinLock<Thread>>>>,
+    places: Segmented<OnceLock<Arc<ThreadLock<Thread>>>>,
     members: Mutex<Members>,
     /// Whether a thread may have ended with entries open.
     has_departed: AtomicBool,
@@ -88,15 +89,16 @@ impl Threads {
     }
 
     /// Every place, with its number. Some may be vacant.
-    pub(crate) fn all(&self) -> impl Iterator<Item = (u32, &SpinLock<Thread>)> {
-        (self.places.iter()).filter_map(|(number, place)| Some((number, &**place.get()?)))
+    pub(crate) fn all(&self) -> impl Iterator<Item = (u32, &ThreadLock<Thread>)> {
+        let places = self.places.iter();
+        places.filter_map(|(number, place)| Some((number, &**place.get()?)))
     }
 
-    pub(crate) fn get(&self, number: u32) -> Option<&SpinLock<Thread>> {
+    pub(crate) fn get(&self, number: u32) -> Option<&ThreadLock<Thread>> {
         Some(self.places.get(number)?.get()?)
     }
 
-    /// The span that the builder's thread is inside, for another thread, which may then reach it.
+    /// The span that the builder's thread is inside, for another thread, which may then use its call.
     #[inline(never)]
     pub(crate) fn builders_span(&self, tables: &Tables, asking: u32) -> Option<SpanId> {
         let number = Some(self.builders_number.load(Relaxed)).filter(|&n| n != asking)?;
@@ -104,10 +106,11 @@ impl Threads {
         let id = builder
             .stack
             .entries()
-            .find(|frame| !frame.is_ours)?
+            .find(|frame| !frame.is_blocked)?
             .span
             .id;
-        (tables.spans).share(tables.spans.get(id)?, &mut builder.owner);
+        let span = tables.spans.get(id)?;
+        tables.spans.share(span, &mut builder.owner);
         Some(id)
     }
 
@@ -116,9 +119,9 @@ impl Threads {
         &self,
         tables: &Tables,
         name: Option<String>,
-    ) -> (u32, Arc<SpinLock<Thread>>) {
+    ) -> (u32, Arc<ThreadLock<Thread>>) {
         let key = ThreadKey::of_this_thread();
-        let mut members = lock(&self.members);
+        let mut members = self.members.lock();
         let member = match members.departed.remove(&key) {
             Some((member, _)) => member,
             None => self.admit(&mut members, key, name),
@@ -138,7 +141,7 @@ impl Threads {
     /// The calling thread can no longer keep its place. It has `open` entries, at the time `now`.
     pub(crate) fn depart(&self, open: usize, now: u64) {
         let key = ThreadKey::of_this_thread();
-        let mut members = lock(&self.members);
+        let mut members = self.members.lock();
         let Some(mut member) = members.running.remove(&key) else {
             return;
         };
@@ -153,7 +156,7 @@ impl Threads {
         self.has_departed.store(true, Relaxed);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn has_departed(&self) -> bool {
         self.has_departed.load(Relaxed)
     }
@@ -161,35 +164,18 @@ impl Threads {
     /// Ends the entries that departed threads left open, but for those of the thread `spared`.
     pub(crate) fn end_departed(&self, tables: &Tables, spared: Option<ThreadKey>) {
         if self.has_departed() {
-            self.end_departed_among(&mut lock(&self.members), tables, spared);
+            self.end_departed_among(&mut self.members.lock(), tables, spared);
         }
     }
 
     /// Moves the counters of the ended threads to the archive, and frees their places.
     pub(crate) fn archive_ended(&self, tables: &Tables, archive: &mut Archive) {
-        let ended = std::mem::take(&mut lock(&self.members).ended);
+        let ended = std::mem::take(&mut self.members.lock().ended);
         for member in ended {
-            let harvest = vacate(&mut self.place(member.number).lock());
-            archive.add(&member.name, harvest, &tables.histograms);
+            let counts = vacate(&mut self.place(member.number).lock());
+            archive.add(&member.name, counts, &tables.histograms);
             archive.end_thread(&member.name, u64::from(!member.has_ended_before));
-            lock(&self.members).vacant.push(member.number);
-        }
-    }
-
-    /// Calls `visit` on the thread of each item, in turn. A thread that lost its processor inside a
-    /// callback keeps its lock for long, so the others go first.
-    pub(crate) fn visit_each<'a, T>(
-        &'a self,
-        mut items: Vec<(u32, T)>,
-        mut visit: impl FnMut(Guard<'a, Thread>, &T),
-    ) {
-        let mut attempts = 0;
-        while !items.is_empty() {
-            items.retain(|(number, item)| {
-                let thread = self.place(*number).try_lock();
-                thread.map(|thread| visit(thread, item)).is_none()
-            });
-            back_off(&mut attempts);
+            self.members.lock().vacant.push(member.number);
         }
     }
 
@@ -206,38 +192,44 @@ impl Threads {
             }
         };
         for span in spans {
-            match span
-                .owner()
-                .map(|number| (number, self.place(number).try_lock()))
-            {
-                None => read_as(&mut Owner::guest(), span),
-                Some((_, Some(mut thread))) => read_as(&mut thread.owner, span),
-                Some((number, None)) => busy.push((number, span)),
+            let Some(owner) = span.owner().and_then(|number| self.get(number)) else {
+                read_as(&mut Owner::guest(), span);
+                continue;
+            };
+            match owner.try_lock() {
+                Some(mut thread) => read_as(&mut thread.owner, span),
+                None => busy.push((owner, span)),
             }
         }
-        self.visit_each(busy, |mut thread, &span| read_as(&mut thread.owner, span));
+        visit_each(busy, |mut thread, &span| read_as(&mut thread.owner, span));
+    }
+
+    /// Calls `visit` on each thread with its number, holding one at a time.
+    pub(crate) fn visit_all<'a>(&'a self, mut visit: impl FnMut(Guard<'a, Thread>, u32)) {
+        let all = self.all().map(|(number, thread)| (thread, number));
+        visit_each(all.collect(), |thread, &number| visit(thread, number));
     }
 
     /// Runs `action` while no thread can record, arrive or end. The threads are in order of number.
     pub(crate) fn hold_all<T>(&self, action: impl FnOnce(&mut [Guard<Thread>]) -> T) -> T {
-        let members = lock(&self.members);
+        let members = self.members.lock();
         let mut held: Vec<_> = (0..members.places).map(|_| None).collect();
-        let numbers = (0..members.places).map(|number| (number, number as usize));
-        self.visit_each(numbers.collect(), |thread, &at| held[at] = Some(thread));
+        self.visit_all(|thread, number| held[number as usize] = Some(thread));
         action(&mut held.into_iter().flatten().collect::<Vec<_>>())
     }
 
     /// The calling thread's place, if it has one.
     pub(crate) fn number_of(&self, key: ThreadKey) -> Option<u32> {
-        let members = lock(&self.members);
+        let members = self.members.lock();
         let departed = || members.departed.get(&key).map(|(member, _)| member);
         Some(members.running.get(&key).or_else(departed)?.number)
     }
 
     /// Threads outlive a recorder, and hold their places until they end or meet another.
     pub(crate) fn vacate_all(&self) {
-        self.all()
-            .for_each(|(_, thread)| _ = vacate(&mut thread.lock()));
+        for (_, thread) in self.all() {
+            vacate(&mut thread.lock());
+        }
     }
 
     fn admit(&self, members: &mut Members, key: ThreadKey, name: Option<String>) -> Member {
@@ -256,7 +248,7 @@ impl Threads {
             members.places - 1
         });
         let mut thread = self.place(number).lock();
-        thread.owner.signature = match name {
+        thread.shown_number = match name {
             ThreadName::One { number, .. } => number.try_into().unwrap_or(0),
             _ => 0,
         };
@@ -270,17 +262,16 @@ impl Threads {
         }
     }
 
-    fn place(&self, number: u32) -> &Arc<SpinLock<Thread>> {
+    fn place(&self, number: u32) -> &Arc<ThreadLock<Thread>> {
         self.places.get_or_grow(number).get_or_init(|| {
-            Arc::new(SpinLock::new(Thread {
-                #[allow(unsafe_code)]
-                // SAFETY: each place is made once, and a recorder's spans meet only its own threads.
-                owner: unsafe { Owner::new(number) },
+            Arc::new(ThreadLock::new(Thread {
+                owner: Owner::new(number),
                 name: None,
+                shown_number: 0,
                 stack: Stack::default(),
                 nodes: Default::default(),
                 cache: Default::default(),
-                spare_details: self.spare_details.sibling(),
+                spare_details: self.spare_details.for_new_thread(),
                 extras: Default::default(),
             }))
         })
@@ -300,11 +291,12 @@ impl Threads {
         for (key, (member, time)) in over {
             let mut thread = self.place(member.number).lock();
             for position in (0..thread.stack.frames.len()).rev() {
-                thread.end_stray(tables, position, time);
+                thread.end_without_exit(tables, position, time);
             }
             members.end(key, member);
         }
-        (self.has_departed).store(!members.departed.is_empty(), Relaxed);
+        let has_departed = !members.departed.is_empty();
+        self.has_departed.store(has_departed, Relaxed);
     }
 }
 
@@ -319,7 +311,7 @@ impl Members {
 }
 
 /// The place keeps its spare details for the next thread.
-fn vacate(thread: &mut Thread) -> super::Harvest {
+fn vacate(thread: &mut Thread) -> Counts {
     (thread.name, thread.stack, thread.cache) = Default::default();
-    thread.harvest()
+    thread.take_counts()
 }

@@ -16,6 +16,6 @@ pub(super) use self::{
     list::{ThreadKey, Threads},
     nodes::{Counters, Nodes},
     stack::Stack,
-    state::{Extras, Harvest, Tables, Thread},
+    state::{Counts, Extras, Tables, Thread},
     usage::Reading,
 };

@@ -17,6 +17,9 @@ impl Nesting {
     pub(super) fn end_entry(&mut self, row: RowId) -> Option<u64> {
         let (open, _) = self.0.get_mut(&row)?;
         *open -= 1;
-        (*open == 0).then(|| Some(self.0.remove(&row)?.1))?
+        if *open > 0 {
+            return None;
+        }
+        self.0.remove(&row).map(|(_, since)| since)
     }
 }

@@ -3,13 +3,8 @@
 use super::{endings::Endings, usage::RowUsage};
 use crate::{
     profile::{Distribution, Figures, Histogram, Nanos, Split},
-    record::row::{Histograms, RowId, Samples, Spill},
+    record::row::{RowId, Samples},
 };
-
-/// A row that fills this many batches on one thread counts its samples there.
-const HOT_BATCHES: u8 = 16;
-/// Which bounds those counts to a megabyte or two per thread.
-const HOT_ROWS: usize = 64;
 
 /// The part of a row's figures that adds up over threads.
 #[derive(Clone, Debug)]
@@ -46,7 +41,7 @@ impl Default for Counters {
 
 impl Counters {
     /// On one thread, whose time never steps back.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn begin_call(&mut self, now: u64) {
         if self.calls == 0 {
             self.first_entry = now;
@@ -79,11 +74,15 @@ impl Counters {
             finished,
             ..Distribution::default()
         };
-        let outcomes = (endings.outcomes.into_iter()).filter(|(_, all)| all.count() > 0);
+        let outcomes = endings
+            .outcomes
+            .into_iter()
+            .filter(|(_, all)| all.count() > 0)
+            .map(|(outcome, all)| (outcome, finished(all)));
         Figures {
             split: self.split,
             failed: finished(endings.failed),
-            outcomes: (outcomes.map(|(outcome, all)| (outcome, finished(all)))).collect(),
+            outcomes: outcomes.collect(),
             time: self.time,
             self_time: self.self_time,
             detached_time: self.detached_time,
@@ -101,68 +100,35 @@ impl Counters {
 pub(crate) struct Node {
     pub(crate) counters: Counters,
     pub(crate) samples: Samples,
-    /// No call with less latency can be among the slowest. Other threads may have raised the bar.
+    /// No call with less latency can be among the slowest. Other threads may have raised that.
     pub(crate) slowest_from: u64,
     pub(crate) row: RowId,
-    full_batches: u8,
 }
 
+/// By row.
 #[derive(Default)]
-pub(crate) struct Nodes {
-    by_row: Vec<Option<Box<Node>>>,
-    hot_rows: usize,
-}
+pub(crate) struct Nodes(Vec<Option<Box<Node>>>);
 
 impl Nodes {
     #[inline(always)]
     pub(crate) fn of(&mut self, row: RowId) -> &mut Node {
-        if !matches!(self.by_row.get(row.number()), Some(Some(_))) {
+        if !matches!(self.0.get(row.index()), Some(Some(_))) {
             return self.add(row);
         }
-        self.by_row[row.number()].get_or_insert_with(|| Node::new(row))
+        self.0[row.index()].get_or_insert_with(|| Node::new(row))
     }
 
     pub(crate) fn into_iter(self) -> impl Iterator<Item = Box<Node>> {
-        self.by_row.into_iter().flatten()
-    }
-
-    /// Sees to what adding a sample to the row's node has returned.
-    #[inline(always)]
-    pub(crate) fn take_spill(&mut self, spill: Option<Spill>, row: RowId, to: &Histograms) {
-        if let Some(spill) = spill {
-            self.make_room(spill, row, to);
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn make_room(&mut self, spill: Spill, row: RowId, histograms: &Histograms) {
-        let may_count = self.hot_rows < HOT_ROWS;
-        let Node {
-            samples,
-            full_batches,
-            ..
-        } = self.of(row);
-        let mut is_hot = false;
-        if !samples.is_counted() && samples.is_full(spill.series) {
-            *full_batches = full_batches.saturating_add(1);
-            is_hot = *full_batches >= HOT_BATCHES && may_count;
-            match is_hot {
-                true => samples.start_counting(),
-                false => histograms.offer(row, spill.series, samples),
-            }
-        }
-        samples.take_spill(spill);
-        self.hot_rows += usize::from(is_hot);
+        self.0.into_iter().flatten()
     }
 
     #[cold]
     #[inline(never)]
     fn add(&mut self, row: RowId) -> &mut Node {
-        if self.by_row.len() <= row.number() {
-            self.by_row.resize_with(row.number() + 1, || None);
+        if self.0.len() <= row.index() {
+            self.0.resize_with(row.index() + 1, || None);
         }
-        self.by_row[row.number()].insert(Node::new(row))
+        self.0[row.index()].insert(Node::new(row))
     }
 }
 
@@ -173,7 +139,6 @@ impl Node {
             samples: Samples::default(),
             slowest_from: 0,
             row,
-            full_batches: 0,
         })
     }
 }

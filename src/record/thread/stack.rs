@@ -1,9 +1,15 @@
-//! One thread's open entries, and the arithmetic of an exit. Time comes in as an argument.
+//! One thread's open entries. Time comes in as an argument.
+//!
+//! Guards that are held across awaits make the stack deep, and leave it in any order. So no step
+//! searches or shifts all of it.
 
 use std::{mem, thread::panicking};
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
 use super::{
-    Counters,
+    Counters, Tables,
     nesting::Nesting,
     usage::{Reading, ThreadUsage},
 };
@@ -11,57 +17,71 @@ use crate::{
     profile::{Measured, Nanos},
     record::{
         row::{Enclosing, RowId, Site},
-        span::{Bookmark, Span, SpanId, SpanTable},
+        span::{Span, SpanHint, SpanId, SpanTable},
     },
 };
+
+/// So many frames are searched. Those above them are in an index.
+const SEARCHED: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FrameState {
+    UnderWay,
+    /// The entry was ended from elsewhere. To `tracing` the thread is still inside the span.
+    Ended,
+    /// It only keeps the frames above it in their positions.
+    Removed,
+}
 
 /// An enter that has had no exit on this thread.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame {
-    pub(crate) span: Bookmark,
+    pub(crate) span: SpanHint,
     pub(crate) site: Site,
-    /// `None` while the entry does not count: it began during the present pause, or is over.
+    /// `None` while the entry does not count: it began during the present pause, or has ended.
     pub(crate) row: Option<RowId>,
     pub(crate) start: u64,
     pub(crate) self_time: u64,
-    /// It counts, outside `(overflow)` and with no usage to measure.
-    pub(super) is_plain: bool,
+    pub(crate) state: FrameState,
     /// It began while the span's parent was not entered on this thread.
     pub(crate) is_detached: bool,
-    /// The entry was ended from elsewhere. To `tracing` the thread is still inside the span.
-    pub(crate) is_over: bool,
     /// A `(blocked)` wait, which `tracing` does not know of.
-    pub(crate) is_ours: bool,
+    pub(crate) is_blocked: bool,
     /// It began in a destructor during a panic, which is then not the span's failure.
     pub(crate) began_unwinding: bool,
     /// Further enters of the same span on this thread. They are ignored, with their exits.
     pub(crate) reentries: u32,
     /// How often the layer may have been reloaded before the enter.
     pub(crate) reloads: u32,
+    /// It counts, is among the `SEARCHED` frames, and its exit needs nothing but the time.
+    pub(super) is_usual: bool,
+    /// Unless it is under way: how many frames right beneath it are known not to be either.
+    inactive_beneath: u32,
 }
 
 impl Frame {
     /// One that does not count.
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(span: Span, site: Site, now: u64, reloads: u32) -> Self {
         Self {
-            span: span.bookmark(),
+            span: span.hint(),
             site,
             row: None,
             start: now,
             self_time: 0,
-            is_plain: false,
+            state: FrameState::UnderWay,
             is_detached: false,
-            is_over: false,
-            is_ours: false,
+            is_blocked: false,
             began_unwinding: false,
             reentries: 0,
             reloads,
+            is_usual: false,
+            inactive_beneath: 0,
         }
     }
 
     /// Adds the entry to its row's counters, with `time` for Time.
-    #[inline(always)]
+    #[inline]
     pub(super) fn add_to(&self, counters: &mut Counters, time: u64) {
         counters.time += Nanos::from(time);
         counters.self_time += Nanos::from(self.self_time);
@@ -70,14 +90,23 @@ impl Frame {
         }
     }
 
-    pub(super) fn stop_counting(&mut self) {
-        (self.row, self.is_plain) = (None, false);
+    #[inline]
+    pub(crate) fn is_under_way(&self) -> bool {
+        self.state == FrameState::UnderWay
     }
 
     /// Whether the span closed with no exit here.
     pub(crate) fn is_gone(&self, spans: &SpanTable) -> bool {
-        self.is_over && !spans.at(self.span).is_open()
+        !self.is_under_way() && !spans.is_open(self.span.id)
     }
+}
+
+/// What an exit has left.
+pub(crate) enum Left {
+    Entry(Frame),
+    Reentry,
+    /// No entry of the span was under way on this thread.
+    Nothing,
 }
 
 #[derive(Clone, Default)]
@@ -86,68 +115,90 @@ pub(crate) struct Stack {
     pub(crate) frames: Vec<Frame>,
     /// The time of the last event. Self is charged up to here.
     pub(crate) last: u64,
+    /// A frame beneath this position needs no index and no usage.
+    usual_depth: usize,
+    /// The positions of each span's frames from `SEARCHED` on, in order.
+    index: FxHashMap<SpanId, SmallVec<[usize; 1]>>,
     nesting: Nesting,
     usage: Option<Box<ThreadUsage>>,
 }
 
 impl Stack {
     pub(super) fn of_this_thread(measured: Measured) -> Self {
+        let measures_usage = measured.cpu || measured.memory;
         let usage = || Box::new(ThreadUsage::of_this_thread(measured));
         Self {
-            usage: (measured.cpu || measured.memory).then(usage),
+            usual_depth: if measures_usage { 0 } else { SEARCHED },
+            usage: measures_usage.then(usage),
+            frames: Vec::with_capacity(8),
             ..Self::default()
         }
     }
 
     /// The entries that are under way, the innermost first.
     pub(crate) fn entries(&self) -> impl Iterator<Item = &Frame> {
-        (self.frames.iter().rev()).filter(|frame| !frame.is_over)
+        self.frames
+            .iter()
+            .rev()
+            .filter(|frame| frame.is_under_way())
     }
 
     pub(crate) fn innermost(&mut self) -> Option<&mut Frame> {
-        self.frames.iter_mut().rfind(|frame| !frame.is_over)
-    }
-
-    #[inline(always)]
-    pub(crate) fn top(&self) -> Option<Bookmark> {
-        match &self.frames[..] {
-            [.., top] => Some(top.span),
-            [] => None,
+        self.pop_removed();
+        let top = self.frames.len().checked_sub(1)?;
+        let mut end = top + 1;
+        while end > 0 && !self.frames[end - 1].is_under_way() {
+            end -= 1 + self.frames[end - 1].inactive_beneath as usize;
         }
+        if end <= top {
+            self.frames[top].inactive_beneath = (top - end) as u32;
+        }
+        self.frames[..end].last_mut()
     }
 
     /// The span that the `Registry` would take as a new span's parent. It may have closed.
-    #[inline(always)]
-    pub(crate) fn current(&self) -> Option<Bookmark> {
-        // It is nearly always the top one, and setting up a loop costs more than testing that.
-        #[cold]
-        #[inline(never)]
-        fn search(frames: &[Frame]) -> Option<Bookmark> {
-            Some(frames.iter().rfind(|frame| !frame.is_ours)?.span)
+    #[inline]
+    pub(crate) fn current(&mut self) -> Option<SpanId> {
+        let top = self.frames.last()?;
+        if top.is_usual && !top.is_blocked {
+            return Some(top.span.id);
         }
-        match &self.frames[..] {
-            [.., top] if top.is_ours => search(&self.frames),
-            _ => self.top(),
+        self.search_current()
+    }
+
+    /// As [`SpanTable::get`], and quicker for the span on top.
+    #[inline(always)]
+    pub(crate) fn find<'t>(&self, id: SpanId, tables: &'t Tables) -> Option<Span<'t>> {
+        let top = self.frames.last().map(|top| top.span);
+        #[allow(unsafe_code)]
+        // SAFETY: a thread belongs to one recorder, which gives it no other tables and spans than its own.
+        unsafe {
+            tables.spans.find(id, top)
         }
     }
 
     /// Where the span's latest frame is.
     pub(crate) fn position(&self, span: SpanId) -> Option<usize> {
-        self.frames.iter().rposition(|frame| frame.span.id == span)
+        if let Some(positions) = self.index.get(&span) {
+            return positions.last().copied();
+        }
+        let is_it = |frame: &Frame| frame.span.id == span && frame.state != FrameState::Removed;
+        self.frames.iter().take(SEARCHED).rposition(is_it)
     }
 
     /// Where the span's entry is, if one is under way.
     pub(crate) fn entry_of(&self, span: SpanId) -> Option<usize> {
-        self.position(span).filter(|&at| !self.frames[at].is_over)
+        let position = self.position(span)?;
+        self.frames[position].is_under_way().then_some(position)
     }
 
     /// Returns whether the span's entry is under way here, which then takes the enter for its own.
-    #[cold]
     pub(super) fn enter_again(&mut self, span: SpanId) -> bool {
-        let Some(frame) = self.entry_of(span).map(|at| &mut self.frames[at]) else {
+        let Some(position) = self.entry_of(span) else {
             return false;
         };
-        frame.reentries = frame.reentries.saturating_add(1);
+        let frame = &mut self.frames[position];
+        (frame.reentries, frame.is_usual) = (frame.reentries.saturating_add(1), false);
         true
     }
 
@@ -161,11 +212,11 @@ impl Stack {
         now
     }
 
-    /// As [`Stack::advance`], if the entry on top is plain. Returns that entry.
-    #[inline(always)]
-    pub(super) fn advance_within_plain_entry(&mut self, now: u64) -> Option<&Frame> {
+    /// As [`Stack::advance`], if the entry on top is a usual one. Returns that entry.
+    #[inline]
+    pub(super) fn advance_within_usual_entry(&mut self, now: u64) -> Option<&Frame> {
         match &mut self.frames[..] {
-            [.., top] if top.is_plain && now >= self.last => {
+            [.., top] if top.is_usual && now >= self.last => {
                 top.self_time += now - mem::replace(&mut self.last, now);
                 Some(top)
             }
@@ -174,7 +225,7 @@ impl Stack {
     }
 
     /// As [`Stack::advance`], if there is no entry and no usage to measure. Returns whether so.
-    #[inline(always)]
+    #[inline]
     pub(super) fn advance_outside_entries(&mut self, now: u64) -> bool {
         let is_outside = self.frames.is_empty() && self.usage.is_none() && now >= self.last;
         if is_outside {
@@ -188,7 +239,6 @@ impl Stack {
     }
 
     /// Charges usage up to `reading`, or as far as another thread can tell.
-    #[inline(never)]
     pub(crate) fn advance_usage(&mut self, reading: Option<Reading>, is_paused: bool) {
         if let Some(usage) = &mut self.usage {
             let reading = reading.unwrap_or_else(|| usage.read_from_outside());
@@ -197,71 +247,97 @@ impl Stack {
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, frame: Frame, spans: &SpanTable) {
-        while self.frames.len() == self.frames.capacity() {
-            self.make_room(spans);
-        }
-        self.frames.push(frame);
-        if !frame.is_plain || frame.row.is_some_and(RowId::is_overflowed) || panicking() {
-            self.note_circumstances();
+    pub(super) fn begin_entry(&mut self, frame: Frame, spans: &SpanTable) {
+        let is_usual = frame.row.is_some_and(|row| !row.is_overflowed()) && !panicking();
+        if is_usual && self.frames.len() < self.usual_depth.min(self.frames.capacity()) {
+            self.frames.push(Frame { is_usual, ..frame });
+        } else {
+            self.begin_any_entry(frame, spans);
         }
     }
 
-    /// Takes the entry at `position` out of the nesting and the usage, of which `counters` gets its
-    /// part. Returns what it adds to Time up to the last event.
-    pub(super) fn leave_circumstances(
+    /// Takes an entry out of the nesting and the usage, of which `counters` gets its part. Returns what
+    /// it adds to Time up to the last event.
+    pub(super) fn end_nesting_and_usage(
         &mut self,
-        position: usize,
+        frame: &Frame,
         row: RowId,
         counters: &mut Counters,
     ) -> u64 {
-        let frame = &self.frames[position];
-        let since = match row.is_overflowed() {
-            true => self.nesting.end_entry(row),
-            false => Some(frame.start),
+        let since = if row.is_overflowed() {
+            self.nesting.end_entry(row)
+        } else {
+            Some(frame.start)
         };
         if let Some(usage) = &mut self.usage {
-            usage.end_entry(
-                frame.span.id,
-                since.is_some(),
-                counters.usage.get_or_insert_default(),
-            );
+            let of_row = counters.usage.get_or_insert_default();
+            usage.end_entry(frame.span.id, since.is_some(), of_row);
         }
         since.map_or(0, |since| self.last - since)
     }
 
-    /// Takes back the frame's latest enter, and the frame with its first. Returns whether its entry
-    /// was under way.
-    #[cold]
-    pub(crate) fn leave(&mut self, position: usize) -> bool {
-        let is_inside = !self.frames[position].is_over;
-        match &mut self.frames[position].reentries {
-            0 => _ = self.frames.remove(position),
-            reentries => *reentries -= 1,
+    /// Takes back the span's latest enter, and its frame with the first.
+    pub(crate) fn leave(&mut self, span: SpanId) -> Left {
+        let Some(position) = self.position(span) else {
+            return Left::Nothing;
+        };
+        let frame = &mut self.frames[position];
+        let was_under_way = frame.is_under_way();
+        let left = if frame.reentries > 0 {
+            frame.reentries -= 1;
+            Left::Reentry
+        } else {
+            Left::Entry(self.remove(position))
+        };
+        if was_under_way { left } else { Left::Nothing }
+    }
+
+    /// For an entry that is ended from elsewhere. Returns its frame as it was.
+    pub(super) fn mark_ended(&mut self, position: usize) -> Frame {
+        self.deactivate(position, FrameState::Ended)
+    }
+
+    pub(crate) fn remove(&mut self, position: usize) -> Frame {
+        let frame = self.deactivate(position, FrameState::Removed);
+        if position >= SEARCHED
+            && let Some(positions) = self.index.get_mut(&frame.span.id)
+        {
+            positions.retain(|other| *other != position);
+            if positions.is_empty() {
+                self.index.remove(&frame.span.id);
+            }
         }
-        is_inside
+        self.pop_removed();
+        frame
     }
 
     /// For a reset: no entry counts until it is started again.
     pub(super) fn stop_counting(&mut self) {
-        self.frames.iter_mut().for_each(Frame::stop_counting);
+        for frame in &mut self.frames {
+            (frame.row, frame.is_usual) = (None, false);
+        }
         self.nesting = Nesting::default();
-        (self.usage.iter_mut()).for_each(|usage| usage.forget_entries());
+        if let Some(usage) = &mut self.usage {
+            usage.forget_entries();
+        }
     }
 
-    /// What only some entries need, for the one that has just begun.
-    #[cold]
-    #[inline(never)]
-    fn note_circumstances(&mut self) {
-        let Some(frame) = self.frames.last_mut() else {
-            return;
-        };
-        (frame.is_plain, frame.began_unwinding) = (false, panicking());
-        if let Some(row) = frame.row {
-            if row.is_overflowed() {
-                self.nesting.begin_entry(row, frame.start);
-            }
-            (self.usage.iter_mut()).for_each(|usage| usage.begin_entry(frame.span.id));
+    /// Empties the stack, so that the frames can be [put back](Self::put_back) one by one.
+    pub(super) fn take_frames(&mut self) -> Vec<Frame> {
+        self.index.clear();
+        let mut frames = mem::take(&mut self.frames);
+        frames.retain(|frame| frame.state != FrameState::Removed);
+        frames
+    }
+
+    pub(super) fn put_back(&mut self, frame: Frame) {
+        self.frames.push(Frame {
+            inactive_beneath: 0,
+            ..frame
+        });
+        let position = self.frames.len() - 1;
+        if position >= SEARCHED {
+            self.index.entry(frame.span.id).or_default().push(position);
         }
     }
 
@@ -269,10 +345,52 @@ impl Stack {
     /// closed, one of them hides those beneath it as well as many do, so the rest can go.
     #[cold]
     #[inline(never)]
-    fn make_room(&mut self, spans: &SpanTable) {
-        (self.frames).dedup_by(|above, beneath| above.is_gone(spans) && beneath.is_gone(spans));
+    pub(crate) fn compact(&mut self, spans: &SpanTable) {
+        let mut frames = self.take_frames();
+        frames.dedup_by(|above, beneath| above.is_gone(spans) && beneath.is_gone(spans));
         // With as much room again, the pushes until the next time pay for this one.
-        self.frames.reserve(self.frames.len().max(8));
+        self.frames.reserve(2 * frames.len().max(4));
+        for frame in frames {
+            self.put_back(frame);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn begin_any_entry(&mut self, mut frame: Frame, spans: &SpanTable) {
+        if self.frames.len() == self.frames.capacity() {
+            self.compact(spans);
+        }
+        frame.began_unwinding = panicking();
+        self.put_back(frame);
+        let Some(row) = frame.row else { return };
+        if row.is_overflowed() {
+            self.nesting.begin_entry(row, frame.start);
+        }
+        if let Some(usage) = &mut self.usage {
+            usage.begin_entry(frame.span.id);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn search_current(&mut self) -> Option<SpanId> {
+        self.pop_removed();
+        let is_span = |frame: &&Frame| !frame.is_blocked && frame.state != FrameState::Removed;
+        Some(self.frames.iter().rfind(is_span)?.span.id)
+    }
+
+    /// Returns the frame as it was.
+    fn deactivate(&mut self, position: usize, state: FrameState) -> Frame {
+        let frame = &mut self.frames[position];
+        let before = *frame;
+        (frame.row, frame.is_usual, frame.state) = (None, false, state);
+        before
+    }
+
+    fn pop_removed(&mut self) {
+        let is_removed = |top: &mut Frame| top.state == FrameState::Removed;
+        while self.frames.pop_if(is_removed).is_some() {}
     }
 }
 

@@ -31,6 +31,8 @@ pub(crate) struct Thread {
     pub(crate) owner: Owner,
     /// `None` while no thread has this place in the list.
     pub(crate) name: Option<ThreadName>,
+    /// The number in `name`, or zero if it has none that fits.
+    pub(crate) shown_number: u16,
     pub(crate) stack: Stack,
     pub(crate) nodes: Nodes,
     pub(crate) cache: RowCache,
@@ -50,8 +52,8 @@ pub(crate) struct Extras {
     pub(crate) settled_after_reading: Vec<(SpanId, u64, u64)>,
 }
 
-/// What a thread has counted since the last harvest.
-pub(crate) struct Harvest {
+/// What a thread has counted since the last snapshot.
+pub(crate) struct Counts {
     pub(crate) nodes: Nodes,
     pub(crate) extras: Extras,
 }
@@ -60,7 +62,7 @@ impl Thread {
     /// Takes the entries that do not count out of their calls.
     pub(crate) fn leave_waiting_entries(&mut self, tables: &Tables) {
         for frame in self.stack.entries().filter(|frame| frame.row.is_none()) {
-            if let Some(mut call) = tables.spans.at(frame.span).call(&mut self.owner) {
+            if let Some(mut call) = tables.spans.call(frame.span.id, &mut self.owner) {
                 call.remove_thread();
             }
         }
@@ -70,28 +72,31 @@ impl Thread {
     pub(crate) fn start_waiting_entries(&mut self, tables: &Tables, now: u64) -> Vec<SpanId> {
         let mut released = Vec::new();
         self.stack.advance(now);
-        for old in mem::take(&mut self.stack.frames) {
-            if old.is_over || old.row.is_some() {
-                self.stack.frames.push(old);
+        for old in self.stack.take_frames() {
+            if !old.is_under_way() || old.row.is_some() {
+                self.stack.put_back(old);
                 continue;
             }
-            released.extend(self.enter(tables, tables.spans.at(old.span), false));
+            if let Some(span) = tables.spans.get(old.span.id) {
+                released.extend(self.enter(tables, span, false));
+            }
             if let Some(new) = self
                 .stack
                 .innermost()
                 .filter(|new| new.span.id == old.span.id)
             {
-                (new.is_ours, new.began_unwinding) = (old.is_ours, old.began_unwinding);
+                (new.is_blocked, new.began_unwinding) = (old.is_blocked, old.began_unwinding);
                 (new.reentries, new.reloads) = (old.reentries, old.reloads);
+                new.is_usual &= old.reentries == 0 && !old.began_unwinding;
             }
         }
         released
     }
 
     /// The captured values of a call's ancestors, the outermost first.
-    pub(crate) fn lineage(&mut self, tables: &Tables, child: &Call) -> Vec<SharedFields> {
+    pub(crate) fn inherited_fields(&mut self, tables: &Tables, child: &Call) -> Vec<SharedFields> {
         let (mut next, mut latest_start) = (child.parent, child.latest_start_of_parent());
-        let mut lineage = Vec::new();
+        let mut inherited = Vec::new();
         // A chain of tasks can be of any length.
         for _ in 0..limit::DEPTH {
             let call = next.and_then(|id| tables.spans.call(id, &mut self.owner));
@@ -99,18 +104,17 @@ impl Thread {
                 break;
             };
             if !call.site.fields().is_empty() {
-                lineage.push(self.spare_details.of(&mut call.details).share_fields());
+                inherited.push(self.spare_details.of(&mut call.details).share_fields());
             }
             (next, latest_start) = (call.parent, call.latest_start_of_parent());
         }
-        lineage.reverse();
-        lineage
+        inherited.reverse();
+        inherited
     }
 
-    /// Takes what was counted.
-    pub(crate) fn harvest(&mut self) -> Harvest {
+    pub(crate) fn take_counts(&mut self) -> Counts {
         let (nodes, extras) = (mem::take(&mut self.nodes), mem::take(&mut self.extras));
-        Harvest { nodes, extras }
+        Counts { nodes, extras }
     }
 
     /// What each open entry would add to its row if it ended with the stack's last event, and its
@@ -118,9 +122,9 @@ impl Thread {
     pub(crate) fn running(&self) -> impl Iterator<Item = (RowId, Counters, u64)> + use<> {
         let mut stack = self.stack.clone();
         (0..stack.frames.len()).rev().filter_map(move |position| {
-            let (row, mut counters) = (stack.frames[position].row?, Counters::default());
-            let time = stack.leave_circumstances(position, row, &mut counters);
-            let frame = &stack.frames[position];
+            let (frame, mut counters) = (stack.frames[position], Counters::default());
+            let row = frame.row?;
+            let time = stack.end_nesting_and_usage(&frame, row, &mut counters);
             frame.add_to(&mut counters, time);
             Some((row, counters, stack.last - frame.start))
         })

@@ -125,12 +125,11 @@ impl ThreadUsage {
         if let Some(outer) = outer.last_mut() {
             outer.peak_bytes = outer.peak_bytes.max(entry.peak_bytes);
         }
-        let peak_bytes = (inner.iter().map(|e| e.peak_bytes)).fold(entry.peak_bytes, i64::max);
+        let inner_peaks = inner.iter().map(|entry| entry.peak_bytes);
+        let peak_bytes = inner_peaks.fold(entry.peak_bytes, i64::max);
+        let inclusive = is_outermost.then(|| self.total.minus(entry.start));
         row.add(&RowUsage {
-            inclusive: match is_outermost {
-                true => self.total.minus(entry.start),
-                false => Usage::default(),
-            },
+            inclusive: inclusive.unwrap_or_default(),
             own: entry.own,
             peak_bytes: peak_bytes.saturating_sub(entry.start.net_bytes).max(0) as u64,
         });

@@ -1,34 +1,34 @@
 //! Bounds what all open calls together spend on remembering their children.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering::Relaxed},
+use std::{
+    mem,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 const BYTES: usize = 32_000_000;
 
-/// One buffer's part of the allowance. The default belongs to none, and is never refused.
+/// One buffer's account with the budget. The default belongs to no budget, and is never refused.
 #[derive(Default)]
-pub(super) struct Allowance {
+pub(super) struct Budget {
     bytes: usize,
     spent_by_all: Option<Arc<AtomicUsize>>,
 }
 
-impl Allowance {
+impl Budget {
     pub(super) fn new() -> Self {
-        let spent_by_all = Some(Arc::default());
         Self {
             bytes: 0,
-            spent_by_all,
+            spent_by_all: Some(Arc::default()),
         }
     }
 
-    /// Another part of the same allowance.
-    pub(super) fn sibling(&self) -> Self {
-        let spent_by_all = self.spent_by_all.clone();
+    pub(super) fn new_account(&self) -> Self {
         Self {
             bytes: 0,
-            spent_by_all,
+            spent_by_all: self.spent_by_all.clone(),
         }
     }
 
@@ -43,26 +43,29 @@ impl Allowance {
     }
 
     pub(super) fn set(&mut self, bytes: usize) {
-        let more = bytes.wrapping_sub(std::mem::replace(&mut self.bytes, bytes));
-        if let Some(spent) = self.spent_by_all.as_ref().filter(|_| more != 0) {
+        let more = bytes.wrapping_sub(mem::replace(&mut self.bytes, bytes));
+        if more != 0
+            && let Some(spent) = &self.spent_by_all
+        {
             spent.fetch_add(more, Relaxed);
         }
     }
 
     #[inline]
     fn spent(&self) -> usize {
-        (self.spent_by_all.as_ref()).map_or(0, |spent| spent.load(Relaxed))
+        let spent = self.spent_by_all.as_ref();
+        spent.map_or(0, |spent| spent.load(Relaxed))
     }
 }
 
 /// A snapshot's copy is soon gone, and must not take from the recording.
-impl Clone for Allowance {
+impl Clone for Budget {
     fn clone(&self) -> Self {
         Self::default()
     }
 }
 
-impl Drop for Allowance {
+impl Drop for Budget {
     fn drop(&mut self) {
         self.set(0);
     }
