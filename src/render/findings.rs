@@ -9,7 +9,7 @@ use crate::{
     text::wrap,
 };
 
-pub(super) fn write(report: &Report, out: &mut String) -> fmt::Result {
+pub(crate) fn write(report: &Report, out: &mut String) -> fmt::Result {
     let options = &report.options;
     let shows = |view| options.views.contains(&view);
     if !options.findings || !shows(View::Tree) || shows(View::Cforall) {

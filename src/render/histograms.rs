@@ -50,7 +50,7 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
 }
 
 /// The charts of its calls, and of each line that stands under it in the tree.
-pub(super) fn write_row(
+pub(crate) fn write_row(
     out: &mut String,
     row: Row,
     scale: &Scale,

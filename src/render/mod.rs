@@ -6,21 +6,19 @@
 mod callers;
 mod cforall;
 pub(crate) mod chart;
-mod findings;
+pub(crate) mod findings;
 mod flat;
 mod groups;
-mod histograms;
+pub(crate) mod histograms;
 mod lean;
 mod live;
-mod open;
-#[cfg(feature = "cli")]
-pub(crate) mod parts;
+pub(crate) mod open;
 mod sheet;
-mod slowest;
+pub(crate) mod slowest;
 #[cfg(test)]
 mod tests;
 mod threads;
-mod tree;
+pub(crate) mod tree;
 
 use std::fmt;
 

@@ -8,7 +8,7 @@ use crate::report::{
     open::{HEADING, OpenCall},
 };
 
-pub(super) fn write(report: &Report, out: &mut String) -> fmt::Result {
+pub(crate) fn write(report: &Report, out: &mut String) -> fmt::Result {
     let (options, medium) = (&report.options, report.options.medium());
     if !(options.views.iter()).any(|view| matches!(view, View::Tree | View::Slowest)) {
         return Ok(());

@@ -21,7 +21,7 @@ use crate::{
 pub(super) const FAINT: Style = Style::new().dimmed();
 pub(super) const STRONG: Style = Style::new().bold();
 
-pub(super) struct Sheet<'a> {
+pub(crate) struct Sheet<'a> {
     report: &'a Report,
     notes: &'a mut Notes,
     scale: Scale,
@@ -33,7 +33,7 @@ pub(super) struct Sheet<'a> {
     over_the_whole: Vec<usize>,
     /// The lines under rows, by their position in the table.
     sublines: BTreeMap<usize, Subline<'a>>,
-    pub(super) table: Table,
+    pub(crate) table: Table,
 }
 
 impl Value {
@@ -241,7 +241,7 @@ impl<'a> Sheet<'a> {
         table.write(out, &layout)
     }
 
-    pub(super) fn finish(mut self) -> (Table, Layout) {
+    pub(crate) fn finish(mut self) -> (Table, Layout) {
         let layout = self.table.layout(self.report.options.medium());
         let shown: Vec<Column> = (self.columns.iter().enumerate())
             .filter_map(|(position, &column)| layout.shows(position).then_some(column))

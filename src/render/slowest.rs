@@ -55,11 +55,11 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
     Ok(())
 }
 
-pub(super) fn legend(report: &Report) -> Note {
+pub(crate) fn legend(report: &Report) -> Note {
     Note::on_timeline(chart::timeline_glyphs(report.options.medium()))
 }
 
-pub(super) fn table(row: Row, report: &Report, notes: &mut Notes) -> Table {
+pub(crate) fn table(row: Row, report: &Report, notes: &mut Notes) -> Table {
     let (run, medium) = (report.profile.run(), report.options.medium());
     let waterfalls: Vec<Waterfall> = (row.slowest())
         .map(|call| Waterfall::of(call, run, &report.options, &mut notes.left_out))

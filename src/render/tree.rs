@@ -13,7 +13,7 @@ pub(super) fn write(report: &Report, out: &mut String, notes: &mut Notes) -> fmt
 }
 
 /// `tree` is the report's.
-pub(super) fn sheet<'a>(report: &'a Report, tree: &'a Profile, notes: &'a mut Notes) -> Sheet<'a> {
+pub(crate) fn sheet<'a>(report: &'a Report, tree: &'a Profile, notes: &'a mut Notes) -> Sheet<'a> {
     let selector = report.selector(View::Tree);
     let items = selector.tree(tree, &mut notes.left_out);
     let scale = report.scale(tree);

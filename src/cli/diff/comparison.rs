@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use super::{
     rank::RankTest,
-    runs::{Runs, Sample, Sides, Whole},
+    runs::{Runs, Sample, Whole},
+    sides::Sides,
     stats,
 };
 use crate::{
@@ -14,6 +15,7 @@ use crate::{
         paths::Placed,
     },
     report::View,
+    text::units::count,
 };
 
 const LISTED_SELF_CHANGES: usize = 5;
@@ -46,6 +48,13 @@ impl RowChange<'_> {
             (_, 0) => Presence::Removed,
             _ => Presence::Both,
         }
+    }
+
+    /// Such as `1,000 to 500`, if the calls changed and `metric` does not show that already.
+    pub(super) fn change_in_calls(&self, metric: Metric) -> Option<String> {
+        let is_news = metric != Metric::CALLS && self.presence() == Presence::Both;
+        (is_news && self.calls.stands_out())
+            .then(|| format!("{} to {}", count(self.calls.old), count(self.calls.new)))
     }
 }
 

@@ -5,7 +5,7 @@ use std::{
     collections::{BTreeMap, HashMap, HashSet},
 };
 
-use super::runs::Sides;
+use super::sides::Sides;
 use crate::{
     Profile, Row,
     cli::{

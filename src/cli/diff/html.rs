@@ -1,4 +1,4 @@
-//! A comparison as a page to explore in a browser.
+//! Gathers what the page shows of a comparison.
 
 use std::{
     collections::HashMap,
@@ -7,6 +7,7 @@ use std::{
 
 use super::{
     comparison::{Comparison, Presence, RowChange},
+    page::{Compared, ComparedRow, Page, Verdict},
     report::{self, Entry, Report},
     runs::Runs,
 };
@@ -16,7 +17,7 @@ use crate::{
         metric::Metric,
         path,
     },
-    export::html::{self, Advice, Compared, ComparedRow, Pointer, Verdict},
+    export::html::advice::{Advice, Pointer},
 };
 
 /// `report` must have an entry for every row of `comparison`.
@@ -44,7 +45,7 @@ pub(super) fn write(
             entry_time: samples.map(|spread| Some(&spread?.entry_time)),
         }
     });
-    let page = html::Comparison {
+    let page = Page {
         title: report.title.clone(),
         view: report.view,
         facts: (report.totals.iter())

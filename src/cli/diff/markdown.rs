@@ -5,12 +5,10 @@ use std::fmt::{self, Write};
 use super::{
     comparison::Comparison,
     gate::Judgement,
-    report::{Entry, Report, Room},
+    report::{Entry, MOST_CHARACTERS, Report, Room},
 };
 use crate::text::{escape, shorten};
 
-/// The longest comment that GitHub takes.
-pub(super) const MOST_CHARACTERS: usize = 65_536;
 /// What names are cut to, once the whole is too long.
 const SQUEEZED_NAME_CELLS: usize = 200;
 

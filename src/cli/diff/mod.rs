@@ -6,9 +6,11 @@ mod gate;
 mod html;
 mod json;
 mod markdown;
+mod page;
 mod rank;
 mod report;
 mod runs;
+mod sides;
 mod stats;
 mod terminal;
 mod verdict;
@@ -21,7 +23,8 @@ use self::{
     comparison::Comparison,
     gate::{Judgement, Threshold},
     report::{Report, Room},
-    runs::{Runs, Sides},
+    runs::Runs,
+    sides::Sides,
     terminal::Terminal,
     verdict::Verdict,
 };

@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use super::{
     comparison::{Comparison, Presence, RowChange},
     gate::{Finding, Judgement},
-    markdown::MOST_CHARACTERS,
     verdict::Verdict,
 };
 use crate::{
@@ -21,6 +20,8 @@ use crate::{
     text::units::{count, counted},
 };
 
+/// The longest comment that GitHub takes.
+pub(super) const MOST_CHARACTERS: usize = 65_536;
 /// Where noise is not judged, a change under one part in this many earns no colour.
 const SLIGHT_UNDER_ONE_IN: u128 = 20;
 
@@ -93,7 +94,7 @@ impl Report {
             Entry {
                 depth: row.place.row.depth(),
                 mark: row.place.row.is_recursive().then_some(Mark::Recursive),
-                calls: calls(row, comparison.metric),
+                calls: row.change_in_calls(comparison.metric),
                 fails: fails(position),
                 ..entry(name, comparison.metric, row.metric, row.presence())
             }
@@ -170,12 +171,6 @@ pub(super) fn entry(name: String, metric: Metric, change: Change, presence: Pres
         trend: if is_slight { Trend::Steady } else { trend },
         fails: false,
     }
-}
-
-pub(super) fn calls(row: &RowChange, metric: Metric) -> Option<String> {
-    let is_news = metric != Metric::CALLS && row.presence() == Presence::Both;
-    (is_news && row.calls.stands_out())
-        .then(|| format!("{} to {}", count(row.calls.old), count(row.calls.new)))
 }
 
 /// The positions of the rows to show, with their ancestors: every regression, then as many as fit

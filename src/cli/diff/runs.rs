@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::endings::Endings;
+use super::{endings::Endings, sides::Sides};
 use crate::{
     Distribution, Profile,
     cli::{
@@ -15,22 +15,6 @@ use crate::{
     },
     report::View,
 };
-
-/// One thing of each side.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Sides<T> {
-    pub(super) old: T,
-    pub(super) new: T,
-}
-
-impl<T> Sides<T> {
-    pub(super) fn map<U>(&self, mut convert: impl FnMut(&T) -> U) -> Sides<U> {
-        Sides {
-            old: convert(&self.old),
-            new: convert(&self.new),
-        }
-    }
-}
 
 /// One row in one run.
 #[derive(Clone, Copy, Debug)]

@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use super::{
     comparison::{Comparison, RowChange},
     gate::{self, Finding, Gate, Judgement},
-    report::calls,
 };
 use crate::{
     cli::{change::percentage, doubt::Doubt, path},
@@ -43,9 +42,12 @@ impl Verdict {
     pub(super) fn on_calls(comparison: &Comparison, listed: usize) -> Option<Self> {
         let mut rows: Vec<&RowChange> = comparison.rows.iter().collect();
         rows.sort_by_key(|row| Reverse(row.held.old.max(row.held.new)));
-        let changed = rows
-            .into_iter()
-            .filter_map(|row| Some((path::of(row.place.row), calls(row, comparison.metric)?)));
+        let changed = rows.into_iter().filter_map(|row| {
+            Some((
+                path::of(row.place.row),
+                row.change_in_calls(comparison.metric)?,
+            ))
+        });
         Self::listing(changed.collect(), listed, |rows| {
             format!("Calls changed in {rows}")
         })

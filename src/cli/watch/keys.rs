@@ -2,7 +2,7 @@
 
 use ratatui::crossterm::event::KeyCode::{self, *};
 
-use super::pane::Pane;
+use super::{movement::Move, pane::Pane};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
@@ -24,27 +24,6 @@ pub(super) enum Action {
     Help,
     Back,
     Quit,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Move {
-    Lines(isize),
-    Pages(isize),
-    First,
-    Last,
-}
-
-impl Move {
-    /// The position that it leads to, of those up to `last`.
-    pub(super) fn from(self, position: usize, page: usize, last: usize) -> usize {
-        let moved = match self {
-            Self::Lines(lines) => position.saturating_add_signed(lines),
-            Self::Pages(pages) => position.saturating_add_signed(pages * page.max(1) as isize),
-            Self::First => 0,
-            Self::Last => last,
-        };
-        moved.min(last)
-    }
 }
 
 pub(super) fn action(key: KeyCode) -> Option<Action> {

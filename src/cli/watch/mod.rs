@@ -7,7 +7,9 @@ mod draw;
 mod explorer;
 mod follow;
 mod keys;
+mod movement;
 mod pane;
+mod parts;
 mod saves;
 mod screen;
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! What stands below the tree.
 
-use super::tree::Page;
-use crate::{Finding, Row, render::parts};
+use super::{parts, tree::Page};
+use crate::{Finding, Row};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Pane {

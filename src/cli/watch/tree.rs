@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::keys::Move;
+use super::{
+    movement::Move,
+    parts::{self, Listing},
+};
 use crate::{
     Profile, Row,
     cli::{
@@ -10,7 +13,6 @@ use crate::{
         paths::{PathId, Paths},
     },
     profile::Nanos,
-    render::parts::{self, Listing},
     report::{Column, Report},
     text::{table::Table, units},
 };

@@ -6,8 +6,12 @@ use serde::Serialize;
 
 use super::{kept::CallName, measures};
 use crate::{
-    profile::{Profile, Row, scaled},
-    report::Finding,
+    profile::{Call, Profile, Row, scaled},
+    report::{
+        Finding,
+        open::{self, OpenCall},
+    },
+    text::{Medium, escape},
 };
 
 /// A list at the top of the page.
@@ -26,10 +30,9 @@ pub(crate) struct Pointer {
 }
 
 impl Pointer {
-    #[cfg(feature = "cli")]
     pub(crate) fn new(text: &str, row: Option<usize>) -> Self {
         Self {
-            text: crate::text::escape(text).into_owned(),
+            text: escape(text).into_owned(),
             row,
             call: None,
         }
@@ -48,13 +51,31 @@ impl Advice {
             pointers: findings.iter().map(pointer).collect(),
         }
     }
+
+    /// The text's block `Still open`.
+    pub(super) fn of_open_calls(tree: &Profile) -> Self {
+        let open = OpenCall::all(tree);
+        let calls: Vec<Call> = open.iter().map(|open| open.call).collect();
+        let pointer = |(position, open): (usize, &OpenCall)| {
+            let (call, places) = open.lines(tree, Medium::default());
+            let text = format!("{call}: {}", places.join("; "));
+            Pointer {
+                call: Some(CallName::of_open(open.call, &calls[..position])),
+                ..Pointer::new(&text, Some(open.call.row().index()))
+            }
+        };
+        Self {
+            heading: open::HEADING.to_owned(),
+            pointers: open.iter().enumerate().map(pointer).collect(),
+        }
+    }
 }
 
 /// The row that is selected at first.
 #[derive(Default, Serialize)]
-pub(super) struct Opening {
-    pub(super) row: usize,
-    pub(super) why: String,
+pub(crate) struct Opening {
+    pub(crate) row: usize,
+    pub(crate) why: String,
 }
 
 impl Opening {

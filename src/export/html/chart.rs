@@ -42,7 +42,7 @@ type Chart = (Id, Vec<Option<Series>>);
 type Series = (Id, Vec<(usize, u16, Id)>, [(Id, u16); STATISTICS.len()]);
 
 #[derive(Serialize)]
-pub(super) struct Charts {
+pub(crate) struct Charts {
     statistics: Vec<Statistic>,
     charts: Pool<Deferred<Chart>>,
     axes: Vec<Axis>,
@@ -64,7 +64,7 @@ impl Default for Charts {
 impl Charts {
     /// `None` if there are no samples. A bin's height is its share of its own series, so that sides
     /// with different numbers of runs can be compared.
-    pub(super) fn add(&mut self, sides: &[Option<&Distribution>], texts: &mut Texts) -> Option<Id> {
+    pub(crate) fn add(&mut self, sides: &[Option<&Distribution>], texts: &mut Texts) -> Option<Id> {
         let sides: Vec<_> = (sides.iter())
             .map(|side| side.map(Distribution::all).filter(|all| all.count() > 0))
             .collect();

@@ -46,7 +46,7 @@ const DETAILS: &[Column] = &[
 
 /// A section of the pane about the selected row.
 #[derive(Clone, Copy, Serialize)]
-pub(super) enum Group {
+pub(crate) enum Group {
     Summary,
     #[cfg(feature = "cli")]
     #[serde(rename = "Self")]
@@ -62,7 +62,7 @@ pub(super) enum Group {
 
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Tint {
+pub(crate) enum Tint {
     Time,
     #[serde(rename = "self")]
     Own,
@@ -71,14 +71,14 @@ pub(super) enum Tint {
 }
 
 #[derive(Serialize)]
-pub(super) struct Bar {
+pub(crate) struct Bar {
     tint: Tint,
     /// In thousandths.
     lengths: Vec<u16>,
 }
 
 impl Bar {
-    pub(super) fn new(tint: Tint, amounts: impl Iterator<Item = u128>, full: u128) -> Self {
+    pub(crate) fn new(tint: Tint, amounts: impl Iterator<Item = u128>, full: u128) -> Self {
         let lengths = amounts.map(|amount| thousandths(amount, full)).collect();
         Self { tint, lengths }
     }
@@ -99,11 +99,11 @@ pub(super) fn length_of_share(value: &Value) -> u16 {
 
 /// One figure, for every row of a view.
 #[derive(Serialize)]
-pub(super) struct Cells {
+pub(crate) struct Cells {
     title: String,
     meaning: &'static str,
     group: Group,
-    pub(super) bar: Option<Bar>,
+    pub(crate) bar: Option<Bar>,
     /// A narrow window loses the lowest first, and never one with the highest possible.
     importance: u8,
     cells: Vec<Id>,
@@ -119,7 +119,7 @@ pub(super) struct Cells {
 
 impl Cells {
     /// Each cell is a text, and the number that it sorts by.
-    pub(super) fn sortable(
+    pub(crate) fn sortable(
         title: &str,
         meaning: &'static str,
         importance: u8,
@@ -153,7 +153,7 @@ impl Cells {
     }
 
     /// Takes the figure out of the table.
-    pub(super) fn only_in(self, group: Group) -> Self {
+    pub(crate) fn only_in(self, group: Group) -> Self {
         Self {
             group,
             bar: None,

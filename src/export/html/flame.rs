@@ -6,23 +6,23 @@ use super::pool::Id;
 
 /// What a measure makes of one row.
 #[derive(Clone, Copy)]
-pub(super) struct Block {
+pub(crate) struct Block {
     /// Among the blocks before this one.
-    pub(super) parent: Option<usize>,
-    pub(super) amount: u128,
+    pub(crate) parent: Option<usize>,
+    pub(crate) amount: u128,
     /// The part of `amount` that is in no child.
-    pub(super) own: u128,
-    pub(super) is_detached: bool,
+    pub(crate) own: u128,
+    pub(crate) is_detached: bool,
     /// What follows the name.
-    pub(super) label: Id,
+    pub(crate) label: Id,
     /// The part of `own` that gets a frame after the children, and its label.
-    pub(super) waiting: Option<(u128, Id)>,
+    pub(crate) waiting: Option<(u128, Id)>,
 }
 
 /// A frame is as wide as its row's amount, or wider if that is what its children need: detached
 /// work runs outside its parent's Time and can be any multiple of it.
 #[derive(Debug, Serialize)]
-pub(super) struct Flame {
+pub(crate) struct Flame {
     title: &'static str,
     meaning: &'static str,
     starts: Vec<u128>,
@@ -36,7 +36,7 @@ pub(super) struct Flame {
 }
 
 impl Flame {
-    pub(super) fn new(title: &'static str, meaning: &'static str, blocks: &[Block]) -> Self {
+    pub(crate) fn new(title: &'static str, meaning: &'static str, blocks: &[Block]) -> Self {
         let mut widths = vec![0; blocks.len()];
         let mut in_children = vec![0u128; blocks.len()];
         for (row, block) in blocks.iter().enumerate().rev() {

@@ -3,17 +3,13 @@
 use serde::Serialize;
 
 use super::{
-    advice::{Advice, Pointer},
     pool::{Deferred, Id, Pool, Texts},
     waterfall::{self, Waterfall},
 };
 use crate::{
     profile::{Call, Profile},
-    report::{
-        Note, capturable,
-        open::{self, OpenCall},
-    },
-    text::{Medium, escape},
+    report::{Note, capturable},
+    text::Medium,
 };
 
 /// A call's waterfall, its key, and its latency in nanoseconds.
@@ -21,7 +17,7 @@ type Entry = (Id, String, u64);
 
 /// The kept calls of one view.
 #[derive(Default, Serialize)]
-pub(super) struct Kept {
+pub(crate) struct Kept {
     /// By row.
     slowest: Vec<Vec<Entry>>,
     /// Each with its row.
@@ -43,6 +39,14 @@ impl CallName {
         Self::among(call, &[])
     }
 
+    /// For one of the open calls, which is listed after `before`.
+    pub(super) fn of_open(call: Call, before: &[Call]) -> Self {
+        Self {
+            is_open: true,
+            ..Self::among(call, before)
+        }
+    }
+
     /// The key is the call's start, which holds in a later profile. `before` are the calls that are
     /// listed before it, and may have started at the same time.
     fn among(call: Call, before: &[Call]) -> Self {
@@ -62,7 +66,7 @@ impl CallName {
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Waterfalls {
+pub(crate) struct Waterfalls {
     waterfalls: Pool<Deferred<Waterfall>>,
     step_columns: Vec<(&'static str, u8)>,
     calls_per_row: usize,
@@ -110,26 +114,5 @@ impl Waterfalls {
             .map(|entries| entries.into_iter().map(|(_, entry)| entry).collect())
             .collect(),
         }
-    }
-}
-
-/// The text's block `Still open`.
-pub(super) fn open_calls(tree: &Profile) -> Advice {
-    let open = OpenCall::all(tree);
-    let calls: Vec<Call> = open.iter().map(|open| open.call).collect();
-    let pointer = |(position, open): (usize, &OpenCall)| {
-        let (call, places) = open.lines(tree, Medium::default());
-        Pointer {
-            text: escape(&format!("{call}: {}", places.join("; "))).into_owned(),
-            row: Some(open.call.row().index()),
-            call: Some(CallName {
-                is_open: true,
-                ..CallName::among(open.call, &calls[..position])
-            }),
-        }
-    };
-    Advice {
-        heading: open::HEADING.to_owned(),
-        pointers: open.iter().enumerate().map(pointer).collect(),
     }
 }

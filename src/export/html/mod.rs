@@ -3,28 +3,21 @@
 //! Every figure and its text is computed here and embedded as JSON. The scripts in `page/` only
 //! draw it.
 
-mod advice;
-mod chart;
-mod columns;
-#[cfg(feature = "cli")]
-mod comparison;
+pub(crate) mod advice;
+pub(crate) mod chart;
+pub(crate) mod columns;
 mod differences;
-mod flame;
+pub(crate) mod flame;
 mod kept;
 mod measures;
-mod pool;
-mod report;
+pub(crate) mod pool;
+pub(crate) mod report;
 mod sublines;
-mod view;
+pub(crate) mod view;
 mod waterfall;
 
 use std::io::{self, Write};
 
-#[cfg(feature = "cli")]
-pub(crate) use self::{
-    advice::{Advice, Pointer},
-    comparison::{Compared, ComparedRow, Comparison, Verdict},
-};
 use crate::profile::{Nanos, Profile};
 
 macro_rules! joined {
@@ -71,7 +64,7 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     write_page(&report::Report::of(profile), out)
 }
 
-fn write_page(report: &report::Report, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_page(report: &report::Report, out: &mut dyn Write) -> io::Result<()> {
     // Only a `<` can end a script element or start a comment in it. JSON has them only in strings.
     let report = serde_json::to_string(report)?.replace('<', "\\u003c");
     // The report goes in last, so that no name is taken for a placeholder.

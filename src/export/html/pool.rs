@@ -5,16 +5,16 @@ use std::{collections::HashMap, hash::Hash};
 use serde::{Serialize, Serializer, ser::Error};
 
 /// An index into a [`Pool`].
-pub(super) type Id = usize;
+pub(crate) type Id = usize;
 
 /// The pool of all texts.
-pub(super) type Texts = Pool<String>;
+pub(crate) type Texts = Pool<String>;
 
 /// Serializes as an array of its distinct items.
-pub(super) struct Pool<T>(HashMap<T, Id>);
+pub(crate) struct Pool<T>(HashMap<T, Id>);
 
 impl<T: Hash + Eq> Pool<T> {
-    pub(super) fn add(&mut self, item: impl Into<T>) -> Id {
+    pub(crate) fn add(&mut self, item: impl Into<T>) -> Id {
         let next = self.0.len();
         *self.0.entry(item.into()).or_insert(next)
     }

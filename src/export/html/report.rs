@@ -8,7 +8,7 @@ use super::{
     advice::Advice,
     chart::Charts,
     differences::{self, Differences},
-    kept::{self, Waterfalls},
+    kept::Waterfalls,
     pool::{Id, Texts},
     view::View,
 };
@@ -19,30 +19,30 @@ use crate::{
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Report {
-    pub(super) title: String,
-    pub(super) program: Option<String>,
+pub(crate) struct Report {
+    pub(crate) title: String,
+    pub(crate) program: Option<String>,
     /// What is known of the whole run, as terms and values.
-    pub(super) facts: Vec<(String, String)>,
-    pub(super) advice: Vec<Advice>,
-    pub(super) folded: View,
+    pub(crate) facts: Vec<(String, String)>,
+    pub(crate) advice: Vec<Advice>,
+    pub(crate) folded: View,
     /// `None` if there is no recursion to fold.
-    pub(super) unfolded: Option<View>,
+    pub(crate) unfolded: Option<View>,
     /// `None` in a comparison.
-    pub(super) flat: Option<View>,
-    pub(super) edges: Vec<Edge>,
+    pub(crate) flat: Option<View>,
+    pub(crate) edges: Vec<Edge>,
     /// By the text of a thread's name.
-    pub(super) thread_differences: BTreeMap<Id, Differences>,
+    pub(crate) thread_differences: BTreeMap<Id, Differences>,
     #[serde(flatten)]
-    pub(super) charts: Charts,
+    pub(crate) charts: Charts,
     #[serde(flatten)]
-    pub(super) waterfalls: Waterfalls,
-    pub(super) texts: Texts,
+    pub(crate) waterfalls: Waterfalls,
+    pub(crate) texts: Texts,
 }
 
 /// The calls from one row of the flat view to another.
 #[derive(Serialize)]
-pub(super) struct Edge {
+pub(crate) struct Edge {
     caller: Option<usize>,
     callee: usize,
     calls: Id,
@@ -57,7 +57,10 @@ impl Report {
         let has_recursion = folded.rows().any(|row| row.is_recursive());
         let program = (profile.run().process.program.as_deref()).map(|name| escape(name).into());
         let findings = folded.findings();
-        let mut advice = vec![Advice::of_findings(&findings), kept::open_calls(&folded)];
+        let mut advice = vec![
+            Advice::of_findings(&findings),
+            Advice::of_open_calls(&folded),
+        ];
         advice.retain(|list| !list.pointers.is_empty());
         let mut waterfalls = Waterfalls::new(profile);
         let mut view_of = |tree, findings| View {

@@ -15,7 +15,7 @@ use crate::{
 };
 
 #[derive(Serialize)]
-pub(super) struct Line {
+pub(crate) struct Line {
     row: usize,
     name: Id,
     kind: &'static str,

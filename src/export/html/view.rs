@@ -24,31 +24,30 @@ use crate::{
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct View {
+pub(crate) struct View {
     #[serde(flatten)]
-    pub(super) rows: Rows,
-    pub(super) title: &'static str,
-    pub(super) name_title: &'static str,
-    pub(super) row_count: String,
-    pub(super) columns: Vec<Cells>,
-    pub(super) sublines: Vec<sublines::Line>,
+    pub(crate) rows: Rows,
+    pub(crate) title: &'static str,
+    pub(crate) name_title: &'static str,
+    pub(crate) row_count: String,
+    pub(crate) columns: Vec<Cells>,
+    pub(crate) sublines: Vec<sublines::Line>,
     /// Only a tree of paths has any.
     #[serde(flatten)]
-    pub(super) kept: Kept,
-    pub(super) marks: Vec<Marked>,
-    pub(super) notes: Vec<String>,
+    pub(crate) kept: Kept,
+    pub(crate) marks: Vec<Marked>,
+    pub(crate) notes: Vec<String>,
     /// Each row's span, as a row of the flat view. `(overflow)` has none.
-    pub(super) spans: Vec<Option<usize>>,
-    pub(super) opening: Opening,
+    pub(crate) spans: Vec<Option<usize>>,
+    pub(crate) opening: Opening,
     /// The first is the default.
-    pub(super) flames: Vec<Flame>,
+    pub(crate) flames: Vec<Flame>,
     /// In a comparison, each row's verdict and the strength of its colour.
-    #[cfg(feature = "cli")]
-    pub(super) changes: Option<Vec<(super::Verdict, u8)>>,
+    pub(crate) changes: Option<Vec<(&'static str, u8)>>,
 }
 
 impl View {
-    pub(super) fn title(view: report::View) -> &'static str {
+    pub(crate) fn title(view: report::View) -> &'static str {
         match view {
             report::View::Flat => "Flat profile",
             _ => "Call tree",
@@ -144,21 +143,21 @@ type ThreadLine = (Id, u16, Id, Id, Id);
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Rows {
+pub(crate) struct Rows {
     depths: Vec<usize>,
     names: Vec<Id>,
     differences: Vec<Differences>,
     name_ranks: Vec<usize>,
     targets: Vec<Id>,
     locations: Vec<Id>,
-    pub(super) latencies: Vec<Option<Id>>,
-    pub(super) entry_times: Vec<Option<Id>>,
+    pub(crate) latencies: Vec<Option<Id>>,
+    pub(crate) entry_times: Vec<Option<Id>>,
     threads: Vec<Vec<ThreadLine>>,
 }
 
 impl Rows {
     /// Without figures. Each row comes with its parent's position.
-    pub(super) fn named(placed: &[(Row, Option<usize>)], texts: &mut Texts) -> Self {
+    pub(crate) fn named(placed: &[(Row, Option<usize>)], texts: &mut Texts) -> Self {
         let names: Vec<&str> = placed.iter().map(|(row, _)| row.display_name()).collect();
         let mut rows = Self {
             differences: differences::of_rows(placed),
@@ -218,14 +217,14 @@ fn thread_lines(row: Row, texts: &mut Texts) -> Vec<ThreadLine> {
 
 /// A mark that is in use, and the rows that have it.
 #[derive(Serialize)]
-pub(super) struct Marked {
+pub(crate) struct Marked {
     symbol: char,
     meaning: String,
     rows: Vec<usize>,
 }
 
 impl Marked {
-    pub(super) fn among(
+    pub(crate) fn among(
         view: report::View,
         rows: usize,
         has: impl Fn(usize, Mark) -> bool,

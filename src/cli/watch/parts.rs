@@ -1,30 +1,30 @@
-//! Pieces of the views, for a screen that arranges them itself.
+//! The pieces of the report that the screen arranges.
 
 use std::fmt;
 
-use super::{findings, histograms, open, slowest, tree};
 use crate::{
     profile::{Profile, Row},
+    render::{findings, histograms, open, slowest, tree},
     report::{Note, Notes, Report, View, caveats},
     text::table::Table,
 };
 
 /// The tree view without its frame.
-pub(crate) struct Listing {
-    pub(crate) heading: String,
-    pub(crate) lines: Vec<Listed>,
-    pub(crate) notes: String,
+pub(super) struct Listing {
+    pub(super) heading: String,
+    pub(super) lines: Vec<Listed>,
+    pub(super) notes: String,
 }
 
-pub(crate) struct Listed {
-    pub(crate) text: String,
-    pub(crate) depth: usize,
+pub(super) struct Listed {
+    pub(super) text: String,
+    pub(super) depth: usize,
     /// The row's index, if the line is a row.
-    pub(crate) row: Option<usize>,
+    pub(super) row: Option<usize>,
 }
 
 /// `shown` is the report's tree. `amend` may add columns at the end.
-pub(crate) fn listing(
+pub(super) fn listing(
     report: &Report,
     shown: &Profile,
     amend: Option<impl FnOnce(&mut Table)>,
@@ -50,7 +50,7 @@ pub(crate) fn listing(
 }
 
 /// Nothing for a row without calls.
-pub(crate) fn histograms(report: &Report, shown: &Profile, row: Row) -> String {
+pub(super) fn histograms(report: &Report, shown: &Profile, row: Row) -> String {
     with_notes(report, View::Histograms, |out, notes| {
         if row.latency().count() > 0 {
             histograms::write_row(out, row, &report.scale(shown), report, notes)?;
@@ -59,7 +59,7 @@ pub(crate) fn histograms(report: &Report, shown: &Profile, row: Row) -> String {
     })
 }
 
-pub(crate) fn slowest(report: &Report, row: Row) -> String {
+pub(super) fn slowest(report: &Report, row: Row) -> String {
     with_notes(report, View::Slowest, |out, notes| {
         if row.slowest().next().is_none() {
             notes.add(Note::nothing_kept(&report.profile, true));
@@ -74,7 +74,7 @@ pub(crate) fn slowest(report: &Report, row: Row) -> String {
 }
 
 /// The blocks that end a report.
-pub(crate) fn findings(report: &Report) -> String {
+pub(super) fn findings(report: &Report) -> String {
     let mut found = text(|out| findings::write(report, out));
     // The screen has a heading of its own.
     found.drain(..found.find('\n').map_or(0, |end| end + 1));

@@ -1,66 +1,64 @@
-//! The page for a comparison. The command has judged every change and put it in words.
+//! The page for a comparison. Every change has been judged and put in words by now.
 
 use std::{
     cmp::Reverse,
     io::{self, Write},
 };
 
-use serde::Serialize;
-
-use super::{
-    advice::{Advice, Opening},
-    chart::Charts,
-    columns::{Bar, Cells, Group, Tint},
-    flame::{Block, Flame},
-    pool::Texts,
-    report::Report,
-    view::{Marked, Rows, View},
-};
 use crate::{
+    export::html::{
+        self,
+        advice::{Advice, Opening},
+        chart::Charts,
+        columns::{Bar, Cells, Group, Tint},
+        flame::{Block, Flame},
+        pool::Texts,
+        report::Report,
+        view::{Marked, Rows, View},
+    },
     profile::{Distribution, Nanos, Row},
     report::{self, Mark},
     text::units,
 };
 
 /// Pairs are old, then new.
-pub(crate) struct Comparison<'a> {
-    pub(crate) title: String,
-    pub(crate) view: report::View,
-    pub(crate) facts: Vec<(String, String)>,
-    pub(crate) advice: Vec<Advice>,
-    pub(crate) notes: Vec<String>,
+pub(super) struct Page<'a> {
+    pub(super) title: String,
+    pub(super) view: report::View,
+    pub(super) facts: Vec<(String, String)>,
+    pub(super) advice: Vec<Advice>,
+    pub(super) notes: Vec<String>,
     /// Depth first.
-    pub(crate) rows: Vec<ComparedRow<'a>>,
+    pub(super) rows: Vec<ComparedRow<'a>>,
 }
 
-pub(crate) struct ComparedRow<'a> {
-    pub(crate) row: Row<'a>,
+pub(super) struct ComparedRow<'a> {
+    pub(super) row: Row<'a>,
     /// Among the rows before this one.
-    pub(crate) parent: Option<usize>,
-    pub(crate) mark: Option<Mark>,
-    pub(crate) verdict: Verdict,
-    pub(crate) fails: bool,
+    pub(super) parent: Option<usize>,
+    pub(super) mark: Option<Mark>,
+    pub(super) verdict: Verdict,
+    pub(super) fails: bool,
     /// Such as `1,000 to 500`, where they changed.
-    pub(crate) calls: Option<String>,
-    pub(crate) metric: Compared,
-    pub(crate) self_time: Compared,
+    pub(super) calls: Option<String>,
+    pub(super) metric: Compared,
+    pub(super) self_time: Compared,
     /// The time that sizes the row's frame.
-    pub(crate) held: [Nanos; 2],
-    pub(crate) latency: [Option<&'a Distribution>; 2],
-    pub(crate) entry_time: [Option<&'a Distribution>; 2],
+    pub(super) held: [Nanos; 2],
+    pub(super) latency: [Option<&'a Distribution>; 2],
+    pub(super) entry_time: [Option<&'a Distribution>; 2],
 }
 
 /// One figure on both sides.
-pub(crate) struct Compared {
-    pub(crate) amounts: [u128; 2],
-    pub(crate) texts: [String; 2],
-    pub(crate) difference: String,
-    pub(crate) change: String,
+pub(super) struct Compared {
+    pub(super) amounts: [u128; 2],
+    pub(super) texts: [String; 2],
+    pub(super) difference: String,
+    pub(super) change: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Verdict {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Verdict {
     Better,
     Removed,
     Steady,
@@ -78,14 +76,22 @@ impl Verdict {
         }
     }
 
-    fn word(self) -> &'static str {
+    /// As the page's scripts and styles know it.
+    fn name(self) -> &'static str {
         match self {
             Self::Better => "better",
             Self::Removed => "removed",
             Self::Steady => "steady",
-            Self::Noise => "~ noise",
+            Self::Noise => "noise",
             Self::Added => "added",
             Self::Worse => "worse",
+        }
+    }
+
+    fn word(self) -> &'static str {
+        match self {
+            Self::Noise => "~ noise",
+            _ => self.name(),
         }
     }
 }
@@ -93,9 +99,10 @@ impl Verdict {
 impl Compared {
     /// Zero where the difference is not shown, so that noise sorts between better and worse.
     fn growth(&self) -> f64 {
-        match self.difference.is_empty() {
-            true => 0.0,
-            false => self.amounts[1] as f64 - self.amounts[0] as f64,
+        if self.difference.is_empty() {
+            0.0
+        } else {
+            self.amounts[1] as f64 - self.amounts[0] as f64
         }
     }
 
@@ -111,8 +118,8 @@ impl Compared {
     }
 }
 
-impl Comparison<'_> {
-    pub(crate) fn write(self, out: &mut dyn Write) -> io::Result<()> {
+impl Page<'_> {
+    pub(super) fn write(self, out: &mut dyn Write) -> io::Result<()> {
         let (mut texts, mut charts) = (Texts::default(), Charts::default());
         let placed: Vec<_> = self.rows.iter().map(|row| (row.row, row.parent)).collect();
         let mut rows = Rows::named(&placed, &mut texts);
@@ -120,7 +127,10 @@ impl Comparison<'_> {
             rows.latencies.push(charts.add(&row.latency, &mut texts));
             (rows.entry_times).push(charts.add(&row.entry_time, &mut texts));
         }
-        let changes = (self.rows.iter()).map(|row| (row.verdict, row.metric.strength()));
+        let changes = self
+            .rows
+            .iter()
+            .map(|row| (row.verdict.name(), row.metric.strength()));
         let view = View {
             rows,
             title: View::title(self.view),
@@ -145,7 +155,7 @@ impl Comparison<'_> {
             texts,
             ..Report::default()
         };
-        super::write_page(&report, out)
+        html::write_page(&report, out)
     }
 
     fn columns(&self, texts: &mut Texts) -> Vec<Cells> {
