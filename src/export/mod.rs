@@ -66,6 +66,9 @@ impl Profile {
     /// The file is replaced in one step, so no reader sees half of it, and after an error the old
     /// file is as it was. A symbolic link is followed. The directory must exist.
     ///
+    /// The file keeps its permissions and hard links, and on Unix its owner. Where a rename would
+    /// lose those or is not possible, as on a bind mount, the file is overwritten in place.
+    ///
     /// ```no_run
     /// let handle = tracing_timetree::init();
     /// // … the program's work …
@@ -83,7 +86,10 @@ impl Profile {
             let message = format!("unknown file extension; expected {EXTENSIONS}");
             io::Error::new(ErrorKind::InvalidInput, message)
         })?;
-        file::replace(path, |file| self.write(format, file))
+        // No file is touched until all is encoded, which can fail or run out of memory.
+        let mut contents = Vec::new();
+        encoder(format)?(self, &mut contents)?;
+        file::replace(path, &contents)
     }
 
     /// Reads a profile that was saved as [JSON](Format::Json). The reader needs no buffer.

@@ -12,6 +12,8 @@ mod files;
 mod intervals;
 mod names;
 mod runs;
+#[cfg(target_os = "linux")]
+mod saving;
 mod scope;
 mod show;
 #[cfg(unix)]

@@ -88,6 +88,66 @@ fn a_link_is_followed_and_permissions_are_kept() {
 }
 
 #[test]
+fn a_reader_keeps_the_whole_of_the_file_that_it_opened() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("run.json");
+    fixture().save(&path).unwrap();
+    let reader = File::open(&path).unwrap();
+
+    fixture().flat().save(&path).unwrap();
+    assert_eq!(Profile::read(reader).unwrap().rows().len(), 16);
+    assert_eq!(open(&path).rows().len(), fixture().flat().rows().len());
+}
+
+#[cfg(windows)]
+#[test]
+fn a_file_whose_reader_forbids_a_rename_is_saved() {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    const SHARE_READ_AND_WRITE: u32 = 3;
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("run.json");
+    fs::write(&path, "old").unwrap();
+    let _reader = File::options()
+        .read(true)
+        .share_mode(SHARE_READ_AND_WRITE)
+        .open(&path)
+        .unwrap();
+
+    fixture().save(&path).unwrap();
+    assert_eq!(open(&path).rows().len(), 16);
+    assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+}
+
+#[test]
+fn a_hard_link_is_kept_as_the_file_grows_and_shrinks() {
+    let directory = tempfile::tempdir().unwrap();
+    let [path, link] = ["run.json", "link.json"].map(|name| directory.path().join(name));
+    fs::write(&path, "old").unwrap();
+    fs::hard_link(&path, &link).unwrap();
+    for profile in [fixture(), load(&document(Vec::new()))] {
+        profile.save(&path).unwrap();
+        assert_eq!(fs::read(&link).unwrap(), bytes(&profile, Format::Json));
+    }
+    assert_eq!(fs::read_dir(&directory).unwrap().count(), 2);
+}
+
+#[cfg(feature = "export")]
+#[test]
+fn a_profile_that_cannot_be_encoded_leaves_the_old_file() {
+    let mut centuries = document(Vec::new());
+    centuries["total_ns"] = u64::MAX.to_string().into();
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("run.pb.gz");
+    fs::write(&path, "old").unwrap();
+
+    let error = load(&centuries).save(&path).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::InvalidData);
+    assert_eq!(fs::read(&path).unwrap(), b"old");
+    assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+}
+
+#[test]
 fn a_new_file_has_the_permissions_of_any_other() {
     let directory = tempfile::tempdir().unwrap();
     let [ours, plain] = ["run.json", "plain"].map(|name| directory.path().join(name));
