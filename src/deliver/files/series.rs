@@ -6,6 +6,7 @@ use std::{
     io::{self, ErrorKind},
     path::{self, Path, PathBuf},
     sync::{Arc, Mutex},
+    time::{Duration, UNIX_EPOCH},
 };
 
 use crate::{deliver::watched::lock, export, os};
@@ -117,25 +118,10 @@ impl Series {
 
 /// Such as `20260228T235959.007Z`: ISO 8601 without the colons that Windows refuses.
 fn stamp(unix_millis: u64) -> String {
-    let (seconds, millis) = (unix_millis / 1_000, unix_millis % 1_000);
-    let (hour, minute, second) = (seconds / 3_600 % 24, seconds / 60 % 60, seconds % 60);
-    let (mut year, mut month, mut day) = (1970, 1, seconds / 86_400 + 1);
-    while day > days_in(year, month) {
-        day -= days_in(year, month);
-        (year, month) = (year + month / 12, month % 12 + 1);
-    }
-    format!("{year}{month:02}{day:02}T{hour:02}{minute:02}{second:02}.{millis:03}Z")
-}
-
-fn days_in(year: u64, month: u64) -> u64 {
-    match month {
-        2 if year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400)) => {
-            29
-        }
-        2 => 28,
-        4 | 6 | 9 | 11 => 30,
-        _ => 31,
-    }
+    let time = UNIX_EPOCH + Duration::from_millis(unix_millis);
+    humantime::format_rfc3339_millis(time)
+        .to_string()
+        .replace(['-', ':'], "")
 }
 
 #[cfg(test)]
