@@ -140,13 +140,21 @@ fn cells(row: Row, path: &str, total: u128) -> Vec<String> {
 
 /// An apostrophe keeps a spreadsheet from running the cell. A text that begins with one gets another,
 /// so that different texts stay different.
+///
+/// Where `;` separates cells, each part after one begins a cell, whatever quotes stand around the
+/// whole. A tab would too, but is escaped.
 fn text(cell: &str) -> String {
-    let cell = escape(cell);
-    if cell.trim_start().starts_with(['=', '+', '-', '@', '\'']) {
-        format!("'{cell}")
-    } else {
-        cell.into_owned()
+    let mut text = String::with_capacity(cell.len());
+    for (position, part) in escape(cell).split_inclusive(';').enumerate() {
+        // There, a quote may be taken for the cell's own and dropped.
+        let start =
+            part.trim_start_matches(|c: char| c.is_whitespace() || (position > 0 && c == '"'));
+        if start.starts_with(['=', '+', '-', '@', '\'']) {
+            text.push('\'');
+        }
+        text.push_str(part);
     }
+    text
 }
 
 fn number(figure: Option<impl ToString>) -> String {

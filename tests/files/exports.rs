@@ -97,6 +97,25 @@ fn csv_has_a_line_per_row_and_leaves_the_unmeasured_empty() {
 }
 
 #[test]
+fn csv_has_no_formula_where_a_semicolon_or_a_tab_separates() {
+    for (name, cell) in [
+        ("x;=1+1", "x;'=1+1"),
+        ("x;'=1+1", "x;''=1+1"),
+        ("-x; @a;;+b", "'-x;' @a;;'+b"),
+        ("x;\"=1+1", r#""x;'""=1+1""#),
+        ("x\t=1+1", r"x\t=1+1"),
+        ("[u8; 4]", "[u8; 4]"),
+    ] {
+        let table = text(&load(&document(vec![row(None, name, &[1])])), Format::Csv);
+        assert!(table.contains(&format!(",span,{cell},")), "{table}");
+        for split in table.split([';', '\t']) {
+            let start = split.trim_start_matches([' ', '"']);
+            assert!(!start.starts_with(['=', '+', '-', '@']), "{table}");
+        }
+    }
+}
+
+#[test]
 fn csv_is_utf_8_without_a_mark_before_its_first_heading() {
     let table = text(
         &load(&document(vec![row(None, "µ解析", &[1])])),
