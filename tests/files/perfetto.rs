@@ -20,7 +20,7 @@ print(json.dumps([MessageToDict(packet) for packet in trace.packet]))
 
 #[derive(Debug)]
 struct Slice {
-    /// The names of the tracks from the top.
+    /// The names of the tracks from below the root.
     track: String,
     depth: usize,
     start: u64,
@@ -36,7 +36,7 @@ fn slices(profile: &Profile) -> Vec<Slice> {
         assert_eq!(packet["trustedPacketSequenceId"], 1);
         if let Some(track) = packet.get("trackDescriptor") {
             let mut name = track["name"].as_str().unwrap().to_owned();
-            if let Some(parent) = track.get("parentUuid") {
+            if let Some(parent) = track.get("parentUuid").filter(|&parent| parent != "1") {
                 name = format!("{} > {name}", tracks[parent].0);
             }
             assert!(
@@ -124,6 +124,33 @@ fn each_kept_call_has_a_track_with_its_critical_path() {
     );
 }
 
+/// Perfetto heeds a track's rank only if its parent asks for that.
+#[test]
+#[ignore = "needs python3 with perfetto"]
+fn groups_stand_in_the_order_of_the_tree() {
+    let packets = python(&explained(), "p.pftrace", READ_TRACE);
+    let tracks: Vec<&Value> = packets
+        .iter()
+        .filter_map(|packet| packet.get("trackDescriptor"))
+        .collect();
+    let (root, others) = tracks.split_first().unwrap();
+    assert!(others.iter().all(|track| track["parentUuid"].is_string()));
+    assert!(
+        tracks
+            .iter()
+            .all(|track| track["childOrdering"] == "EXPLICIT")
+    );
+
+    let mut groups = others.to_vec();
+    groups.retain(|track| track["parentUuid"] == root["uuid"]);
+    groups.sort_by_key(|track| track["siblingOrderRank"].as_i64());
+    let names: Vec<&str> = groups
+        .iter()
+        .map(|track| track["name"].as_str().unwrap())
+        .collect();
+    assert_eq!(names.join(" "), "");
+}
+
 #[test]
 #[ignore = "needs python3 with perfetto"]
 fn calls_that_overlap_in_any_way_keep_their_times() {
@@ -196,7 +223,7 @@ fn fields_stay_text_and_apart() {
 fn a_profile_without_calls_says_so() {
     let slices = slices(&fixture());
     assert_eq!(
-        (slices.len(), &*slices[0].track),
-        (1, "(no calls were kept)")
+        (slices.len(), slices[0].event["name"].as_str()),
+        (1, Some("(no calls were kept)"))
     );
 }

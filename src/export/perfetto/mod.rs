@@ -37,7 +37,9 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         tracks: 0,
     };
     let (kept, mut trail) = (profile.kept(), Trail::new('/'));
-    trace.group("(open calls)", &kept.open)?;
+    // Perfetto sorts top-level tracks by name, and heeds a rank only below a parent.
+    let root = trace.track("Kept calls", None)?;
+    trace.group("(open calls)", &kept.open, root)?;
     for row in profile.rows() {
         trail.step(
             row,
@@ -45,13 +47,11 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         );
         let trees = kept.of_row(row.index());
         let slowest = &trees[..trees.len().min(kept.per_row)];
-        trace.group(&trail.abridged(BYTES_PER_ROW, "…"), slowest)?;
+        trace.group(&trail.abridged(BYTES_PER_ROW, "…"), slowest, root)?;
     }
-    // An empty file is no trace.
-    if trace.tracks == 0 {
-        let name = "(no calls were kept)";
-        let track = trace.track(name, None)?;
-        trace.event(0, instant(name, track))?;
+    // Perfetto shows no track without an event.
+    if trace.tracks == root {
+        trace.event(0, instant("(no calls were kept)", root))?;
     }
     Ok(())
 }
@@ -68,11 +68,11 @@ struct Trace<'a> {
 }
 
 impl Trace<'_> {
-    fn group(&mut self, name: &str, trees: &[CallTree]) -> io::Result<()> {
+    fn group(&mut self, name: &str, trees: &[CallTree], root: u64) -> io::Result<()> {
         if trees.is_empty() {
             return Ok(());
         }
-        let group = self.track(name, None)?;
+        let group = self.track(name, Some(root))?;
         for (rank, tree) in (1..).zip(trees) {
             let track = self.track(&self.title(rank, tree), Some(group))?;
             self.tree(tree, track)?;
