@@ -10,12 +10,8 @@ use crate::{
     text::units,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Metric {
-    Column(Column),
-    /// From 0 to 100, to more places than a column has.
-    Percentile(f64),
-}
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Metric(pub(super) Column);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Unit {
@@ -25,10 +21,10 @@ pub(super) enum Unit {
 }
 
 impl Metric {
-    pub(super) const TIME: Self = Self::Column(Column::Time);
-    pub(super) const SELF_TIME: Self = Self::Column(Column::SelfTime);
-    pub(super) const CALLS: Self = Self::Column(Column::Calls);
-    pub(super) const ERRORS: Self = Self::Column(Column::Errors);
+    pub(super) const TIME: Self = Self(Column::Time);
+    pub(super) const SELF_TIME: Self = Self(Column::SelfTime);
+    pub(super) const CALLS: Self = Self(Column::Calls);
+    pub(super) const ERRORS: Self = Self(Column::Errors);
 
     const NAMED: [Column; 16] = [
         Column::Time,
@@ -51,10 +47,7 @@ impl Metric {
 
     /// Refuses a run that did not record the figure, which would read as zero.
     pub(super) fn require_in(self, run: &Profile, source: &Source) -> Result<(), Failure> {
-        match self
-            .column()
-            .and_then(|column| column.missing(run.run().measured))
-        {
+        match self.0.missing(run.run().measured) {
             Some(cause) => Err(Failure::new(format!(
                 "{source}: no `{}` here. {cause}",
                 self.keyword()
@@ -75,19 +68,16 @@ impl Metric {
             },
             ..Scale::default()
         };
-        match self {
-            Self::Column(column) => match column.value(row.figures(), None, &scale) {
-                Value::Size(bytes) => bytes.unsigned_abs(),
-                value => value.amount(),
-            },
-            Self::Percentile(percent) => row.latency().quantile(percent / 100.0).as_nanos(),
+        match self.0.value(row.figures(), None, &scale) {
+            Value::Size(bytes) => bytes.unsigned_abs(),
+            value => value.amount(),
         }
     }
 
     /// What the row lacks, if it has no such figure.
     pub(super) fn lack_in(self, row: Row) -> Option<&'static str> {
-        match self.column() {
-            Some(Column::Critical) => {
+        match self.0 {
+            Column::Critical => {
                 (row.parent().is_none() && self.of(row) == 0).then_some("no parent")
             }
             _ if self.is_per_entry() => (row.entries() == 0).then_some("no entries"),
@@ -97,9 +87,9 @@ impl Metric {
 
     pub(super) fn unit(self) -> Unit {
         use Column::*;
-        match self.column() {
-            Some(Calls | Entries | Errors | Running | Allocations) => Unit::Count,
-            Some(Bytes) => Unit::Bytes,
+        match self.0 {
+            Calls | Entries | Errors | Running | Allocations => Unit::Count,
+            Bytes => Unit::Bytes,
             _ => Unit::Nanoseconds,
         }
     }
@@ -111,12 +101,12 @@ impl Metric {
 
     /// Whether it grows with the length of a run.
     pub(super) fn accrues(self) -> bool {
-        self.is_sum() && self != Self::Column(Column::Running)
+        self.is_sum() && self != Self(Column::Running)
     }
 
     /// The time that the row holds: its Time, and its Waiting if the metric takes that in.
     pub(super) fn held_by(self, row: Row) -> u128 {
-        let awaits = matches!(self.column(), Some(Column::Waiting | Column::Critical));
+        let awaits = matches!(self.0, Column::Waiting | Column::Critical);
         if awaits || self.is_latency() {
             row.figures().elapsed()
         } else {
@@ -126,7 +116,7 @@ impl Metric {
 
     /// For a figure that has nothing to do with a row's time: the one that adds up over all rows.
     pub(super) fn whole(self) -> Option<Self> {
-        Some(Self::Column(match self.column()? {
+        Some(Self(match self.0 {
             Column::Allocations => Column::SelfAllocations,
             Column::Bytes => Column::SelfBytes,
             own @ (Column::Errors | Column::Running) => own,
@@ -154,36 +144,26 @@ impl Metric {
 
     /// The name as it is typed.
     pub(super) fn keyword(self) -> String {
-        let named = (Column::NAMED.iter()).find(|&&(_, column)| self == Self::Column(column));
+        let named = Column::NAMED.iter().find(|&&(_, column)| self.0 == column);
         named.map_or_else(|| self.to_string(), |(name, _)| (*name).to_owned())
-    }
-
-    fn column(self) -> Option<Column> {
-        match self {
-            Self::Column(column) => Some(column),
-            Self::Percentile(_) => None,
-        }
     }
 
     fn is_latency(self) -> bool {
         matches!(
-            self.column(),
-            None | Some(Column::Mean | Column::Min | Column::Max)
+            self.0,
+            Column::Mean | Column::Min | Column::Max | Column::Percentile(_)
         )
     }
 
     fn is_per_entry(self) -> bool {
-        matches!(self.column(), Some(Column::EntryMax | Column::EntryP99))
+        matches!(self.0, Column::EntryMax | Column::EntryP99)
     }
 }
 
 /// The heading of the metric's column in a report.
 impl fmt::Display for Metric {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Column(column) => f.write_str(&column.heading()),
-            Self::Percentile(percent) => write!(f, "p{percent}"),
-        }
+        f.write_str(&self.0.heading())
     }
 }
 
@@ -192,18 +172,17 @@ impl FromStr for Metric {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let keyword = text.trim().to_lowercase();
-        let percentile = || {
-            let percent: f64 = keyword.strip_prefix('p')?.parse().ok()?;
-            (percent.is_sign_positive() && percent <= 100.0).then_some(Self::Percentile(percent))
-        };
-        let named =
-            (Self::NAMED.map(Self::Column).into_iter()).find(|metric| metric.keyword() == keyword);
-        (named.or_else(percentile))
+        let named = Self::NAMED
+            .map(Self)
+            .into_iter()
+            .find(|metric| metric.keyword() == keyword);
+        named
+            .or_else(|| Column::parse_percentile(&keyword).map(Self))
             .ok_or_else(|| format!("`{text}` is not a metric; expected {}", help()))
     }
 }
 
 pub(super) fn help() -> String {
-    let names = Metric::NAMED.map(|column| Metric::Column(column).keyword());
+    let names = Metric::NAMED.map(|column| Metric(column).keyword());
     format!("{} or a percentile such as p99.9", names.join(", "))
 }

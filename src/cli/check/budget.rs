@@ -119,7 +119,7 @@ mod tests {
     fn reads_as_people_type_it() {
         let typed = budget(" request / query : P99.9 <= 1.5 ms ");
         assert_eq!(typed.path.names(), ["request", "query"]);
-        assert_eq!(typed.metric, Metric::Percentile(99.9));
+        assert_eq!(typed.metric, Metric(crate::Column::percentile(99.9)));
         assert_eq!(typed.limit, 1_500_000);
         assert_eq!(
             budget("Vec<T>::push:calls<1,200").path.names(),

@@ -97,6 +97,14 @@ impl Column {
         Self::Percentile(millionths(percent).min(MILLION.into()) as u32)
     }
 
+    /// Reads a name such as `p99.9`, to four decimal places.
+    #[cfg(feature = "cli")]
+    pub(crate) fn parse_percentile(name: &str) -> Option<Self> {
+        let percent = name.strip_prefix(['p', 'P'])?.trim();
+        let rank = units::decimal_times(percent, (MILLION / 100).into())?;
+        (rank <= MILLION.into()).then_some(Self::Percentile(rank as u32))
+    }
+
     /// The columns that a setting can name, beside the percentiles.
     pub(crate) const NAMED: &[(&str, Self)] = &[
         ("time", Self::Time),
