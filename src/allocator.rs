@@ -126,6 +126,23 @@ pub(crate) fn is_installed() -> bool {
     INSTALLED.load(Relaxed)
 }
 
+/// Whether the system would grant so many bytes now. The global allocator is not asked, since it
+/// may end the process rather than refuse.
+#[cfg(feature = "json")]
+pub(crate) fn has_room(bytes: usize) -> bool {
+    let Ok(layout) = Layout::array::<u8>(bytes.max(1)) else {
+        return false;
+    };
+    // SAFETY: the size is not zero. `black_box` keeps the unused block from being optimised away.
+    let block = std::hint::black_box(unsafe { System.alloc(layout) });
+    if block.is_null() {
+        return false;
+    }
+    // SAFETY: `System` has just given this block for this layout.
+    unsafe { System.dealloc(block, layout) };
+    true
+}
+
 /// This thread's allocations, allocated bytes and net bytes so far.
 pub(crate) fn totals() -> (u64, u64, i64) {
     let read = |counts: &Counts| {

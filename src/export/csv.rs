@@ -16,6 +16,9 @@ use crate::{
     text::escape,
 };
 
+/// The writer scans the rest of a long cell again each time that its buffer fills.
+const BUFFER_BYTES: usize = 1 << 20;
+
 /// A heading, and the cell below it: `None` for what is unknown or was not measured.
 type Column<Of, Cell> = (&'static str, fn(Of) -> Option<Cell>);
 
@@ -90,7 +93,10 @@ fn explaining_columns<'a>() -> [Column<Row<'a>, u128>; 4] {
 }
 
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
-    let mut table = (WriterBuilder::new().terminator(Terminator::CRLF)).from_writer(out);
+    let mut table = WriterBuilder::new()
+        .terminator(Terminator::CRLF)
+        .buffer_capacity(BUFFER_BYTES)
+        .from_writer(out);
     table.write_record(headings()).map_err(unwrapped)?;
     let mut trail = Trail::new('/');
     let fits = stacks::fits(profile, |row| segment(row).len() + 1);

@@ -87,7 +87,8 @@ struct Node {
     /// The index after this row's last descendant.
     subtree_end: usize,
     children_critical: Nanos,
-    figures: Figures,
+    /// Boxed, so that a large tree is put in order without a second copy of its figures.
+    figures: Box<Figures>,
 }
 
 impl Profile {

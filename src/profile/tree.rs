@@ -1,6 +1,6 @@
 //! The one way to make a [`Profile`]: rows are gathered by path, then put in order and named.
 
-use std::{collections::HashMap, mem, sync::Arc};
+use std::{collections::HashMap, sync::Arc};
 
 use super::{
     Contents, Figures, KeptCalls, Nanos, Node, Profile, Row, RowKey, Run, Split, figures::least,
@@ -19,7 +19,7 @@ pub(crate) struct TreeBuilder {
 struct Draft {
     key: Arc<RowKey>,
     parent: Option<usize>,
-    figures: Figures,
+    figures: Box<Figures>,
     kept: bool,
 }
 
@@ -39,7 +39,7 @@ impl TreeBuilder {
             self.drafts.push(Draft {
                 key: Arc::clone(key),
                 parent,
-                figures: Figures::default(),
+                figures: Box::default(),
                 kept: true,
             });
             self.drafts.len() - 1
@@ -50,11 +50,11 @@ impl TreeBuilder {
         &mut self.drafts[row].figures
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.drafts.len()
     }
 
-    pub(super) fn key(&self, row: usize) -> &Arc<RowKey> {
+    pub(crate) fn key(&self, row: usize) -> &Arc<RowKey> {
         &self.drafts[row].key
     }
 
@@ -161,26 +161,25 @@ impl TreeBuilder {
     }
 
     fn into_contents(mut self, run: Run) -> Contents {
-        let top = self.len();
-        let mut children = vec![Vec::new(); top + 1];
-        for (row, draft) in self.drafts.iter().enumerate().filter(|(_, d)| d.kept) {
-            children[draft.parent.unwrap_or(top)].push(row);
-        }
-
-        let mut nodes: Vec<Node> = Vec::with_capacity(top);
-        let (mut pending, mut indices) = (Vec::new(), vec![0; top]);
-        self.queue(&mut children[top], None, &mut pending);
-        while let Some((row, parent, display_name)) = pending.pop() {
-            self.queue(&mut children[row], Some(nodes.len()), &mut pending);
+        self.by_path = HashMap::new();
+        let order = self.depth_first();
+        let mut indices = vec![0; self.len()];
+        let mut drafts: Vec<Option<Draft>> = self.drafts.into_iter().map(Some).collect();
+        let mut nodes: Vec<Node> = Vec::with_capacity(order.len());
+        for (row, display_name) in order {
+            let draft = drafts[row]
+                .take()
+                .expect("a row has one place in the order");
+            let parent = draft.parent.map(|parent| indices[parent]);
             indices[row] = nodes.len();
             nodes.push(Node {
-                key: Arc::clone(self.key(row)),
+                key: draft.key,
                 display_name,
                 parent,
                 depth: parent.map_or(0, |parent| nodes[parent].depth + 1),
                 subtree_end: nodes.len() + 1,
                 children_critical: 0,
-                figures: mem::take(self.figures(row)),
+                figures: draft.figures,
             });
         }
         for index in (0..nodes.len()).rev() {
@@ -200,17 +199,28 @@ impl TreeBuilder {
         Contents { run, nodes, kept }
     }
 
+    /// The rows that are kept, each with its display name.
+    fn depth_first(&self) -> Vec<(usize, String)> {
+        let top = self.len();
+        let mut children = vec![Vec::new(); top + 1];
+        for (row, draft) in self.drafts.iter().enumerate().filter(|(_, d)| d.kept) {
+            children[draft.parent.unwrap_or(top)].push(row);
+        }
+        let (mut order, mut pending) = (Vec::with_capacity(top), Vec::new());
+        self.queue(&mut children[top], &mut pending);
+        while let Some((row, display_name)) = pending.pop() {
+            self.queue(&mut children[row], &mut pending);
+            order.push((row, display_name));
+        }
+        order
+    }
+
     /// Puts `siblings` on the stack so that the first to be entered comes off first.
-    fn queue(
-        &self,
-        siblings: &mut [usize],
-        parent: Option<usize>,
-        pending: &mut Vec<(usize, Option<usize>, String)>,
-    ) {
+    fn queue(&self, siblings: &mut [usize], pending: &mut Vec<(usize, String)>) {
         siblings.sort_by_key(|&row| (self.drafts[row].figures.first_entry, self.key(row)));
         let keys: Vec<&RowKey> = siblings.iter().map(|&row| &**self.key(row)).collect();
-        let named = siblings.iter().zip(names::tell_apart(&keys));
-        pending.extend(named.rev().map(|(&row, name)| (row, parent, name)));
+        let named = siblings.iter().copied().zip(names::tell_apart(&keys));
+        pending.extend(named.rev());
     }
 }
 

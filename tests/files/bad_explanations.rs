@@ -67,8 +67,9 @@ fn a_malformed_kept_tree() {
 
 #[test]
 fn too_many_kept_calls_are_refused_before_they_are_built() {
-    let calls = "0,".repeat(2_000_000);
+    let calls = "[0,0,0,0,0,0,0],".repeat(2_000_001);
     let kept = format!(r#"{{"open":[{{"calls":[{calls}0]}}]}}"#);
-    let file = format!(r#"{{"format":"timetree","version":1,"kept":{kept}}}"#);
+    let file =
+        format!(r#"{{"format":"timetree","version":1,"total_ns":1,"rows":[],"kept":{kept}}}"#);
     assert_refused(file.as_bytes(), "more than 2,000,000 kept calls");
 }

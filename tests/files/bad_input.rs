@@ -231,9 +231,18 @@ fn depth_is_bounded() {
 
 #[test]
 fn long_lists_are_refused_before_they_are_built() {
-    for (list, cause) in [("rows", "2,000,000 rows"), ("threads", "1,000,000 threads")] {
-        let items = "{},     ".repeat(2_000_000);
-        let file = format!(r#"{{"format":"timetree","version":1,"{list}":[{items}{{}}]}}"#);
+    // Each list ends in items that would be refused for another cause if they were built.
+    let row = r#"{"name":"a","calls":0,"time_ns":0,"self_ns":0},"#;
+    let rows = row.repeat(2) + &"{},".repeat(2_000_000);
+    let threads = r#"{"busy_ns":0},"#.repeat(1_000_001);
+    for (lists, cause) in [
+        (format!(r#""rows":[{rows}0]"#), "2,000,000 rows"),
+        (
+            format!(r#""rows":[],"threads":[{threads}0]"#),
+            "1,000,000 threads",
+        ),
+    ] {
+        let file = format!(r#"{{"format":"timetree","version":1,"total_ns":1,{lists}}}"#);
         assert_refused(file.as_bytes(), cause);
     }
 }

@@ -51,8 +51,6 @@ fn too_deep_a_tree_is_not_built() {
         const TOO_DEEP: &str = "the profile has more than 1,026 levels of rows";
         let file = many_rows(|row| row - 1);
         assert_eq!(refusal(file.as_bytes()), TOO_DEEP);
-        let padding = io::repeat(b' ').take(300_000_000);
-        assert_eq!(refusal(file.as_bytes().chain(padding)), TOO_DEEP);
     });
 }
 
@@ -71,6 +69,9 @@ fn too_large_a_file_names_the_limit() {
 fn a_sound_file_that_cannot_fit_is_an_error() {
     under_a_memory_cap("a_sound_file_that_cannot_fit_is_an_error", || {
         let error = Profile::read(many_rows(|_| 0).as_bytes()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::OutOfMemory);
+        let padding = io::repeat(b' ').take(300_000_000);
+        let error = Profile::read(V1.as_bytes().chain(padding)).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::OutOfMemory);
     });
 }

@@ -148,7 +148,11 @@ fn groups_stand_in_the_order_of_the_tree() {
         .iter()
         .map(|track| track["name"].as_str().unwrap())
         .collect();
-    assert_eq!(names.join(" "), "");
+    assert_eq!(
+        names.join(" "),
+        "(open calls) request request/auth request/db request/search request/audit \
+         request/render batch batch/item hung hung/lock spin"
+    );
 }
 
 #[test]

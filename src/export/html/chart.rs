@@ -44,7 +44,7 @@ type Series = (Id, Vec<(usize, u16, Id)>, [(Id, u16); STATISTICS.len()]);
 #[derive(Serialize)]
 pub(crate) struct Charts {
     statistics: Vec<Statistic>,
-    charts: Pool<Deferred<Chart>>,
+    charts: Pool<Deferred>,
     axes: Vec<Axis>,
     #[serde(skip)]
     axis_of_scale: HashMap<Scale, Id>,
@@ -100,7 +100,8 @@ impl Charts {
             (texts.add(units::count(samples.count())), bins, statistics)
         };
         let series = (binned.into_iter().map(|side| side.map(&mut series))).collect();
-        Some(self.charts.add(Deferred((axis, series))))
+        let chart: Chart = (axis, series);
+        Some(self.charts.add(Deferred::of(&chart)))
     }
 }
 

@@ -67,7 +67,7 @@ impl CallName {
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Waterfalls {
-    waterfalls: Pool<Deferred<Waterfall>>,
+    waterfalls: Pool<Deferred>,
     step_columns: Vec<(&'static str, u8)>,
     calls_per_row: usize,
     capture_hints: Vec<String>,
@@ -91,12 +91,8 @@ impl Waterfalls {
         let mut entries = |calls: Vec<Call>, has_split| -> Vec<(usize, Entry)> {
             let entry = |(position, &call): (usize, &Call)| {
                 let CallName { row, key, .. } = CallName::among(call, &calls[..position]);
-                let waterfall = self.waterfalls.add(Deferred(Waterfall::of(
-                    call,
-                    has_split,
-                    tree.run(),
-                    texts,
-                )));
+                let waterfall = Waterfall::of(call, has_split, tree.run(), texts);
+                let waterfall = self.waterfalls.add(Deferred::of(&waterfall));
                 (row, (waterfall, key, call.node().latency))
             };
             calls.iter().enumerate().map(entry).collect()

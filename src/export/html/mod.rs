@@ -18,6 +18,9 @@ mod waterfall;
 
 use std::io::{self, Write};
 
+use serde::Serialize;
+use serde_json::{Serializer, ser::Formatter};
+
 use crate::profile::{Nanos, Profile};
 
 macro_rules! joined {
@@ -65,14 +68,34 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub(crate) fn write_page(report: &report::Report, out: &mut dyn Write) -> io::Result<()> {
-    // Only a `<` can end a script element or start a comment in it. JSON has them only in strings.
-    let report = serde_json::to_string(report)?.replace('<', "\\u003c");
-    // The report goes in last, so that no name is taken for a placeholder.
     let page = TEMPLATE
         .replace("{{style}}", STYLE)
-        .replace("{{script}}", SCRIPT)
-        .replace("{{report}}", &report);
-    out.write_all(page.as_bytes())
+        .replace("{{script}}", SCRIPT);
+    let (before, after) = page
+        .split_once("{{report}}")
+        .expect("the template has a place for the report");
+    out.write_all(before.as_bytes())?;
+    report.serialize(&mut Serializer::with_formatter(&mut *out, WithinScript))?;
+    out.write_all(after.as_bytes())
+}
+
+/// Only a `<` can end a script element or start a comment in it. JSON has them only in strings.
+struct WithinScript;
+
+impl Formatter for WithinScript {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        for (position, part) in text.split('<').enumerate() {
+            if position > 0 {
+                out.write_all(br"\u003c")?;
+            }
+            out.write_all(part.as_bytes())?;
+        }
+        Ok(())
+    }
 }
 
 /// The length of a bar, for a `part` of at most `whole`.

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, hash::Hash};
 
-use serde::{Serialize, Serializer, ser::Error};
+use serde::{Serialize, Serializer};
 
 /// An index into a [`Pool`].
 pub(crate) type Id = usize;
@@ -34,13 +34,13 @@ impl<T: Serialize> Serialize for Pool<T> {
     }
 }
 
-/// Serializes as a string of JSON, for what can be most of the file: the page parses only the ones
-/// that it shows.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Deferred<T>(pub(super) T);
+/// A string of JSON, for what can be most of the file: the page parses only the ones that it shows.
+#[derive(PartialEq, Eq, Hash, Serialize)]
+pub(super) struct Deferred(Box<str>);
 
-impl<T: Serialize> Serialize for Deferred<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&serde_json::to_string(&self.0).map_err(S::Error::custom)?)
+impl Deferred {
+    pub(super) fn of(item: &impl Serialize) -> Self {
+        let json = serde_json::to_string(item).expect("it holds only lists, numbers and texts");
+        Self(json.as_str().into())
     }
 }

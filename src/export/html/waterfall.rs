@@ -40,7 +40,7 @@ type Step = (
 );
 
 /// The call's latency, its caption, and its steps.
-#[derive(PartialEq, Eq, Hash, Serialize)]
+#[derive(Serialize)]
 pub(super) struct Waterfall(Id, Id, Vec<Step>);
 
 impl Waterfall {

@@ -3,47 +3,107 @@
 
 use std::{mem, sync::Arc};
 
+use serde::{Deserialize, Deserializer};
+
 use super::{
     integer::{Int, optional},
-    kept,
+    kept, list,
     refusal::{Flaw, Refusal},
-    schema,
+    schema, validate,
 };
-use crate::profile::{
-    Distribution, Figures, Histogram, Labels, Limits, Location, Measured, Outcome, Outcomes,
-    Process, Profile, RowKey, RowKind, Run, Share, Split, Thread, ThreadName, TreeBuilder, Usage,
+use crate::{
+    allocator,
+    profile::{
+        Distribution, Figures, Histogram, Labels, Limits, Location, Measured, Outcome, Outcomes,
+        Process, Profile, RowKey, RowKind, Run, Share, Split, Thread, ThreadName, TreeBuilder,
+        Usage,
+        bounds::{Excess, MAX_DEPTH, MAX_ROWS},
+    },
 };
 
-pub(super) fn profile(mut document: schema::Document) -> Result<Profile, Refusal> {
-    let rows = mem::take(&mut document.rows);
-    let row_count = rows.len();
-    let kept = mem::take(&mut document.kept);
-    let run = run(document);
-    let mut tree = TreeBuilder::with_capacity(row_count);
-    for (index, mut row) in rows.into_iter().enumerate() {
-        let key = take_key(&mut row).map_err(|flaw| flaw.in_row(index, &row.name))?;
-        let key = Arc::new(key);
-        let refuse = |flaw: Flaw| flaw.in_row(index, &key.name);
-        let placed = match optional(row.parent) {
-            Some(parent) if parent >= row_count => Err(Flaw::NoSuchParent(parent)),
-            Some(parent) if parent >= index => Err(Flaw::LateParent(parent)),
-            parent => Ok(tree.row(parent, &key)),
-        };
-        match placed.map_err(refuse)? {
-            new if new == index => *tree.figures(new) = figures(row).map_err(refuse)?,
-            earlier => return Err(refuse(Flaw::RepeatedKey(earlier))),
+/// A failed allocation aborts the process, so the reader asks for room after this many rows:
+const ROWS_PER_CHECK: usize = 4_096;
+/// enough for the next ones, and for putting all in order at the end.
+const BYTES_PER_CHECK: usize = 16 << 20;
+const BYTES_TO_ORDER_A_ROW: usize = 400;
+
+/// The file's rows, each put into the tree as it is parsed. A refusal waits here, since a fault in
+/// the file's syntax or header goes first.
+pub(super) struct Rows(Result<TreeBuilder, Refusal>);
+
+impl<'de> Deserialize<'de> for Rows {
+    fn deserialize<D: Deserializer<'de>>(rows: D) -> Result<Self, D::Error> {
+        let (mut tree, mut depths) = (TreeBuilder::default(), Vec::new());
+        let mut added = Ok(());
+        let length = list::take_while(rows, |row| {
+            added = add_row(&mut tree, &mut depths, row);
+            added.is_ok()
+        })?;
+        if length > MAX_ROWS {
+            return Ok(Self(Err(Excess::Rows.into())));
         }
-        // Here a row still has the index that the file gave it.
-        super::validate::check_row(tree.figures(index), &run).map_err(refuse)?;
+        if let Err(Refusal::Row { flaw, .. }) = &mut added
+            && let Flaw::LateParent(parent) = *flaw
+            && parent >= length
+        {
+            *flaw = Flaw::NoSuchParent(parent);
+        }
+        Ok(Self(added.map(|()| tree)))
+    }
+}
+
+fn add_row(
+    tree: &mut TreeBuilder,
+    depths: &mut Vec<usize>,
+    mut row: schema::Row,
+) -> Result<(), Refusal> {
+    let index = tree.len();
+    if index == MAX_ROWS {
+        return Err(Excess::Rows.into());
+    }
+    if (index + 1).is_multiple_of(ROWS_PER_CHECK)
+        && !allocator::has_room(BYTES_PER_CHECK + index * BYTES_TO_ORDER_A_ROW)
+    {
+        return Err(Refusal::OutOfMemory);
+    }
+    let key = take_key(&mut row).map_err(|flaw| flaw.in_row(index, &row.name))?;
+    let key = Arc::new(key);
+    let refuse = |flaw: Flaw| flaw.in_row(index, &key.name);
+    let parent = optional(row.parent);
+    let depth = match parent {
+        Some(parent) if parent >= index => return Err(refuse(Flaw::LateParent(parent))),
+        Some(parent) => depths[parent] + 1,
+        None => 0,
+    };
+    if depth >= MAX_DEPTH {
+        return Err(Excess::Depth.into());
+    }
+    depths.push(depth);
+    let placed = tree.row(parent, &key);
+    if placed != index {
+        return Err(refuse(Flaw::RepeatedKey(placed)));
+    }
+    *tree.figures(index) = figures(row).map_err(refuse)?;
+    Ok(())
+}
+
+pub(super) fn profile(mut document: schema::Document<Rows>) -> Result<Profile, Refusal> {
+    let kept = mem::take(&mut document.kept);
+    let (Rows(tree), run) = rows_and_run(document);
+    let mut tree = tree?;
+    // Here a row still has the index that the file gave it.
+    for index in 0..tree.len() {
+        validate::check_row(tree.figures(index), &run)
+            .map_err(|flaw| flaw.in_row(index, &tree.key(index).name))?;
     }
     tree.kept = kept::decode(kept);
-    kept::check(&tree.kept, row_count)?;
+    kept::check(&tree.kept, tree.len())?;
     Ok(tree.finish(run))
 }
 
-fn run(document: schema::Document) -> Run {
+fn rows_and_run(document: schema::Document<Rows>) -> (Rows, Run) {
     let (process, limits) = (document.process, document.limits_hit);
-    Run {
+    let run = Run {
         total: document.total_ns.0,
         from: optional(document.from_unix_ns),
         until: optional(document.until_unix_ns),
@@ -73,7 +133,8 @@ fn run(document: schema::Document) -> Run {
         overhead: optional(document.overhead_ns),
         resets: document.resets.0,
         capturable: document.capturable,
-    }
+    };
+    (document.rows, run)
 }
 
 fn thread(thread: schema::Thread) -> Thread {
@@ -90,6 +151,7 @@ fn thread(thread: schema::Thread) -> Thread {
 }
 
 fn take_key(row: &mut schema::Row) -> Result<RowKey, Flaw> {
+    row.labels.shrink_to_fit();
     let labels = match mem::take(&mut row.labels) {
         values if !row.other_labels => Labels::Values(values),
         values if values.is_empty() => Labels::Others,
@@ -111,7 +173,8 @@ fn take_key(row: &mut schema::Row) -> Result<RowKey, Flaw> {
 
 fn figures(row: schema::Row) -> Result<Figures, Flaw> {
     let latency = distribution(row.latency)?;
-    let mut shares: Vec<Share> = row.threads.into_iter().map(share).collect();
+    // By reference, or the list would keep the parser's spare capacity.
+    let mut shares: Vec<Share> = row.threads.iter().map(share).collect();
     shares.sort_unstable_by_key(|share| share.thread);
     Ok(Figures {
         location: row.location.map(|location| Location {
@@ -195,7 +258,7 @@ fn usage(usage: schema::Usage) -> Usage {
     }
 }
 
-fn share(share: schema::Share) -> Share {
+fn share(share: &schema::Share) -> Share {
     Share {
         thread: share.thread.0,
         calls: share.calls.0,

@@ -1,12 +1,23 @@
 //! From the model to the file's types.
 
+use serde::{Serialize, Serializer};
+
 use super::{FORMAT, VERSION, integer::Int, kept, schema};
 use crate::profile::{
     Distribution, Histogram, Labels, Outcome, Profile, Row, RowKind, Share, Thread, ThreadName,
     Usage,
 };
 
-pub(super) fn document(profile: &Profile) -> schema::Document {
+struct Rows<'a>(&'a Profile);
+
+impl Serialize for Rows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let rows = self.0.rows().zip(self.0.repeats_by_location());
+        serializer.collect_seq(rows.map(row))
+    }
+}
+
+pub(super) fn document(profile: &Profile) -> impl Serialize {
     let run = profile.run();
     schema::Document {
         format: FORMAT.to_owned(),
@@ -39,9 +50,7 @@ pub(super) fn document(profile: &Profile) -> schema::Document {
         overhead_ns: run.overhead.map(Int),
         resets: Int(run.resets),
         threads: run.threads.iter().map(thread).collect(),
-        rows: (profile.rows().zip(profile.repeats_by_location()))
-            .map(row)
-            .collect(),
+        rows: Rows(profile),
         kept: kept::encode(profile.kept()),
         capturable: run.capturable.clone(),
     }

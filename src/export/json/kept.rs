@@ -6,7 +6,10 @@ use super::{
     schema,
     validate::require,
 };
-use crate::profile::{CallNode, CallState, CallTree, FieldValue, KeptCalls};
+use crate::profile::{
+    CallNode, CallState, CallTree, FieldValue, KeptCalls,
+    bounds::{Excess, MAX_KEPT_CALLS},
+};
 
 pub(super) fn encode(kept: &KeptCalls) -> schema::Kept {
     let tree = |tree: &CallTree| schema::Tree {
@@ -93,6 +96,10 @@ fn decode_fields(fields: Vec<(String, String)>) -> Vec<FieldValue> {
 
 /// What views, transforms and exports take for granted, in a profile with so many `rows`.
 pub(super) fn check(kept: &KeptCalls, rows: usize) -> Result<(), Refusal> {
+    // First, since the parser cuts a tree short at the bound.
+    if kept.trees().map(|tree| tree.calls.len()).sum::<usize>() > MAX_KEPT_CALLS {
+        return Err(Excess::KeptCalls.into());
+    }
     for (list, trees) in [("slowest", &kept.slowest), ("open", &kept.open)] {
         for (tree, CallTree { calls, .. }) in trees.iter().enumerate() {
             check_tree(calls, rows).map_err(|(call, flaw)| Refusal::KeptCall {

@@ -5,9 +5,9 @@ mod encode;
 mod input;
 mod integer;
 mod kept;
+mod list;
 mod refusal;
 mod schema;
-mod survey;
 mod validate;
 
 use std::io::{self, Read, Write};
@@ -15,8 +15,8 @@ use std::io::{self, Read, Write};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use self::{input::Input, integer::Int, refusal::Refusal};
-use crate::profile::{Figures, Profile};
+use self::{integer::Int, refusal::Refusal};
+use crate::profile::Profile;
 
 const FORMAT: &str = "timetree";
 const VERSION: u64 = 1;
@@ -43,41 +43,24 @@ pub(crate) fn check_size(bytes: u64) -> io::Result<()> {
 }
 
 pub(super) fn read(reader: impl Read) -> io::Result<Profile> {
-    let document = parse(&Input::read(reader)?)?;
+    let document = parse(&input::read(reader)?)?;
     let profile = decode::profile(document)?;
     validate::check_whole(&profile)?;
     Ok(profile)
 }
 
-fn parse(input: &Input) -> Result<schema::Document, Refusal> {
-    let json = &input.json[..];
+fn parse(json: &[u8]) -> Result<schema::Document<decode::Rows>, Refusal> {
     match json.trim_ascii_start().first() {
-        None if input.is_whole => return Err(Refusal::Empty),
-        None | Some(b'{') => {}
+        None => return Err(Refusal::Empty),
+        Some(b'{') => {}
         Some(_) => return Err(Refusal::NoJsonObject),
     }
-    let surveyed = survey::count_rows(json).map_err(Refusal::from);
-    if !input.is_whole {
-        return Err(surveyed.err().unwrap_or(Refusal::OutOfMemory));
-    }
-    let parsed = surveyed.and_then(check_memory).and_then(|()| {
-        serde_json::from_slice(json).map_err(|error| Refusal::unparsed(error, json))
-    });
-    let is_ours = |file: &schema::Document| file.format == FORMAT && file.version.0 == VERSION;
+    let parsed = serde_json::from_slice(json).map_err(|error| Refusal::unparsed(error, json));
+    let is_ours = |file: &schema::Document<_>| file.format == FORMAT && file.version.0 == VERSION;
     if !parsed.as_ref().is_ok_and(is_ours) {
         check_header(json)?;
     }
     parsed
-}
-
-/// A failed allocation aborts the process, so ask for what the rows will take at the least: each is
-/// there as the file's and as the model's at once.
-fn check_memory(rows: usize) -> Result<(), Refusal> {
-    let mut room = Vec::<(schema::Row, Figures)>::new();
-    let granted = room.try_reserve_exact(rows);
-    // An allocation that is never used may be optimised away.
-    std::hint::black_box(&room);
-    granted.map_err(|_| Refusal::OutOfMemory)
 }
 
 /// Its refusal goes before any other, since the rest of a foreign or newer file can have any shape.

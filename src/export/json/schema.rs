@@ -3,12 +3,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::integer::Int;
+use super::{integer::Int, list};
+use crate::profile::bounds::{MAX_KEPT_CALLS, MAX_THREADS};
 
+/// `Rows` is a list of [`Row`]. They are large, so each exists only while it is read or written.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Document {
+pub(super) struct Document<Rows> {
     pub(super) format: String,
     pub(super) version: Int<u64>,
     pub(super) total_ns: Int<u128>,
@@ -29,8 +31,9 @@ pub(super) struct Document {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) resets: Int<u64>,
     #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(deserialize_with = "threads")]
     pub(super) threads: Vec<Thread>,
-    pub(super) rows: Vec<Row>,
+    pub(super) rows: Rows,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) kept: Kept,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -242,8 +245,10 @@ pub(super) struct Kept {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) per_row: Int<usize>,
     #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(deserialize_with = "trees")]
     pub(super) slowest: Vec<Tree>,
     #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(deserialize_with = "trees")]
     pub(super) open: Vec<Tree>,
 }
 
@@ -251,6 +256,7 @@ pub(super) struct Kept {
 pub(super) struct Tree {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) inherited: Vec<(String, String)>,
+    #[serde(deserialize_with = "calls")]
     pub(super) calls: Vec<Call>,
 }
 
@@ -296,4 +302,16 @@ pub(super) enum CallState {
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+fn threads<'de, D: Deserializer<'de>>(threads: D) -> Result<Vec<Thread>, D::Error> {
+    list::up_to(threads, MAX_THREADS, |_| 1)
+}
+
+fn trees<'de, D: Deserializer<'de>>(trees: D) -> Result<Vec<Tree>, D::Error> {
+    list::up_to(trees, MAX_KEPT_CALLS, |tree| tree.calls.len().max(1))
+}
+
+fn calls<'de, D: Deserializer<'de>>(calls: D) -> Result<Vec<Call>, D::Error> {
+    list::up_to(calls, MAX_KEPT_CALLS, |_| 1)
 }
