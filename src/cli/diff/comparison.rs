@@ -7,13 +7,10 @@ use super::{
     runs::{Runs, Sample, Whole},
     sides::Sides,
     stats,
+    values::Values,
 };
 use crate::{
-    cli::{
-        change::{Change, median},
-        metric::Metric,
-        paths::Placed,
-    },
+    cli::{change::Change, metric::Metric, paths::Placed},
     report::View,
     text::units::count,
 };
@@ -85,26 +82,25 @@ impl<'a> Comparison<'a> {
         let noise_is_judged = stats::can_judge(&mut test, run_counts.old, run_counts.new, rows);
         let mut test = noise_is_judged.then_some(test);
 
-        // A run that lacks the row counts as zero.
         let values = |place: &Placed, figure: fn(&Sample) -> u128| {
             runs.sides.map(|side| {
-                let mut values: Vec<u128> = side.samples(place.path).iter().map(figure).collect();
-                values.resize(side.runs.len(), 0);
-                values
+                Values::new(side.samples(place.path).iter().map(figure), side.runs.len())
             })
         };
         let mut of_rows = |figure| changes(places.iter().map(|p| values(p, figure)), &mut test);
         let (metrics, self_times) = (of_rows(|s| s.metric), of_rows(|s| s.self_time));
         let calls = of_rows(|sample| sample.calls);
         let mut of_whole = |figure: fn(&Whole) -> u128| {
-            let values = (runs.sides).map(|side| side.runs.iter().map(figure).collect());
+            let values = runs
+                .sides
+                .map(|side| Values::new(side.runs.iter().map(figure), side.runs.len()));
             change(&values, &mut test)
         };
 
         let row_change = |(place, ((metric, self_time), calls)): (&Placed<'a>, _)| RowChange {
             place: *place,
             runs: runs.sides.map(|side| side.samples(place.path).len()),
-            held: values(place, |sample| sample.held).map(|held| median(held)),
+            held: values(place, |sample| sample.held).map(Values::median),
             metric,
             self_time,
             calls,
@@ -140,19 +136,18 @@ impl<'a> Comparison<'a> {
     }
 }
 
-fn change(values: &Sides<Vec<u128>>, test: &mut Option<RankTest>) -> Change {
+fn change(values: &Sides<Values>, test: &mut Option<RankTest>) -> Change {
     Change {
-        old: median(&values.old),
-        new: median(&values.new),
-        p_value: (test.as_mut()).map(|test| test.p_value(&values.old, &values.new)),
+        old: values.old.median(),
+        new: values.new.median(),
+        p_value: test
+            .as_mut()
+            .map(|test| test.p_value(&values.old, &values.new)),
     }
 }
 
 /// One figure's changes in all rows, corrected for their number.
-fn changes(
-    rows: impl Iterator<Item = Sides<Vec<u128>>>,
-    test: &mut Option<RankTest>,
-) -> Vec<Change> {
+fn changes(rows: impl Iterator<Item = Sides<Values>>, test: &mut Option<RankTest>) -> Vec<Change> {
     let mut changes: Vec<Change> = rows.map(|values| change(&values, test)).collect();
     let p_values: Vec<f64> = changes.iter().filter_map(|c| c.p_value).collect();
     for (change, corrected) in changes.iter_mut().zip(stats::corrected(&p_values)) {

@@ -84,12 +84,15 @@ impl Endings {
         let rows = self.paths.find(&outline);
         let Sides { old, new } = &self.runs;
         let usual = Usual::of(old);
+        let usual_signs = self.runs.map(|runs| rows_with_usual_signs(runs));
         let new_signs = new.iter().map(|run| {
             let mut signs = usual.shortfalls(run);
-            signs.extend(unusual_signs(run, old));
+            signs.extend(unusual_signs(run, &usual_signs.old));
             signs
         });
-        let old_signs = old.iter().map(|run| unusual_signs(run, new).collect());
+        let old_signs = old
+            .iter()
+            .map(|run| unusual_signs(run, &usual_signs.new).collect());
         let doubts = [
             cut_short("new", "may only look faster", new, new_signs, &rows),
             cut_short("old", "may be no fair baseline", old, old_signs, &rows),
@@ -103,10 +106,11 @@ impl Endings {
         if !old.iter().chain(new).all(|run| run.counts_failures) {
             return None;
         }
-        let in_all = (self.runs).map(|runs| Rate::of(runs.iter().flat_map(|r| r.steps.values())));
+        let by_row = self.runs.map(|runs| Rate::by_row(runs));
+        let in_all = by_row.map(|rates| rates.values().copied().fold(Rate::default(), Rate::plus));
         let reason = |place: &Placed| {
-            let Sides { old, new } = (self.runs)
-                .map(|runs| Rate::of(runs.iter().filter_map(|run| run.steps.get(&place.path))));
+            let Sides { old, new } =
+                by_row.map(|rates| rates.get(&place.path).copied().unwrap_or_default());
             let now = doubt::out_of(new.errors, new.calls);
             let why = match old.calls {
                 // It may be an old row under a new name.
@@ -132,16 +136,20 @@ impl Endings {
     }
 }
 
+/// The rows that show a sign in half or more of `runs`.
+fn rows_with_usual_signs(runs: &[Ending]) -> HashSet<PathId> {
+    let mut counts: HashMap<PathId, usize> = HashMap::new();
+    for &path in runs.iter().flat_map(|run| run.signs.keys()) {
+        *counts.entry(path).or_default() += 1;
+    }
+    counts.retain(|_, count| *count * 2 >= runs.len());
+    counts.into_keys().collect()
+}
+
 /// A program that always exits inside a span shows that on both sides, and they compare well.
-fn unusual_signs(run: &Ending, others: &[Ending]) -> impl Iterator<Item = (PathId, Sign)> {
-    let shown_by = |path| {
-        others
-            .iter()
-            .filter(|o| o.signs.contains_key(&path))
-            .count()
-    };
-    (run.signs.iter().map(|(&path, &sign)| (path, sign)))
-        .filter(move |&(path, _)| shown_by(path) * 2 < others.len())
+fn unusual_signs(run: &Ending, usual: &HashSet<PathId>) -> impl Iterator<Item = (PathId, Sign)> {
+    let signs = run.signs.iter().map(|(&path, &sign)| (path, sign));
+    signs.filter(|(path, _)| !usual.contains(path))
 }
 
 fn cut_short(
@@ -152,10 +160,11 @@ fn cut_short(
     rows: &[Placed],
 ) -> Option<Doubt> {
     let (mut files, mut first_signs) = (Vec::new(), BTreeMap::new());
-    for (run, mut signs) in runs.iter().zip(signs).filter(|(_, s)| !s.is_empty()) {
+    for (run, signs) in runs.iter().zip(signs).filter(|(_, s)| !s.is_empty()) {
         files.push(run.file.clone());
-        signs.append(&mut first_signs);
-        first_signs = signs;
+        for (path, sign) in signs {
+            first_signs.entry(path).or_insert(sign);
+        }
     }
     let which = match (files.len() as u64, count(runs.len() as u64)) {
         _ if runs.len() == 1 => format!("the {side} run was"),
@@ -246,11 +255,20 @@ struct Rate {
 }
 
 impl Rate {
-    fn of<'a>(steps: impl Iterator<Item = &'a Step>) -> Self {
-        steps.fold(Self::default(), |sum, step| Self {
-            errors: sum.errors.saturating_add(step.errors),
-            calls: sum.calls.saturating_add(step.calls),
-        })
+    fn by_row(runs: &[Ending]) -> HashMap<PathId, Self> {
+        let mut rates: HashMap<PathId, Self> = HashMap::new();
+        for (&path, &Step { errors, calls, .. }) in runs.iter().flat_map(|run| &run.steps) {
+            let rate = rates.entry(path).or_default();
+            *rate = rate.plus(Self { errors, calls });
+        }
+        rates
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            errors: self.errors.saturating_add(other.errors),
+            calls: self.calls.saturating_add(other.calls),
+        }
     }
 
     /// Whether it is twice `old`, or above it by a tenth and by two standard deviations of chance.

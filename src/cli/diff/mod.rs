@@ -13,6 +13,7 @@ mod runs;
 mod sides;
 mod stats;
 mod terminal;
+mod values;
 mod verdict;
 
 use std::path::PathBuf;

@@ -2,6 +2,8 @@
 
 use std::{collections::HashMap, f64::consts::SQRT_2};
 
+use super::values::Values;
+
 /// The normal approximation is sound once the smaller side can expect more than this many runs
 /// outside the commonest value.
 const SMOOTH_ABOVE: usize = 25;
@@ -21,25 +23,28 @@ type Ways = Vec<(usize, f64)>;
 
 impl RankTest {
     /// The two-sided chance of samples at least this far apart, if they differ only by noise.
-    pub(super) fn p_value(&mut self, a: &[u128], b: &[u128]) -> f64 {
-        let (few, many) = if a.len() <= b.len() { (a, b) } else { (b, a) };
-        let mut values = [few, many].concat();
-        let (mut deck, mut ranks) = Deck::of(&values, few.len());
-        if few.is_empty() || deck.ties.len() == 1 {
+    pub(super) fn p_value(&mut self, a: &Values, b: &Values) -> f64 {
+        let (few, many) = if a.runs() <= b.runs() { (a, b) } else { (b, a) };
+        let of_few = few.counts().map(|(value, runs)| (value, runs, runs));
+        let of_many = many.counts().map(|(value, runs)| (value, runs, 0));
+        let mut ties = Tie::all(of_few.chain(of_many).collect());
+        if few.runs() == 0 || ties.len() == 1 {
             return 1.0;
         }
-        let sum_of_few = |ranks: &[usize]| ranks[..few.len()].iter().sum();
+        let mut deck = Deck::of(&ties);
+        let sum_of_few = |ties: &[Tie]| ties.iter().map(|tie| tie.rank * tie.drawn).sum();
         if deck.is_smooth() && deck.work() > QUICK_WORK {
-            return (2.0 * normal_tail(&ranks, few.len(), sum_of_few(&ranks))).min(1.0);
+            return (2.0 * deck.normal_tail(sum_of_few(&ties))).min(1.0);
         }
         // With a few runs against thousands, neighbours share a rank. The count is exact for those.
         let mut shared = 1;
         while deck.work() > MOST_WORK {
             shared *= 2;
-            values = ranks.iter().map(|rank| (rank / shared) as u128).collect();
-            (deck, ranks) = Deck::of(&values, few.len());
+            let coarser = |tie: &Tie| ((tie.rank / shared) as u128, tie.runs, tie.drawn);
+            ties = Tie::all(ties.iter().map(coarser).collect());
+            deck = Deck::of(&ties);
         }
-        let sum = sum_of_few(&ranks);
+        let sum = sum_of_few(&ties);
         let ways = self.known.entry(deck).or_insert_with_key(Deck::ways);
         let total = |wanted: &dyn Fn(usize) -> bool| -> f64 {
             let ways = ways.iter().filter(|&&(sum, _)| wanted(sum));
@@ -47,6 +52,33 @@ impl RankTest {
         };
         let tail = total(&|other| other <= sum).min(total(&|other| other >= sum));
         (2.0 * tail / total(&|_| true)).min(1.0)
+    }
+}
+
+/// The runs of both sides that have one value.
+struct Tie {
+    /// The mean of their ranks, which is whole once doubled.
+    rank: usize,
+    runs: usize,
+    /// How many of them are on the smaller side.
+    drawn: usize,
+}
+
+impl Tie {
+    /// In ascending order, from values that each come with their `runs` and `drawn`.
+    fn all(mut values: Vec<(u128, usize, usize)>) -> Vec<Self> {
+        values.sort_unstable();
+        let (mut ties, mut below) = (Vec::new(), 0);
+        for tied in values.chunk_by(|a, b| a.0 == b.0) {
+            let runs = tied.iter().map(|&(_, runs, _)| runs).sum();
+            ties.push(Self {
+                rank: 2 * below + runs,
+                runs,
+                drawn: tied.iter().map(|&(.., drawn)| drawn).sum(),
+            });
+            below += runs;
+        }
+        ties
     }
 }
 
@@ -60,25 +92,16 @@ struct Deck {
 }
 
 impl Deck {
-    /// With each value's rank. Tied values share the mean of their ranks, which is whole once doubled.
-    fn of(values: &[u128], drawn: usize) -> (Self, Vec<usize>) {
-        let mut sorted = values.to_vec();
-        sorted.sort_unstable();
-        let rank = |value: &u128| {
-            sorted.partition_point(|other| other < value)
-                + sorted.partition_point(|other| other <= value)
-        };
-        let mut ties: Vec<_> = (sorted.chunk_by(|a, b| a == b))
-            .map(|tied| (rank(&tied[0]), tied.len()))
-            .collect();
+    fn of(all: &[Tie]) -> Self {
+        let mut ties: Vec<_> = all.iter().map(|tie| (tie.rank, tie.runs)).collect();
         if let Some(commonest) = (0..ties.len()).max_by_key(|&tie| ties[tie].1) {
             ties[commonest..].rotate_left(1);
         }
-        let runs = values.len();
-        (
-            Self { ties, runs, drawn },
-            values.iter().map(rank).collect(),
-        )
+        Self {
+            ties,
+            runs: all.iter().map(|tie| tie.runs).sum(),
+            drawn: all.iter().map(|tie| tie.drawn).sum(),
+        }
     }
 
     fn is_smooth(&self) -> bool {
@@ -93,9 +116,11 @@ impl Deck {
             let choices = (size.min(self.drawn) + 1) as f64;
             work += hands * choices;
             seen += size;
-            // Many hands have the same size and sum.
-            let sums = (0..=seen.min(self.drawn)).map(|taken| 2 * taken * (seen - taken) + 1);
-            hands = (hands * choices).min(sums.map(|sums| sums as f64).sum());
+            // Many hands have the same size and sum: those of `taken` runs have at most
+            // `2 * taken * (seen - taken) + 1` sums. This adds that up for `taken` from 0 to `most`.
+            let most = seen.min(self.drawn) as f64;
+            let sums = (most + 1.0) * (most * (seen as f64 - (2.0 * most + 1.0) / 3.0) + 1.0);
+            hands = (hands * choices).min(sums);
         }
         work
     }
@@ -104,30 +129,21 @@ impl Deck {
         // By the number of runs taken from the ties so far.
         let mut hands: Vec<Ways> = vec![Vec::new(); self.drawn + 1];
         hands[0].push((0, 1.0));
-        let (mut left, mut by_sum) = (self.runs, Vec::new());
+        let mut seen = 0;
         for &(rank, size) in &self.ties {
-            left -= size;
             let choices = self.choices(size);
             // A hand that the runs left cannot fill is of no more use.
-            for taken in (self.drawn.saturating_sub(left)..=self.drawn).rev() {
-                let sources = || (0..=size.min(taken)).map(|more| (more, &hands[taken - more]));
-                let ends = sources().flat_map(|(more, hand)| {
-                    (hand.first().into_iter().chain(hand.last()))
-                        .map(move |(sum, _)| sum + more * rank)
-                });
-                let Some((least, most)) = ends.clone().min().zip(ends.max()) else {
-                    continue;
-                };
-                by_sum.clear();
-                by_sum.resize(most - least + 1, 0.0);
-                for (more, hand) in sources() {
-                    for (sum, ways) in hand {
-                        by_sum[sum + more * rank - least] += ways * choices[more];
-                    }
+            let fewest = self.drawn.saturating_sub(self.runs - seen - size);
+            for taken in (fewest..=self.drawn.min(seen + size)).rev() {
+                let mut ways = Ways::new();
+                for more in taken.saturating_sub(seen)..=size.min(taken) {
+                    let grown =
+                        |&(sum, ways): &(usize, f64)| (sum + more * rank, ways * choices[more]);
+                    ways.extend(hands[taken - more].iter().map(grown));
                 }
-                let sums = (least..).zip(by_sum.iter().copied());
-                hands[taken] = sums.filter(|&(_, ways)| ways > 0.0).collect();
+                hands[taken] = add_up_equal_sums(ways);
             }
+            seen += size;
         }
         hands.swap_remove(self.drawn)
     }
@@ -154,17 +170,37 @@ impl Deck {
         };
         takes.map(chance).collect()
     }
+
+    /// The variance comes from the ranks themselves, which allows for ties.
+    fn normal_tail(&self, sum: usize) -> f64 {
+        let (all, drawn) = (self.runs as f64, self.drawn as f64);
+        // Doubled ranks lie evenly around the number of runs.
+        let square = |&(rank, size): &(usize, usize)| size as f64 * (rank as f64 - all).powi(2);
+        let squares: f64 = self.ties.iter().map(square).sum();
+        let variance = drawn * (all - drawn) / (all * (all - 1.0)) * squares;
+        // Less half a step, for continuity.
+        let distance = ((sum as f64 - drawn * all).abs() - 1.0).max(0.0);
+        libm::erfc(distance / variance.sqrt() / SQRT_2) / 2.0
+    }
 }
 
-/// The variance comes from the ranks themselves, which allows for ties.
-fn normal_tail(ranks: &[usize], drawn: usize, sum: usize) -> f64 {
-    let (all, drawn) = (ranks.len() as f64, drawn as f64);
-    let mean = ranks.iter().sum::<usize>() as f64 / all;
-    let squares: f64 = ranks.iter().map(|&r| (r as f64 - mean).powi(2)).sum();
-    let variance = drawn * (all - drawn) / (all * (all - 1.0)) * squares;
-    // Less half a step, for continuity.
-    let distance = ((sum as f64 - drawn * mean).abs() - 1.0).max(0.0);
-    libm::erfc(distance / variance.sqrt() / SQRT_2) / 2.0
+fn add_up_equal_sums(mut ways: Ways) -> Ways {
+    let sums = ways.iter().map(|&(sum, _)| sum);
+    let (least, most) = (sums.clone().min().unwrap_or(0), sums.max().unwrap_or(0));
+    // A table of all sums is faster, unless large ties leave wide gaps between them.
+    if most - least < 4 * ways.len() {
+        let mut by_sum = vec![0.0; most - least + 1];
+        for (sum, more) in ways {
+            by_sum[sum - least] += more;
+        }
+        return (least..)
+            .zip(by_sum)
+            .filter(|&(_, ways)| ways > 0.0)
+            .collect();
+    }
+    ways.sort_by_key(|&(sum, _)| sum);
+    let added = |equal: &[(usize, f64)]| (equal[0].0, equal.iter().map(|&(_, ways)| ways).sum());
+    ways.chunk_by(|a, b| a.0 == b.0).map(added).collect()
 }
 
 #[cfg(test)]
@@ -174,7 +210,10 @@ mod tests {
     use super::*;
 
     fn p_value(a: &[u128], b: &[u128]) -> f64 {
-        RankTest::default().p_value(a, b)
+        // Zeros stand for the runs that lack a row.
+        let values =
+            |all: &[u128]| Values::new(all.iter().copied().filter(|&value| value > 0), all.len());
+        RankTest::default().p_value(&values(a), &values(b))
     }
 
     /// Deals the values into two hands in every way, and counts pairs rather than ranks.
@@ -219,6 +258,14 @@ mod tests {
     }
 
     #[test]
+    fn two_values_in_thousands_of_runs_are_counted_exactly() {
+        let a = repeated(&[(1, 3_600), (2, 3_600)]);
+        let b = repeated(&[(1, 3_480), (2, 3_720)]);
+        // Twice the tail of the hypergeometric distribution.
+        assert_near(p_value(&a, &b), 0.047296, 1e-4);
+    }
+
+    #[test]
     fn a_small_side_is_counted_exactly() {
         let many: Vec<u128> = (0..700).collect();
         assert_near(
@@ -232,7 +279,11 @@ mod tests {
     fn the_approximation_takes_over_smoothly() {
         let a: Vec<u128> = (0..60).map(|run| run * 2).collect();
         let b: Vec<u128> = a.iter().map(|value| value + 13).collect();
-        let (deck, _) = Deck::of(&[&a[..], &b[..]].concat(), a.len());
+        let values = a
+            .iter()
+            .map(|&value| (value, 1, 1))
+            .chain(b.iter().map(|&value| (value, 1, 0)));
+        let deck = Deck::of(&Tie::all(values.collect()));
         assert!(deck.is_smooth() && deck.work() > QUICK_WORK);
         // From `scipy.stats.mannwhitneyu` with `method="exact"`.
         assert_near(p_value(&a, &b), 0.052874, 0.02);

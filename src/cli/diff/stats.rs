@@ -1,6 +1,6 @@
 //! Tells a change from noise: how many runs that takes, and Holm's correction for many rows.
 
-use super::rank::RankTest;
+use super::{rank::RankTest, values::Values};
 use crate::cli::change::ALPHA;
 
 /// Whether even the clearest change in one of `rows` rows could be told from noise.
@@ -10,9 +10,9 @@ pub(super) fn can_judge(
     new_runs: usize,
     rows: usize,
 ) -> bool {
-    let apart: Vec<u128> = (0..).take(old_runs + new_runs).collect();
-    let (old, new) = apart.split_at(old_runs);
-    test.p_value(old, new) * rows as f64 <= ALPHA
+    let old = Values::new(0..old_runs as u128, old_runs);
+    let new = Values::new((old_runs as u128..).take(new_runs), new_runs);
+    test.p_value(&old, &new) * rows as f64 <= ALPHA
 }
 
 /// The fewest runs a side that can judge `rows` rows.
