@@ -11,6 +11,8 @@ use std::{
 use clap::{Args, ValueHint};
 
 use super::{
+    empty,
+    memory::Shortage,
     outcome::{self, Failure},
     progress,
     recording::{Origin, Save},
@@ -51,6 +53,7 @@ impl Files {
         let mut all = Sum::default();
         for source in &sources {
             progress.inc(1);
+            all.expect_more();
             let profile = source.read()?;
             inspect(&profile, source)?;
             overlap.look_at(&profile, source);
@@ -58,7 +61,12 @@ impl Files {
         }
         drop(progress);
         overlap.warn();
-        all.finish()
+        let all = all.finish()?;
+        match &sources[..] {
+            [only] => empty::warn_if_no_rows(only, &all),
+            several => empty::warn_if_no_rows(format_args!("all {} files", several.len()), &all),
+        }
+        Ok(all)
     }
 }
 
@@ -97,6 +105,11 @@ pub(super) struct Sum {
 }
 
 impl Sum {
+    /// To be called before the next profile is read.
+    pub(super) fn expect_more(&mut self) {
+        self.merger.expect_more();
+    }
+
     pub(super) fn add(&mut self, profile: &Profile, source: &Source) -> Result<(), Failure> {
         let last = self.last.insert(source.to_string());
         (self.merger.add(profile)).map_err(|cause| too_large(last, &cause))
@@ -137,11 +150,11 @@ impl Source {
     }
 
     pub(super) fn read(&self) -> Result<Profile, Failure> {
-        let read = match self {
-            Self::Stdin => Profile::read(Patient(io::stdin().lock())),
+        let profile = match self {
+            Self::Stdin => read(Patient(io::stdin().lock())),
             Self::File(path) => read_file(path),
         };
-        read.map_err(|cause| Failure::new(format!("{self}: {cause}")))
+        profile.map_err(|cause| Failure::new(format!("{self}: {cause}")))
     }
 }
 
@@ -164,7 +177,14 @@ pub(super) fn read_file(path: &Path) -> io::Result<Profile> {
     let file = File::open(path)?;
     // The reader would find out too, but only after it had taken in that much.
     export::check_size(file.metadata()?.len())?;
-    Profile::read(file)
+    read(file)
+}
+
+fn read(reader: impl io::Read) -> io::Result<Profile> {
+    Profile::read(reader).map_err(|cause| match cause.kind() {
+        io::ErrorKind::OutOfMemory => io::Error::new(cause.kind(), Shortage.to_string()),
+        _ => cause,
+    })
 }
 
 impl Display for Source {

@@ -81,7 +81,9 @@ fn between(earlier: &Source, later: &Source) -> Result<Profile, Failure> {
     }
     let interval = after.since(&before);
     if interval.is_empty() {
-        outcome::warn(format_args!("no span ran between {earlier} and {later}"));
+        outcome::warn(format_args!(
+            "no span ran between {earlier} and {later}; take saves that are further apart"
+        ));
     }
     Ok(interval)
 }

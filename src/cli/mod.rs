@@ -7,11 +7,13 @@ mod check;
 mod completions;
 mod diff;
 mod doubt;
+mod empty;
 mod export;
 mod input;
 mod interval;
 mod json;
 mod look;
+mod memory;
 mod merge;
 mod metric;
 mod outcome;
@@ -33,6 +35,8 @@ use clap::{
     Parser, Subcommand,
     error::{ContextKind, ContextValue},
 };
+
+pub use self::memory::Allocator;
 
 const EXAMPLES: &str = "\
 Examples:

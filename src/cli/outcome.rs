@@ -11,7 +11,7 @@ use std::{
 use super::stream::Patient;
 use crate::text::{Medium, escape};
 
-const BAD_USAGE_OR_INPUT: u8 = 2;
+pub(super) const BAD_USAGE_OR_INPUT: u8 = 2;
 
 /// What a command found, once it has done its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use std::{
 
 use clap::{ValueEnum, builder::PossibleValue};
 
-use super::{outcome::Failure, stream::Patient};
+use super::{empty, outcome::Failure, stream::Patient};
 use crate::{Format, Profile, export::EXTENSIONS};
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no failure, and
@@ -43,7 +43,7 @@ impl ValueEnum for FileFormat {
 #[derive(Debug)]
 pub(super) enum Destination<'a> {
     Stdout(Format),
-    File(&'a Path),
+    File(&'a Path, Format),
 }
 
 impl<'a> Destination<'a> {
@@ -82,24 +82,27 @@ impl<'a> Destination<'a> {
             return Err("this is a directory; name a file in it".to_owned());
         }
         let by_extension = Format::from_path(path);
-        if by_extension.is_none() || asked.is_some_and(|asked| Some(asked) != by_extension) {
+        let Some(format) = by_extension.filter(|&format| asked.is_none_or(|asked| asked == format))
+        else {
             return Err(format!(
                 "a file's extension picks its format ({EXTENSIONS}); \
                  for another name, use `-o -` with --format and redirect it"
             ));
-        }
+        };
         match path.parent().filter(|parent| *parent != Path::new("")) {
             Some(parent) if !parent.is_dir() => {
                 Err(format!("there is no directory {}", parent.display()))
             }
-            _ => Ok(Self::File(path)),
+            _ => Ok(Self::File(path, format)),
         }
     }
 
     pub(super) fn write(self, profile: &Profile) -> Result<(), Failure> {
+        let (Self::Stdout(format) | Self::File(_, format)) = self;
+        empty::warn_if_nothing_for(format, profile);
         match self {
             Self::Stdout(format) => print(|out| profile.write(format, out)),
-            Self::File(path) => profile.save(path).map_err(|cause| Failure::at(path, cause)),
+            Self::File(path, _) => profile.save(path).map_err(|cause| Failure::at(path, cause)),
         }
     }
 }

@@ -71,16 +71,22 @@ pub(crate) struct Merger {
 impl Merger {
     /// It refuses too many rows at once, so that memory stays bounded.
     pub(crate) fn add(&mut self, part: &Profile) -> Result<(), Error> {
-        match self.alone.take() {
-            None if self.run.is_none() => self.alone = Some(part.clone()),
-            first => first
-                .iter()
-                .chain([part])
-                .for_each(|part| self.take_in(part)),
+        if self.alone.is_none() && self.run.is_none() {
+            self.alone = Some(part.clone());
+        } else {
+            self.expect_more();
+            self.take_in(part);
         }
-        match self.tree.len() > MAX_ROWS {
-            true => Err(too_large(Excess::Rows)),
-            false => Ok(()),
+        if self.tree.len() > MAX_ROWS {
+            return Err(too_large(Excess::Rows));
+        }
+        Ok(())
+    }
+
+    /// Lets go of the first part, so that it need not be in memory beside the second.
+    pub(crate) fn expect_more(&mut self) {
+        if let Some(first) = self.alone.take() {
+            self.take_in(&first);
         }
     }
 

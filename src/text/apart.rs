@@ -12,6 +12,8 @@ use super::display::{escape, shorten_keeping, width};
 
 /// How many characters of a word are kept on either side of a difference, before the ends get any.
 const WORD_REACH: usize = 8;
+/// A longer name is only numbered, since an excerpt takes 25 times the name's memory.
+const MOST_BYTES_FOR_EXCERPT: usize = 1 << 20;
 
 /// An escaped name, and the room for it.
 #[derive(Clone, Copy, Debug)]
@@ -136,7 +138,7 @@ fn glyph_at(text: &str, at: usize) -> Range<usize> {
 
 /// Keeps the `differences`, then the words that they are in, then both ends, as far as they fit.
 fn around(differences: &[Range<usize>], name: Name, ellipsis: &str) -> Option<String> {
-    if differences.is_empty() {
+    if differences.is_empty() || name.text.len() > MOST_BYTES_FOR_EXCERPT {
         return None;
     }
     let edges: Vec<usize> = (0..=name.text.len())

@@ -17,6 +17,8 @@ use super::{
 /// Names are cut to this many cells, or more on a wide terminal, before a column is dropped.
 const COMFORTABLE_NAME_WIDTH: usize = 24;
 const NARROWEST_NAME_WIDTH: usize = 12;
+/// Even where there is no width to fit, since every line is padded to the longest name.
+const WIDEST_NAME_WIDTH: usize = 100_000;
 const INDENT: usize = 4;
 /// A lead is left out if it would leave its name less than this.
 const LEAST_BESIDE_LEAD: usize = 4;
@@ -132,6 +134,7 @@ impl Table {
                     + width(&line.marks)
             })
             .fold(width(&self.name_heading), usize::max)
+            .min(WIDEST_NAME_WIDTH)
     }
 
     fn fit(&self, layout: &mut Layout, available: usize) {

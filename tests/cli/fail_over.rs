@@ -131,7 +131,7 @@ fn a_side_that_recorded_nothing_does_not_pass() {
     let gated = workspace.run("diff old.json new.json --fail-over 10%");
     assert_has(&gated.refusal(), "new.json: no span was recorded");
     assert_has(
-        &workspace.run("diff old.json new.json").printed(0),
+        &workspace.run("diff old.json new.json").warned(0).0,
         "removed",
     );
 }

@@ -7,9 +7,12 @@ mod common;
 mod diff;
 mod diff_html;
 mod doubts;
+mod empty;
 mod fail_over;
 mod files;
 mod intervals;
+#[cfg(target_os = "linux")]
+mod memory;
 mod names;
 mod runs;
 #[cfg(target_os = "linux")]

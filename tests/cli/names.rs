@@ -21,6 +21,27 @@ fn assert_harmless(text: &str) {
 }
 
 #[test]
+fn a_huge_name_is_cut_even_in_a_pipe() {
+    let long = "n".repeat(600_000);
+    let workspace = slower(&[
+        &format!("{long}a{long}"),
+        &format!("{long}b{long}"),
+        "short",
+    ]);
+    let table = workspace.run("show old.json --findings off").printed(0);
+    let names: Vec<&str> = table
+        .lines()
+        .filter_map(|line| line.split_once(" |"))
+        .map(|(name, _)| name)
+        .collect();
+    let [_heading, first, second, short] = names[..] else {
+        panic!("{} lines", names.len())
+    };
+    assert!(first != second && first.contains('…'));
+    assert_eq!((short.trim_end(), short.len()), ("short", 100_000));
+}
+
+#[test]
 fn on_the_terminal() {
     let workspace = slower(&[CONTROLS]);
     let budget = |path: &str| {

@@ -166,6 +166,26 @@ fn a_signal_ends_it_with_the_terminal_restored() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn running_out_of_memory_ends_it_with_the_terminal_restored() {
+    use crate::memory::{LIMIT_KIB, SHORTAGE, many_labels};
+
+    let (workspace, watching) = of_a_profile();
+    let limit = libc::rlimit {
+        rlim_cur: LIMIT_KIB * 1024,
+        rlim_max: LIMIT_KIB * 1024,
+    };
+    let child = watching.child.id() as i32;
+    // SAFETY: the pointers are valid or null, and the child has not been waited for.
+    let result = unsafe { libc::prlimit(child, libc::RLIMIT_AS, &limit, null_mut()) };
+    assert_eq!(result, 0);
+    workspace.write("live.json", many_labels());
+    watching.gives_the_terminal_back();
+    watching.sees(SHORTAGE);
+    assert_eq!(watching.end().code(), Some(2));
+}
+
 #[test]
 fn it_ends_with_its_terminal() {
     let (_workspace, mut watching) = of_a_profile();

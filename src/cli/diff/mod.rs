@@ -31,10 +31,11 @@ use self::{
 };
 use crate::cli::{
     doubt::LISTED,
+    empty,
     input::{self, Source},
     look::{Look, parse_rows},
     metric::{self, Metric},
-    outcome::{Failure, Outcome},
+    outcome::{self, Failure, Outcome},
     output,
     scope::Scope,
 };
@@ -136,17 +137,25 @@ impl Diff {
         };
         input::refuse_repeated_stdin(sources.old.iter().chain(&sources.new))?;
         let runs = Runs::read(&sources, self.metric, &self.scope)?;
-        // A run that recorded nothing must not pass for a fast one.
         for (path, side) in [(&self.old, &runs.sides.old), (&self.new, &runs.sides.new)] {
-            if self.fail_over.is_some() && !side.has_rows() {
-                let span = self
-                    .scope
-                    .focus
-                    .as_ref()
-                    .map_or("span", |_| "span in focus");
-                let cause = format!("no {span} was recorded, so --fail-over has nothing to judge");
+            if side.has_rows() {
+                continue;
+            }
+            let (span, remedy) = match self.scope.focus {
+                Some(_) => ("span in focus", "leave out --focus to compare all rows"),
+                None => ("span", empty::REMEDY),
+            };
+            // A run that recorded nothing must not pass for a fast one.
+            if self.fail_over.is_some() {
+                let cause = format!(
+                    "no {span} was recorded, so --fail-over has nothing to judge; {remedy}"
+                );
                 return Err(Failure::at(path, cause));
             }
+            outcome::warn(format_args!(
+                "{}: no {span} was recorded; {remedy}",
+                path.display()
+            ));
         }
         Ok(runs)
     }

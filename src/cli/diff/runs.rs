@@ -109,6 +109,7 @@ impl Runs {
             let (mut side, mut overlap) = (Side::default(), Overlap::default());
             for source in sources {
                 progress.inc(1);
+                union.expect_more();
                 let whole = source.read()?;
                 metric.require_in(&whole, source)?;
                 overlap.look_at(&whole, source);

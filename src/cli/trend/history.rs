@@ -7,9 +7,10 @@ use crate::{
     Profile,
     cli::{
         change::median,
+        empty,
         input::Source,
         metric::Metric,
-        outcome::Failure,
+        outcome::{self, Failure},
         paths::{PathId, Paths, Placed},
         progress,
         recording::{Origin, Recording, Save, Sequence},
@@ -73,7 +74,10 @@ impl<'a> History<'a> {
         };
         let mut points = reader.read_all()?;
         if points.is_empty() {
-            return Err(Failure::new("no span was recorded in any of the files"));
+            return Err(Failure::new(format!(
+                "no span was recorded in any of the files; {}",
+                empty::REMEDY
+            )));
         }
         if let Some((_, whole)) = reader.last.filter(|_| reader.paths.len() == 0) {
             scope.check(whole)?;
@@ -86,6 +90,15 @@ impl<'a> History<'a> {
             for Sample { path, value } in std::mem::take(&mut point.samples) {
                 series[path.0].push((position, value));
             }
+        }
+        if series.iter().all(Vec::is_empty) {
+            let (metric, remedy) = (
+                metric.keyword(),
+                "choose another --metric, --focus or --view",
+            );
+            outcome::warn(format_args!(
+                "no row has a `{metric}` in any file; {remedy}"
+            ));
         }
         let intervals = points.iter().filter(|point| point.is_interval);
         let lengths: Vec<Nanos> = intervals.map(|point| point.length).collect();

@@ -17,6 +17,7 @@ use super::{
     tree::Page,
 };
 use crate::{
+    cli::empty,
     report::Sort,
     text::{
         escape, shorten,
@@ -130,8 +131,12 @@ fn why_empty(explorer: &Explorer, page: &Page) -> String {
         .filter(|_| !report.profile.is_empty())
     {
         Some(note) => note.text(),
-        None if !explorer.shows_interval => "No span was recorded.".to_owned(),
-        None if saves.interval().is_some() => "No span ran in the last interval.".to_owned(),
+        None if !explorer.shows_interval => {
+            format!("{}: {}", explorer.file, empty::why(&report.profile))
+        }
+        None if saves.interval().is_some() => {
+            "No span ran in the last interval; i shows the whole run.".to_owned()
+        }
         None => {
             "An interval takes two saves of one recording, as the setting every=2s makes them. \
                  Waiting for the next; i shows the whole run."

@@ -1,6 +1,10 @@
 //! The terminal: taken over, listened to, and given back however the command ends.
 
-use std::{io, mem::ManuallyDrop, thread};
+use std::{
+    io,
+    mem::{self, ManuallyDrop},
+    thread,
+};
 
 use ratatui::{
     DefaultTerminal, Frame,
@@ -10,6 +14,8 @@ use ratatui::{
         execute,
     },
 };
+
+use crate::cli::memory;
 
 pub(super) enum Input {
     Key(KeyEvent),
@@ -37,6 +43,11 @@ impl Screen {
             thread::Builder::new().spawn(listen)?;
         }
         let screen = Self(take_over()?);
+        memory::before_exit(|| {
+            // It stays locked, so that no other thread draws after this.
+            mem::forget(io::stdout().lock());
+            give_back();
+        });
         // Not in the loop that draws: crossterm never returns from a terminal that has hung up.
         let inputs = std::iter::repeat_with(event::read).filter_map(|event| match event {
             Ok(Event::Key(key)) => (key.kind != KeyEventKind::Release).then_some(Input::Key(key)),
