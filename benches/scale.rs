@@ -97,6 +97,13 @@ fn report() {
         "snapshot 1000000",
         &millis,
     );
+    line(
+        "A snapshot after they have all closed",
+        "after 1000000",
+        &millis,
+    );
+    line("20,000 guards held across awaits", "guards 20000", &millis);
+    line("200,000 of them", "guards 200000", &millis);
     line("Building", "build 0", &millis);
 
     println!(
@@ -187,6 +194,19 @@ fn measure(case: &str) -> Duration {
             start = Instant::now();
             let profile = handle.as_ref().unwrap().snapshot();
             assert!(profile.rows().len() == 20_000 && profile.to_string().contains("more)"));
+        }
+        "after" => {
+            drop(open_spans(count));
+            drop(handle.as_ref().map(Handle::snapshot));
+            drop(open_spans(count));
+            start = Instant::now();
+            expect_calls(2 * count);
+        }
+        "guards" => {
+            // One thread polls each task in turn, so the first to enter is the first to leave.
+            let enter = |_| info_span!(parent: None, "task").entered();
+            drop((0..count).map(enter).collect::<Vec<_>>());
+            expect_calls(count);
         }
         "open" => drop(open_spans(count)),
         "snapshot" => {

@@ -149,12 +149,8 @@ fn columns(value: &Value) -> Result<Vec<Column>, Problem> {
 }
 
 fn column(name: &str) -> Result<Column, Problem> {
-    let percentile = || {
-        let rank = u32::try_from(millionths(name.strip_prefix(['p', 'P'])?)?).ok()?;
-        (rank <= MILLION).then_some(Column::Percentile(rank))
-    };
     look_up(Column::NAMED, name)
-        .or_else(percentile)
+        .or_else(|| Column::parse_percentile(name))
         .ok_or_else(|| {
             let choices = either(names(Column::NAMED).chain(["a percentile such as p99.9"]));
             format!("`{name}` is no column; expected, joined by +, any of {choices}")

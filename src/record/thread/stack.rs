@@ -130,7 +130,6 @@ impl Stack {
         Self {
             usual_depth: if measures_usage { 0 } else { SEARCHED },
             usage: measures_usage.then(usage),
-            frames: Vec::with_capacity(8),
             ..Self::default()
         }
     }
@@ -248,11 +247,16 @@ impl Stack {
 
     #[inline(always)]
     pub(super) fn begin_entry(&mut self, frame: Frame, spans: &SpanTable) {
-        let is_usual = frame.row.is_some_and(|row| !row.is_overflowed()) && !panicking();
-        if is_usual && self.frames.len() < self.usual_depth.min(self.frames.capacity()) {
-            self.frames.push(Frame { is_usual, ..frame });
-        } else {
-            self.begin_any_entry(frame, spans);
+        while self.frames.len() == self.frames.capacity() {
+            self.compact(spans);
+        }
+        let is_shallow = self.frames.len() < self.usual_depth;
+        self.frames.push(Frame {
+            is_usual: true,
+            ..frame
+        });
+        if !is_shallow || frame.row.is_none_or(RowId::is_overflowed) || panicking() {
+            self.begin_unusual_entry();
         }
     }
 
@@ -357,11 +361,11 @@ impl Stack {
 
     #[cold]
     #[inline(never)]
-    fn begin_any_entry(&mut self, mut frame: Frame, spans: &SpanTable) {
-        if self.frames.len() == self.frames.capacity() {
-            self.compact(spans);
-        }
-        frame.began_unwinding = panicking();
+    fn begin_unusual_entry(&mut self) {
+        let Some(mut frame) = self.frames.pop() else {
+            return;
+        };
+        (frame.is_usual, frame.began_unwinding) = (false, panicking());
         self.put_back(frame);
         let Some(row) = frame.row else { return };
         if row.is_overflowed() {

@@ -98,7 +98,6 @@ impl Column {
     }
 
     /// Reads a name such as `p99.9`, to four decimal places.
-    #[cfg(feature = "cli")]
     pub(crate) fn parse_percentile(name: &str) -> Option<Self> {
         let percent = name.strip_prefix(['p', 'P'])?.trim();
         let rank = units::decimal_times(percent, (MILLION / 100).into())?;
