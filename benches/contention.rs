@@ -13,32 +13,35 @@ use std::{
 
 use tracing::{Span, info_span};
 
-const SPANS: u32 = 4_000_000;
-const ROUNDS: usize = 9;
+const SPANS: u32 = 2_000_000;
+const ROUNDS: usize = 5;
 
 fn main() {
     if let Some(case) = common::own_case() {
         return println!("{}", measure(&case).as_secs_f64());
     }
-    println!("| Threads under one parent | `Registry` | Layer | Subscriber |\n|--:|--:|--:|--:|");
-    for threads in [2, 96] {
-        let cases = ["registry", "layer", "subscriber"].map(|it| format!("{it} share {threads}"));
+    println!("| Threads | Work in a span | `Registry` | Layer | Subscriber |");
+    println!("|--:|--:|--:|--:|--:|");
+    for (threads, load, work) in [
+        (2, "empty", "none"),
+        (96, "empty", "none"),
+        (96, "work", "1 µs"),
+    ] {
+        let cases = ["registry", "layer", "subscriber"].map(|it| format!("{it} {load} {threads}"));
         let best = common::best_of_rounds(&cases, ROUNDS);
         let cell = |seconds: &f64| format!("{seconds:.2} s ({:.2}×)", seconds / best[0]);
         let cells: Vec<_> = best.iter().map(cell).collect();
-        println!("| {threads} | {} |", cells.join(" | "));
+        println!("| {threads} | {work} | {} |", cells.join(" | "));
     }
 
     let worst = |case: &str| {
         let rounds = (0..5).map(|_| common::run_case(case)[0]);
         rounds.fold(0.0, f64::max)
     };
-    let report = worst("layer report 256");
-    println!("\nAmong 256 busy threads the report takes at most {report:.2} s.");
     if cfg!(target_os = "linux") {
         let [registry, layer] = ["registry idle 1", "layer idle 1"].map(|it| worst(it) * 1e3);
         println!(
-            "Beside a thread under SCHED_IDLE on the same core, the longest span takes \
+            "\nBeside a thread under SCHED_IDLE on the same core, the longest span takes \
              {layer:.1} ms, and {registry:.1} ms on the bare `Registry`."
         );
     }
@@ -49,42 +52,32 @@ fn measure(case: &str) -> Duration {
         panic!("expected a front end, a load and a number of threads");
     };
     let threads: u32 = threads.parse().unwrap();
-    let handle = common::install(front, "");
+    common::install(front, "");
     let root = info_span!("root").entered();
     let (root, ready) = (&*root, Barrier::new(threads as usize + 1));
     let done = AtomicBool::new(false);
     let work = || {
         ready.wait();
         match load {
-            "share" => (0..SPANS / threads).for_each(|_| job(root)),
-            // Most of the time goes to spans that need no lock of another thread.
+            "empty" => (0..SPANS / threads).for_each(|_| job(root)),
+            "work" => (0..SPANS / threads).for_each(|_| job_with_work(root)),
             _ => {
-                if load == "idle" {
-                    share_first_core(true);
-                }
+                share_first_core(true);
                 while !done.load(Relaxed) {
-                    let _job = info_span!(parent: root, "job").entered();
-                    (0..if load == "idle" { 0 } else { 50 }).for_each(|_| common::empty_span());
+                    job(root);
                 }
             }
         }
     };
     thread::scope(|scope| {
         let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        ready.wait();
         let start = Instant::now();
-        let time = match load {
-            "share" => {
-                workers.into_iter().for_each(|it| it.join().unwrap());
-                start.elapsed()
-            }
-            "report" => {
-                thread::sleep(Duration::from_secs(1));
-                let start = Instant::now();
-                assert!(handle.unwrap().snapshot().to_string().contains("job"));
-                start.elapsed()
-            }
-            _ => longest_job_after_a_sleep(root),
+        ready.wait();
+        let time = if load == "idle" {
+            longest_job_after_a_sleep(root)
+        } else {
+            workers.into_iter().for_each(|it| it.join().unwrap());
+            start.elapsed()
         };
         done.store(true, Relaxed);
         time
@@ -93,6 +86,12 @@ fn measure(case: &str) -> Duration {
 
 fn job(root: &Span) {
     info_span!(parent: root, "job").in_scope(|| {});
+}
+
+fn job_with_work(root: &Span) {
+    let _job = info_span!(parent: root, "job").entered();
+    let start = Instant::now();
+    while start.elapsed() < Duration::from_micros(1) {}
 }
 
 /// Each wake takes the core from the idle thread, which may be holding the parent's lock.

@@ -160,12 +160,16 @@ impl Reporter {
         }
         let pulse = self.output.pulse();
         match self.claim_final_report() {
-            Some(moment) => drop(self.report_on_helper(moment, Occasion::Exit)),
+            Some(moment) => {
+                self.recorder.set_ending(true);
+                self.report_on_helper(moment, Occasion::Exit);
+            }
             None => _ = self.interim_report.wait(pulse),
         }
         if self.wait_for_final_report() {
             self.output.flush_lines();
         }
+        self.recorder.set_ending(false);
     }
 
     /// Returns false, and says so once, if the report is stuck.
@@ -231,6 +235,10 @@ impl Reporter {
                 .warnings(&snapshot.profile, &self.recorder, occasion);
             text.extend(unmatched.iter().map(warning_line));
             saved = self.save(&snapshot, occasion, &mut text);
+        }
+        // A writer of the program's may need a lock that a waiting thread holds.
+        if occasion == Occasion::Exit && self.output.is_custom() {
+            self.recorder.set_ending(false);
         }
         progress.reach(Stage::Writing);
         let written = self.output.write_report(text);

@@ -1,5 +1,7 @@
 //! A span's way through the recorder: open, enter, exit, close.
 
+use std::{sync::atomic::Ordering::Relaxed, thread, time::Duration};
+
 use super::{
     ending::{Afterwards, end_call},
     missed_exits,
@@ -13,6 +15,10 @@ use crate::allocator::Uncounted;
 
 /// Leaked clones of a span stop counting here, which leaves room for the references of its children.
 const MOST_CLONES: u32 = u32::MAX / 2;
+
+/// A new span waits for the last report in so many steps at most: the report may be waiting for it.
+const ENDING_STEPS: u32 = 100;
+const ENDING_STEP: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Parent {
@@ -37,6 +43,9 @@ impl ThisThread<'_> {
             threads,
             ..
         } = self.recorder;
+        if self.recorder.is_ending.load(Relaxed) {
+            self.recorder.wait_for_last_report();
+        }
         let id = id.or_else(|| tables.spans.issue_id(&mut self.local.free_ids))?;
         let span = tables.spans.get_or_grow(id);
         if !span.is_free_for(self.local.number) {
@@ -308,6 +317,18 @@ impl Recorder {
             move |mut this| this.release(id, afterwards),
         );
         has_closed == Some(true)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn wait_for_last_report(&self) {
+        for _ in 0..ENDING_STEPS {
+            if !self.is_ending.load(Relaxed) {
+                return;
+            }
+            thread::sleep(ENDING_STEP);
+        }
+        self.is_ending.store(false, Relaxed);
     }
 
     /// Ancestors may close in turn. This is a loop, so that a long chain of them needs no stack.

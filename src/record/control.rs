@@ -1,6 +1,6 @@
 //! Pause, resume and reset, each with every thread held still.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::atomic::Ordering::Relaxed};
 
 use super::{
     clock::WallTime,
@@ -65,6 +65,11 @@ impl Recorder {
             }
             start_waiting_entries(&self.tables, threads, now.time)
         });
+    }
+
+    /// For the end of the process. Among hundreds of busy threads, the report would hardly get a core.
+    pub(crate) fn set_ending(&self, is_ending: bool) {
+        self.is_ending.store(is_ending, Relaxed);
     }
 
     /// `None` if this thread is inside a recorder, or this is a forked child.

@@ -2,7 +2,7 @@
 
 use std::sync::{
     Arc, OnceLock, Weak,
-    atomic::{AtomicU32, Ordering::Relaxed},
+    atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
 };
 
 use super::{
@@ -53,6 +53,8 @@ pub(crate) struct Recorder {
     pub(super) overhead: OnceLock<u64>,
     /// In nanoseconds since the Unix epoch.
     pub(super) started: Option<u64>,
+    /// Whether new spans wait for the last report.
+    pub(super) is_ending: AtomicBool,
     listener: Listener,
     forks: u32,
 }
@@ -86,6 +88,7 @@ impl Recorder {
             archive: Mutex::default(),
             overhead: OnceLock::new(),
             started: os::unix_time(),
+            is_ending: AtomicBool::new(false),
             listener,
             forks: os::forks(),
             config,

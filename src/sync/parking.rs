@@ -7,7 +7,7 @@
 //! That thread's first sleep is therefore short.
 
 use std::{
-    hint, ptr,
+    ptr,
     sync::{
         Condvar, Mutex, PoisonError,
         atomic::{
@@ -20,8 +20,10 @@ use std::{
 
 use crate::{allocator::Uncounted, os::PerProcess};
 
-/// A holder that is running is done within so many attempts.
-const SPINS: u32 = 64;
+/// The spins between attempts double from the one to the other, some 50 µs in all. Attempts in quick
+/// succession would keep taking the holder's memory away from its core.
+const FIRST_SPINS: u32 = 32;
+const MOST_SPINS: u32 = 1_024;
 const FIRST_SLEEP: Duration = Duration::from_micros(200);
 const LATER_SLEEP: Duration = Duration::from_millis(100);
 
@@ -41,15 +43,12 @@ static IN_USE: AtomicU64 = AtomicU64::new(0);
 #[cold]
 #[inline(never)]
 pub(super) fn wait_for<L, T>(lock: &L, mut attempt: impl FnMut() -> Option<T>) -> T {
-    let mut spins = 0;
-    while spins < SPINS || cfg!(all(test, timetree_loom)) {
+    let mut spins = FIRST_SPINS;
+    while spins <= MOST_SPINS {
         if let Some(value) = attempt() {
             return value;
         }
-        spins += 1;
-        #[cfg(all(test, timetree_loom))]
-        loom::thread::yield_now();
-        hint::spin_loop();
+        spin(&mut spins);
     }
 
     let _ours = Uncounted::begin();
@@ -73,6 +72,19 @@ pub(super) fn wait_for<L, T>(lock: &L, mut attempt: impl FnMut() -> Option<T>) -
             return value;
         }
     }
+}
+
+#[cfg(not(all(test, timetree_loom)))]
+fn spin(spins: &mut u32) {
+    for _ in 0..*spins {
+        std::hint::spin_loop();
+    }
+    *spins *= 2;
+}
+
+#[cfg(all(test, timetree_loom))]
+fn spin(_: &mut u32) {
+    loom::thread::yield_now();
 }
 
 /// Whether a thread that unlocks has anything more to do.

@@ -162,7 +162,7 @@ pub(crate) fn add_unsettled(
         position,
         is_many: false,
     });
-    let is_final = children.open == 0 && end <= awaited.end && children.end() <= awaited.end;
+    let is_final = children.open == 0 && children.all_end_by(awaited.end);
     if is_final {
         settle(parent, awaited, nodes, slowest);
     }

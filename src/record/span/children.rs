@@ -36,10 +36,10 @@ impl Children {
         self.unsettled.is_empty()
     }
 
-    /// Where the last of the unsettled ones ends.
-    pub(crate) fn end(&self) -> u64 {
-        let ends = self.unsettled.iter().map(|child| child.end);
-        ends.max().unwrap_or(0)
+    /// Whether none of the unsettled ones ends after `time`.
+    pub(crate) fn all_end_by(&self, time: u64) -> bool {
+        // The latest are the likeliest not to.
+        self.unsettled.iter().rev().all(|child| child.end <= time)
     }
 
     /// If not, [`Children::condense`] makes some.

@@ -62,9 +62,11 @@ pub(super) fn walk(children: &mut [Child], awaited: Range<u64>) {
         let before = earlier.checked_sub(1);
         let before = before.filter(|&at| children[at].end > awaited.start);
         let after = Some(later).filter(|&at| at < children.len());
-        let distance = |&at: &usize| (children[at].end.abs_diff(t), children[at].start);
-        let Some(nearest) = before.into_iter().chain(after).min_by_key(distance) else {
-            return;
+        let distance = |at: usize| (children[at].end.abs_diff(t), children[at].start);
+        let nearest = match (before, after) {
+            (Some(before), Some(after)) if distance(after) < distance(before) => after,
+            (Some(at), _) | (None, Some(at)) => at,
+            (None, None) => return,
         };
         let child = &mut children[nearest];
         let start = child.start.max(awaited.start);
