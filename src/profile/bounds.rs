@@ -60,13 +60,14 @@ impl Profile {
             |row| (row.usage.allocated_bytes).max(row.self_usage.allocated_bytes),
             |row| (row.usage.net_bytes.unsigned_abs()).max(row.self_usage.net_bytes.unsigned_abs()),
         ];
-        let times: [fn(&Figures) -> Nanos; 7] = [
+        let times: [fn(&Figures) -> Nanos; 8] = [
             Figures::elapsed,
             |row| row.latency.sum().as_nanos(),
             |row| row.entry_time.sum().as_nanos(),
             |row| total(&row.shares, |share| share.time),
             |row| row.split.awaited.max(row.split.critical),
             |row| row.failed.sum().as_nanos(),
+            |row| row.cancelled.sum().as_nanos(),
             |row| total(row.outcomes.values(), |some| some.sum().as_nanos()),
         ];
         if self.rows().len() > MAX_ROWS {

@@ -72,6 +72,12 @@ impl<'a> Call<'a> {
         self.node().failures > 0
     }
 
+    /// Whether it was [cancelled](Row::cancelled), or any of the calls that it stands for.
+    #[must_use]
+    pub fn cancelled(&self) -> bool {
+        self.node().cancellations > 0
+    }
+
     /// Whether it had not closed by the snapshot, so that its times are those so far.
     #[must_use]
     pub fn is_open(&self) -> bool {

@@ -30,6 +30,8 @@ pub(crate) struct Figures {
     pub(crate) entry_time: Distribution,
     /// The latencies of the calls that failed. They are in `latency` too.
     pub(crate) failed: Distribution,
+    /// Likewise for the calls that were dropped in the middle of a wait. None of them is in `failed`.
+    pub(crate) cancelled: Distribution,
     pub(crate) outcomes: Outcomes,
 
     pub(crate) usage: Usage,
@@ -49,6 +51,11 @@ impl Figures {
         self.time.saturating_add(self.waiting)
     }
 
+    /// The calls that failed or were cancelled.
+    pub(crate) fn unsuccessful_calls(&self) -> u64 {
+        self.failed.count().saturating_add(self.cancelled.count())
+    }
+
     /// Whether nothing happened in the row itself.
     pub(crate) fn is_idle(&self) -> bool {
         let counts = [self.calls, self.running, self.entries()];
@@ -57,9 +64,14 @@ impl Figures {
 
     /// The latencies of all calls, the entry times, and the latencies by how calls ended.
     pub(crate) fn distributions(&self) -> impl Iterator<Item = &Distribution> {
-        [&self.latency, &self.entry_time, &self.failed]
-            .into_iter()
-            .chain(self.outcomes.values())
+        [
+            &self.latency,
+            &self.entry_time,
+            &self.failed,
+            &self.cancelled,
+        ]
+        .into_iter()
+        .chain(self.outcomes.values())
     }
 
     /// Adds a row whose time lies apart from ours.
@@ -78,6 +90,7 @@ impl Figures {
         self.latency.add(&other.latency);
         self.entry_time.add(&other.entry_time);
         self.failed.add(&other.failed);
+        self.cancelled.add(&other.cancelled);
         for (outcome, latency) in &other.outcomes {
             (self.outcomes.entry(outcome.clone()).or_default()).add(latency);
         }

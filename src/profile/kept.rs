@@ -39,6 +39,8 @@ pub(crate) struct CallNode {
     pub(crate) count: u64,
     /// How many of the `count` calls failed.
     pub(crate) failures: u64,
+    /// How many of the others were cancelled.
+    pub(crate) cancellations: u64,
     /// The row's index in the profile.
     pub(crate) row: usize,
     /// How many of the nodes that follow stand beneath this one.

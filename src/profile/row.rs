@@ -159,6 +159,15 @@ impl<'a> Row<'a> {
         self.figures().failed.count()
     }
 
+    /// The calls that were dropped in the middle of a wait, as when a client hangs up. Each is one of
+    /// the row's calls, with its latency up to the drop. None of them is among the [errors](Row::errors).
+    ///
+    /// A profile that was saved before these were counted has none.
+    #[must_use]
+    pub fn cancelled(&self) -> u64 {
+        self.figures().cancelled.count()
+    }
+
     /// The row's slowest calls by latency, the slowest first: as many as the setting `slowest` keeps,
     /// by default five. A call that is [open](Call::is_open) counts with its latency so far.
     pub fn slowest(&self) -> impl Iterator<Item = Call<'a>> + use<'a> {

@@ -155,11 +155,13 @@ fn finished_since(later: &Distribution, earlier: &Distribution) -> Distribution 
     }
 }
 
-/// Only profiles of different recordings can leave more failures or outcomes than calls.
+/// Only profiles of different recordings can leave more failures, cancellations or outcomes than calls.
 fn subtract_endings(figures: &mut Figures, before: &Figures) {
     figures.failed = finished_since(&figures.failed, &before.failed);
-    if figures.failed.count() > figures.calls {
+    figures.cancelled = finished_since(&figures.cancelled, &before.cancelled);
+    if figures.unsuccessful_calls() > figures.calls {
         figures.failed = Distribution::default();
+        figures.cancelled = Distribution::default();
     }
     let none = Distribution::default();
     figures.outcomes.retain(|outcome, latency| {

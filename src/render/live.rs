@@ -9,6 +9,8 @@ use crate::{
 pub(crate) fn slow_latency_line(call: &SlowLatency) -> String {
     let verb = if call.has_failed {
         "failed after"
+    } else if call.is_cancelled {
+        "was cancelled after"
     } else {
         "took"
     };

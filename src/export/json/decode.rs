@@ -206,6 +206,7 @@ fn figures(row: schema::Row) -> Result<Figures, Flaw> {
             own_waiting: row.split.own_waiting_ns.0,
         },
         failed: distribution(row.failed)?,
+        cancelled: distribution(row.cancelled)?,
         outcomes: outcomes(row.outcomes)?,
     })
 }

@@ -117,6 +117,7 @@ fn row((row, repeats_by_location): (Row, usize)) -> schema::Row {
         latency: distribution(row.latency()),
         entry_time: (row.entry_time() != row.latency()).then(|| distribution(row.entry_time())),
         failed: distribution(&figures.failed),
+        cancelled: distribution(&figures.cancelled),
         outcomes: figures.outcomes.iter().map(outcome).collect(),
         usage: usage(figures.usage),
         self_usage: usage(figures.self_usage),

@@ -28,6 +28,7 @@ fn encode_call(call: &CallNode) -> schema::Call {
         count: (call.count != 1).then_some(Int(call.count)),
         end_ns: (call.end != call.start.saturating_add(call.latency)).then_some(Int(call.end)),
         failures: Int(call.failures),
+        cancellations: Int(call.cancellations),
         state: match call.state {
             CallState::Closed => schema::CallState::Closed,
             CallState::Waiting => schema::CallState::Waiting,
@@ -76,6 +77,7 @@ fn decode_call(call: schema::Call) -> CallNode {
         critical: critical.0,
         count: optional(unusual.count).unwrap_or(1),
         failures: unusual.failures.0,
+        cancellations: unusual.cancellations.0,
         row: row.0,
         descendants: descendants.0,
         thread: optional(thread),

@@ -153,6 +153,8 @@ pub(super) struct Row {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) failed: Distribution,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) cancelled: Distribution,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(super) outcomes: Vec<Outcome>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) usage: Usage,
@@ -285,6 +287,8 @@ pub(super) struct Unusual {
     pub(super) end_ns: Option<Int<u64>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) failures: Int<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) cancellations: Int<u64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) state: CallState,
     #[serde(default, skip_serializing_if = "is_default")]

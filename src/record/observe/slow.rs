@@ -30,6 +30,7 @@ pub(crate) struct SlowLatency {
     pub(crate) fields: Vec<FieldValue>,
     pub(crate) latency: u64,
     pub(crate) has_failed: bool,
+    pub(crate) is_cancelled: bool,
     /// The name of the child row with the largest share, and that share.
     pub(crate) costliest: Option<(String, u64)>,
     /// The sum of all children's shares.
@@ -85,6 +86,7 @@ pub(crate) fn of_latency(
             fields,
             latency: call.latency(),
             has_failed: call.has_failed,
+            is_cancelled: false,
             in_children,
             costliest: costliest.map(|(row, share)| (name(&rows.get(row).key), share)),
         })
