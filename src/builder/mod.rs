@@ -269,6 +269,7 @@ impl Builder {
             off,
             filter: self.filter,
             fields,
+            has_statuses: Default::default(),
             recorder,
             reporter,
         }

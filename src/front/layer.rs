@@ -18,6 +18,7 @@ use super::{
     Parts,
     foreign_ids::ForeignIds,
     neighbours::{self, Neighbours},
+    references,
     sites::{LEVELS, is_question, tells_of_failure},
 };
 use crate::{
@@ -232,6 +233,14 @@ where
 
     fn on_register_dispatch(&self, dispatch: &Dispatch) {
         self.neighbours.on_register_dispatch(dispatch);
+        let dispatch = dispatch.downgrade();
+        let has_only_children = move |span, descendants: &[SpanId]| {
+            let dispatch = dispatch.upgrade();
+            dispatch.is_some_and(|it| references::has_only_children(&it, span, descendants))
+        };
+        self.parts
+            .recorder
+            .ask_registry_with(Box::new(has_only_children));
         // Until we are asked for a hint.
         self.note_obstacle(Some(Obstacle::PerLayerFilter));
     }
@@ -293,8 +302,12 @@ where
 
     fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
         if !self.parts.off && tells_of_failure(event.metadata()) {
-            let mut scope = context.event_scope(event).into_iter().flatten();
-            if let Some(span) = scope.find_map(|span| self.span::<S>(&span.id())) {
+            // Not the nearest span that we time: a hidden child's error may have been dealt with.
+            let current = context.current_span();
+            let id = event
+                .parent()
+                .or(current.id().filter(|_| event.is_contextual()));
+            if let Some(span) = id.and_then(|id| self.span::<S>(id)) {
                 self.parts.fail(span);
             }
         }

@@ -5,12 +5,17 @@ mod filter;
 mod foreign_ids;
 mod layer;
 mod neighbours;
+mod references;
 mod short_text;
 mod sites;
+mod status;
 mod subscriber;
 mod to_log;
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 pub(crate) use fields::WantedFields;
 pub use filter::{FilteredLayer, TimingFilter};
@@ -26,7 +31,7 @@ use tracing_subscriber::{Registry, filter::Targets, layer::Filter};
 use crate::{
     Handle,
     deliver::Reporter,
-    record::{Fields, Recorder, Site, Span, SpanId, ThisThread},
+    record::{Fields, Recorder, Site, Span, SpanId, Status, ThisThread},
 };
 
 /// What either front end is made of. Its drop prints the report.
@@ -34,6 +39,8 @@ pub(crate) struct Parts {
     pub(crate) off: bool,
     pub(crate) filter: Option<Targets>,
     pub(crate) fields: WantedFields,
+    /// Whether any callsite has a field for a status.
+    pub(crate) has_statuses: AtomicBool,
     pub(crate) recorder: Arc<Recorder>,
     pub(crate) reporter: Arc<Reporter>,
 }
@@ -63,6 +70,9 @@ impl Parts {
 
     /// Returns whether the callsite was known.
     fn register(&self, site: Site) -> bool {
+        if site.is_span() && status::may_be_in(site) {
+            self.has_statuses.store(true, Relaxed);
+        }
         !self.recorder.is_inherited() && self.reporter.named.callsites.add(site)
     }
 
@@ -87,7 +97,11 @@ impl Parts {
         if opened.is_none() && self.recorder.is_inherited() {
             self.reporter.note_span_after_fork();
         }
-        opened.flatten()
+        let id = opened.flatten()?;
+        if self.has_statuses.load(Relaxed) && status::may_be_in(attributes.metadata()) {
+            self.record_status(id, &Record::new(attributes.values()));
+        }
+        Some(id)
     }
 
     #[inline(never)]
@@ -106,7 +120,21 @@ impl Parts {
         ThisThread::with(&self.recorder, |mut this| this.site(span)).flatten()
     }
 
+    #[inline(never)]
+    fn record_status(&self, id: SpanId, values: &Record<'_>) {
+        let Some(span) = self.recorder.span(id) else {
+            return;
+        };
+        let status = status::read(|visitor| values.record(visitor));
+        if status != Status::Unknown {
+            ThisThread::with(&self.recorder, |mut this| this.set_status(span, status));
+        }
+    }
+
     fn record(&self, id: SpanId, values: &Record<'_>) {
+        if self.has_statuses.load(Relaxed) {
+            self.record_status(id, values);
+        }
         if !self.fields.are_any() {
             return;
         }

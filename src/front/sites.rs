@@ -14,7 +14,7 @@ pub(super) const LEVELS: [LevelFilter; 6] = [
 /// The name under which `tracing-log` asks about a record of the `log` crate.
 pub(super) const LOG_RECORD: &str = "log record";
 /// The name under which it dispatches one.
-pub(super) const LOG_EVENT: &str = "log event";
+const LOG_EVENT: &str = "log event";
 pub(super) const LOG_FIELDS: &[&str] = &[
     "message",
     "log.target",
@@ -28,6 +28,10 @@ pub(super) fn is_log_record(site: &Metadata<'_>) -> bool {
     site.is_event() && site.name() == LOG_RECORD
 }
 
+pub(super) fn is_from_log(site: &Metadata<'_>) -> bool {
+    is_log_record(site) || site.name() == LOG_EVENT
+}
+
 /// Whether it is that of `enabled!`, `event_enabled!` or `span_enabled!`. Only its name tells.
 #[inline]
 pub(super) fn is_question(site: &Metadata<'_>) -> bool {
@@ -35,9 +39,10 @@ pub(super) fn is_question(site: &Metadata<'_>) -> bool {
     place.is_some_and(|place| site.file().is_some_and(|file| place.starts_with(file)))
 }
 
+/// `log::error!` does not, since it reaches only a subscriber that has a bridge from `log`.
 #[inline]
 pub(super) fn tells_of_failure(site: &Metadata<'_>) -> bool {
-    site.is_event() && *site.level() == Level::ERROR
+    *site.level() == Level::ERROR && site.is_event() && !is_from_log(site)
 }
 
 pub(super) fn to_log_level(level: Level) -> log::Level {

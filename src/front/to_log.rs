@@ -11,7 +11,7 @@ use tracing_core::{
     span::Record,
 };
 
-use super::sites::{LOG_EVENT, is_log_record, is_question, to_log_level};
+use super::sites::{is_from_log, is_question, to_log_level};
 
 /// The target of a span's line that has no values.
 const SPAN_TARGET: &str = "tracing::span";
@@ -23,8 +23,7 @@ pub(super) fn is_done_by_tracing() -> bool {
 
 /// False for what has come from `log` in the first place.
 fn may_take(site: &Metadata<'_>) -> bool {
-    let is_from_log = is_log_record(site) || site.name() == LOG_EVENT;
-    !is_from_log && !is_question(site) && !is_done_by_tracing()
+    !is_from_log(site) && !is_question(site) && !is_done_by_tracing()
 }
 
 pub(super) fn is_enabled(site: &Metadata<'_>) -> bool {

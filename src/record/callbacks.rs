@@ -3,15 +3,16 @@
 use std::{sync::atomic::Ordering::Relaxed, thread, time::Duration};
 
 use super::{
+    call_end::{self, OfParent, Seen},
     ending::{Afterwards, end_call},
     missed_exits,
     observe::Ended,
     recorder::Recorder,
     row::Site,
-    span::{Call, Fields, Ids, Span, SpanId, SpareDetails},
+    span::{Call, Fields, Ids, Span, SpanId, SpareDetails, Status},
     this_thread::ThisThread,
 };
-use crate::allocator::Uncounted;
+use crate::{allocator::Uncounted, profile::Nanos};
 
 /// Leaked clones of a span stop counting here, which leaves room for the references of its children.
 const MOST_CLONES: u32 = u32::MAX / 2;
@@ -166,16 +167,17 @@ impl ThisThread<'_> {
     /// Drops a reference to the span, and closes it if that was the last. Returns whether it did.
     #[inline(always)]
     fn release(&mut self, id: SpanId, afterwards: &mut Afterwards) -> bool {
-        let (recorder, spans) = (self.recorder, &self.recorder.tables.spans);
+        let (recorder, tables) = (self.recorder, &self.recorder.tables);
         let Some(span) = self.find(id) else {
             return false;
         };
         let mut thread = self.lock();
         let mut call = span.call(&mut thread.owner);
-        if call
-            .as_ref()
-            .is_none_or(|call| call.is_entered() && call.references == 1)
-        {
+        let needs_preparing = |call: &Call| {
+            let is_plain = || !call.is_entered() && call_end::is_plain(call, &tables.awaiting);
+            call.references == 1 && !is_plain()
+        };
+        if call.as_deref().is_none_or(needs_preparing) {
             drop(call);
             drop(thread);
             if !self.reborrow().prepare_close(span) {
@@ -190,30 +192,63 @@ impl ThisThread<'_> {
         if call.drop_reference_unless_last() {
             return false;
         }
-        let mut slot = spans.close(id, call);
+        let mut slot = tables.spans.close(id, call);
+        thread.exits = thread
+            .exits
+            .wrapping_sub(u32::from(slot.value().exits == thread.exits));
         let ended = Ended::new(id, slot.value());
         end_call(recorder, &mut thread, ended, afterwards);
         drop(slot);
         drop(thread);
-        spans.recycle_id(id, &mut self.local.free_ids);
+        tables.spans.recycle_id(id, &mut self.local.free_ids);
         true
     }
 
-    /// For a span that is another thread's, or about to close while it is entered. A reference that is
-    /// not the last is dropped here, before it can become so, and then the answer is false.
+    /// For a span that is another thread's, or is entered, or whose end is yet to be decided. A reference
+    /// that is not the last is dropped here, before it can become so, and then the answer is false.
     #[cold]
     #[inline(never)]
     fn prepare_close(mut self, span: Span) -> bool {
-        let look =
-            |call: &mut Call, _: &mut _| (call.drop_reference_unless_last(), call.is_entered());
-        let Some((false, is_entered)) = self.with_call(span, look) else {
+        let tables = &self.recorder.tables;
+        let look = |call: &mut Call, _: &mut _| {
+            let is_last = !call.drop_reference_unless_last();
+            is_last.then(|| {
+                (
+                    call.is_entered(),
+                    call_end::is_plain(call, &tables.awaiting),
+                )
+            })
+        };
+        let Some((is_entered, is_plain)) = self.with_call(span, look).flatten() else {
             return false;
         };
         if is_entered {
             let now = self.lock_now().stack.last;
             missed_exits::end_entries(&self, span, usize::MAX, now);
         }
+        if !is_plain {
+            self.decide_end(span);
+        }
         true
+    }
+
+    fn decide_end(&mut self, span: Span) {
+        let tables = &self.recorder.tables;
+        let thread = &mut *self.lock_now();
+        let parent = span.call(&mut thread.owner).and_then(|call| call.parent);
+        let parent = parent.and_then(|id| tables.spans.call(id, &mut thread.owner));
+        let parent = parent.map(|it| OfParent::of(&it)).unwrap_or_default();
+        if let Some(mut call) = span.call(&mut thread.owner)
+            && let Some(row) = call.row.filter(|_| call.has_begun)
+        {
+            let seen = Seen::Closing {
+                now: thread.stack.last,
+                has_just_left: call.exits == thread.exits && call.thread == thread.shown_number,
+                parent,
+            };
+            let waited = call_end::decide(&mut call, row, seen, &tables.awaiting);
+            thread.nodes.of(row).counters.waiting += Nanos::from(waited);
+        }
     }
 
     /// For a span whose close never reached us.
@@ -242,7 +277,11 @@ impl ThisThread<'_> {
     }
 
     pub(crate) fn fail(&mut self, span: Span) {
-        self.with_call(span, |call, _| call.has_failed = true);
+        self.with_call(span, |call, _| call.fail());
+    }
+
+    pub(crate) fn set_status(&mut self, span: Span, status: Status) {
+        self.with_call(span, |call, _| call.set_status(status));
     }
 
     /// `None` if the span has closed.

@@ -1,11 +1,11 @@
-//! The one place where a call is known to have ended, and all that follows from that.
+//! All that follows from the close of a call, whose end `call_end` has decided.
 
 use super::{
     observe::{Ended, Notice, critical_path, slow},
     recorder::Recorder,
     row::RowId,
-    span::{Call, SharedFields, SpanId},
-    thread::{Stack, Tables, Thread},
+    span::{Call, SharedFields, SpanId, SpareDetails},
+    thread::{Endings, Stack, Tables, Thread},
 };
 use crate::{
     profile::Nanos,
@@ -54,7 +54,11 @@ fn end_entered(
     }
     let latency = call.latency();
     node.samples.add_latency(latency, row, &tables.histograms);
-    if latency >= node.slowest_from || call.has_failed || call.was_read || recorder.watches_endings
+    if latency >= node.slowest_from
+        || call.has_failed
+        || call.is_cancelled
+        || call.was_read
+        || recorder.watches_endings
     {
         ended.is_kept = observe(recorder, thread, ended.reborrow(), row, afterwards);
         node = thread.nodes.of(row);
@@ -65,6 +69,7 @@ fn end_entered(
         tables,
         &thread.stack,
         &mut thread.owner,
+        &mut thread.spare_details,
         ended.call,
         afterwards,
     ) else {
@@ -99,6 +104,7 @@ fn end_unentered(
         &recorder.tables,
         &thread.stack,
         &mut thread.owner,
+        &mut thread.spare_details,
         ended.call,
         afterwards,
     );
@@ -115,17 +121,22 @@ fn leave_parent<'t, 'o>(
     tables: &'t Tables,
     stack: &Stack,
     owner: &'o mut Owner,
+    spare: &mut SpareDetails,
     child: &Call,
     afterwards: &mut Afterwards,
 ) -> Option<(SpanId, Access<'t, 'o, Call>)> {
-    let id = child
-        .parent
-        .filter(|_| tables.explains || child.holds_parent)?;
+    let id = child.parent?;
     let mut parent = stack.find(id, tables)?.call(owner)?;
     if child.holds_parent && !parent.drop_reference_unless_last() {
         afterwards.parent = Some(id);
     }
-    (tables.explains && child.may_be_child_of(&parent)).then_some((id, parent))
+    if !child.may_be_child_of(&parent) {
+        return None;
+    }
+    if !parent.is_entered() {
+        parent.add_late_child(child, spare);
+    }
+    tables.explains.then_some((id, parent))
 }
 
 /// What only some calls need. Returns whether this one is kept among the slowest.
@@ -143,7 +154,8 @@ fn observe(
         let closed = (ended.id, ended.call.first_entry);
         thread.extras.closed_after_reading.push(closed);
     }
-    count_failure_and_outcomes(recorder, thread, ended, row);
+    let endings = &mut thread.nodes.of(row).counters.endings;
+    Endings::count(endings, ended.call, row, &recorder.tables.rows);
     if ended.call.latency() >= thread.nodes.of(row).slowest_from {
         let inherited = inherited_fields(recorder, thread, ended);
         thread.nodes.of(row).slowest_from = recorder.slowest.offer(ended, row, inherited);
@@ -158,21 +170,6 @@ fn inherited_fields(recorder: &Recorder, thread: &mut Thread, ended: &Ended) -> 
         return Vec::new();
     }
     thread.inherited_fields(&recorder.tables, ended.call)
-}
-
-fn count_failure_and_outcomes(recorder: &Recorder, thread: &mut Thread, ended: &Ended, row: RowId) {
-    let (call, endings) = (&ended.call, &mut thread.nodes.of(row).counters.endings);
-    if call.has_failed {
-        endings
-            .get_or_insert_default()
-            .failed
-            .record(call.latency());
-    }
-    for (field, value) in call.details.iter().flat_map(|d| d.fields.outcomes()) {
-        let endings = endings.get_or_insert_default();
-        let latencies = endings.of_outcome(field, value, row, &recorder.tables.rows);
-        latencies.record(call.latency());
-    }
 }
 
 fn slow_call_notices(

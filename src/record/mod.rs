@@ -15,6 +15,8 @@ mod snapshot;
 
 mod oldest;
 
+mod open_ends;
+
 mod open_calls;
 
 mod control;
@@ -24,6 +26,8 @@ mod manual;
 mod callbacks;
 
 mod ending;
+
+mod call_end;
 
 mod missed_exits;
 
@@ -52,6 +56,6 @@ pub(crate) use self::{
     observe::{Notice, SlowLatency},
     recorder::{Config, Recorder},
     row::{RowRules, Site, site::unregistered_site},
-    span::{FieldUses, Fields, Ids, Span, SpanId},
+    span::{FieldUses, Fields, Ids, Span, SpanId, Status},
     this_thread::ThisThread,
 };

@@ -14,16 +14,17 @@ use super::{
     span::{Calls, SharedFields},
 };
 use crate::profile::{
-    CallNode, CallTree,
+    CallNode, CallState, CallTree,
     limit::{CALLS_PER_TREE, OLDEST_OPEN_CALLS},
 };
 
 /// Their latencies run up to `now`, in a profile that began at `epoch`.
 pub(super) fn trees(calls: &mut [OpenCall], now: u64, epoch: u64) -> Vec<CallTree> {
+    let is_open = |open: &OpenCall| open.call.has_begun && open.state != CallState::Closed;
     let mut children = FxHashMap::<Option<usize>, Vec<usize>>::default();
     for (index, open) in calls.iter().enumerate() {
-        if open.call.has_begun {
-            let parent = open.parent.filter(|&at| calls[at].call.has_begun);
+        if is_open(open) {
+            let parent = open.parent.filter(|&at| is_open(&calls[at]));
             children.entry(parent).or_default().push(index);
         }
     }

@@ -14,12 +14,13 @@ use crate::profile::{CallState, limit};
 
 /// A span that has a row and has not closed.
 pub(super) struct OpenCall {
-    id: SpanId,
+    pub(super) id: SpanId,
     pub(super) call: Call,
     pub(super) row: RowId,
     /// An index among the open calls.
     pub(super) parent: Option<usize>,
     pub(super) state: CallState,
+    pub(super) waiting_since_exit: u64,
 }
 
 /// An entry that was under way when its thread was visited.
@@ -59,6 +60,7 @@ impl Reader {
             row,
             parent: None,
             state: CallState::Waiting,
+            waiting_since_exit: 0,
         };
         match entry {
             Some(entry) => self.running.push((open, entry)),
@@ -124,7 +126,7 @@ impl Reader {
         for (index, entry) in entries {
             let open = &mut self.calls[index];
             let call = &mut open.call;
-            call.end_entry(entry.now, entry.self_time, entry.is_detached);
+            call.end_entry(entry.now, 0, entry.self_time, entry.is_detached);
             (open.state, call.thread) = (CallState::Running, entry.thread);
         }
     }

@@ -9,7 +9,7 @@ use super::{
     clock::{Clock, WallTime},
     observe::{Notice, Slowest},
     row::{RowRules, SharedTree},
-    span::{Ids, SpanTable},
+    span::{Ids, SpanId, SpanTable},
     thread::{Archive, Tables, Threads},
 };
 use crate::{allocator, os, profile::Measured, sync::Mutex};
@@ -33,6 +33,8 @@ pub(crate) struct Config {
     pub(crate) has_outcomes: bool,
 }
 
+/// Whether nothing but these descendants keeps a span open.
+type HasOnlyChildren = dyn Fn(SpanId, &[SpanId]) -> bool + Send + Sync;
 type Listener = Box<dyn Fn(Notice) + Send + Sync>;
 
 /// With the tables first, a callback needs one register for both.
@@ -55,6 +57,8 @@ pub(crate) struct Recorder {
     pub(super) started: Option<u64>,
     /// Whether new spans wait for the last report.
     pub(super) is_ending: AtomicBool,
+    /// Set where the `Registry` counts the references to a span.
+    pub(super) has_only_children: OnceLock<Box<HasOnlyChildren>>,
     listener: Listener,
     forks: u32,
 }
@@ -79,6 +83,7 @@ impl Recorder {
                 spans: SpanTable::new(config.ids),
                 rows: SharedTree::new(config.rows.clone()),
                 histograms: Default::default(),
+                awaiting: Default::default(),
                 nests_by_stack: config.nests_by_stack,
                 explains: config.explains,
                 reloads: AtomicU32::new(0),
@@ -89,10 +94,15 @@ impl Recorder {
             overhead: OnceLock::new(),
             started: os::unix_time(),
             is_ending: AtomicBool::new(false),
+            has_only_children: OnceLock::new(),
             listener,
             forks: os::forks(),
             config,
         })
+    }
+
+    pub(crate) fn ask_registry_with(&self, has_only_children: Box<HasOnlyChildren>) {
+        let _ = self.has_only_children.set(has_only_children);
     }
 
     pub(crate) fn measures_cpu(&self) -> bool {

@@ -14,7 +14,7 @@ use super::{
     open_calls::{self, OpenCall, Reader, RunningEntry},
     recorder::Recorder,
     row::{RowId, RowInfo},
-    thread::{Archive, Counters, Thread},
+    thread::{Archive, Counters, Endings, Thread},
 };
 use crate::{
     allocator::Uncounted,
@@ -82,6 +82,8 @@ impl Recorder {
             return Profile::empty();
         };
         let mut open = provisional.calls.finish(&self.tables.spans);
+        self.end_open_calls(&mut open, moment, provisional.now);
+        self.add_ended_calls(&mut figures, &open);
         add_provisional_samples(&mut figures, &open, &provisional.entry_times);
         let mut kept = KeptCalls {
             per_row: slowest.per_row,
@@ -94,6 +96,25 @@ impl Recorder {
             kept.slowest = calls.map(|call| call.to_tree(&rows, epoch)).collect();
         }
         assemble(rows, figures, kept, run)
+    }
+
+    /// The calls that have ended but not closed count as they will once they close.
+    fn add_ended_calls(&self, figures: &mut [Figures], open: &[OpenCall]) {
+        let mut by_row = FxHashMap::<RowId, (Vec<u64>, Option<Box<Endings>>)>::default();
+        for open in open.iter().filter(|open| open.call.has_begun) {
+            if open.state == CallState::Closed {
+                let (latencies, endings) = by_row.entry(open.row).or_default();
+                latencies.push(open.call.latency());
+                Endings::count(endings, &open.call, open.row, &self.tables.rows);
+            }
+        }
+        for (row, (latencies, endings)) in by_row {
+            let figures = &mut figures[row.index()];
+            figures.latency.finished.add(&Histogram::of(&latencies));
+            if let Some(endings) = endings {
+                endings.add_to(figures);
+            }
+        }
     }
 
     fn add_provisional_splits(
@@ -234,7 +255,10 @@ fn add_provisional_samples(
 ) {
     let mut samples = vec![(Vec::new(), Vec::new()); figures.len()];
     for open in open.iter().filter(|open| open.call.has_begun) {
-        samples[open.row.index()].0.push(open.call.latency());
+        if open.state != CallState::Closed {
+            samples[open.row.index()].0.push(open.call.latency());
+        }
+        figures[open.row.index()].waiting += Nanos::from(open.waiting_since_exit);
         figures[open.row.index()].running += u64::from(open.state == CallState::Running);
     }
     for &(row, time) in entry_times {

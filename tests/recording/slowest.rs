@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use tracing::{field::Empty, info_span};
+use tracing::{Span, field::Empty, info_span};
 use tracing_timetree::{Call, Profile};
 
 use crate::{common::*, millis};
@@ -190,9 +190,11 @@ fn slow_latency_announces_a_wait_with_its_fields_and_its_cause() {
             let db = info_span!(parent: &request, "db");
             request.in_scope(|| stage.spend(&db, 0));
             stage.pass(in_db);
-            request.in_scope(|| stage.spend(&{ db }, 0));
+            // A future that finishes is entered for its last poll, and for its drop.
+            let finish = |span: Span| (0..2).for_each(|_| stage.spend(&span, 0));
+            request.in_scope(|| finish(db));
             stage.pass(in_none);
-            stage.spend(&request, 0);
+            finish(request);
         }
         assert_eq!(
             stage.output.writes(),

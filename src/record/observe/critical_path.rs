@@ -7,7 +7,7 @@ use crate::{
     profile::{Nanos, Split},
     record::{
         row::{RowId, site},
-        span::{Call, Calls, Child, Descendants, Details, SpareDetails},
+        span::{Call, Calls, Child, Descendants, Details, Ending, SpareDetails},
         thread::Nodes,
     },
 };
@@ -117,6 +117,7 @@ pub(crate) fn list_unentered(
             start: u64::MAX,
             count: 0,
             failures: 0,
+            cancellations: 0,
             ..ended.summary(row)
         });
     }
@@ -132,6 +133,8 @@ pub(crate) fn add_unsettled(
     slowest: &Slowest,
 ) -> bool {
     let (Range { start, end }, has_begun) = (ended.call.awaited(), parent.has_begun);
+    let entry = parent.last_entry;
+    let was_dropped = ended.call.was_dropped && ended.call.is_attached() && parent.is_entered();
     // As much of the parent's awaited part as is certain.
     let mut awaited = parent.awaited();
     if !is_paused && parent.is_being_awaited() {
@@ -153,15 +156,21 @@ pub(crate) fn add_unsettled(
         parent.descendants.merge();
         children.condense(awaited.clone(), |child| keep_share(child, slowest));
     }
-    children.add(Child {
+    let ending = if was_dropped {
+        Ending::Dropped
+    } else {
+        Ending::Finished
+    };
+    let child = Child {
         start,
         end,
         share: 0,
         row,
         kept_as: ended.is_kept.then_some(ended.id),
         position,
-        is_many: false,
-    });
+        ending,
+    };
+    children.add(child, entry);
     let is_final = children.open == 0 && children.all_end_by(awaited.end);
     if is_final {
         settle(parent, awaited, nodes, slowest);

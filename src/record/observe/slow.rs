@@ -86,7 +86,7 @@ pub(crate) fn of_latency(
             fields,
             latency: call.latency(),
             has_failed: call.has_failed,
-            is_cancelled: false,
+            is_cancelled: call.is_cancelled,
             in_children,
             costliest: costliest.map(|(row, share)| (name(&rows.get(row).key), share)),
         })

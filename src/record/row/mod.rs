@@ -1,5 +1,6 @@
 //! The rows that all threads share: their tree, their labels and their histograms.
 
+mod awaiting;
 mod batch;
 mod cache;
 mod histograms;
@@ -9,6 +10,7 @@ pub(super) mod site;
 mod tree;
 
 pub(super) use self::{
+    awaiting::Awaiting,
     batch::Samples,
     cache::{Enclosing, Place, RowCache},
     histograms::Histograms,

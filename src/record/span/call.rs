@@ -2,11 +2,18 @@
 
 use std::ops::Range;
 
-use super::{Calls, Details, SpanId, SpareDetails, details::AttachedEntries};
+use super::{
+    Calls, Details, Gap, SpanId, SpareDetails, Status, WAIT_NANOS,
+    details::{AttachedEntries, LateChild},
+    history::History,
+};
 use crate::{
     profile::CallState,
-    record::row::{RowId, Site, site},
+    record::row::{Awaiting, RowId, Site, site},
 };
+
+/// Dropping a future is taken to need less than this.
+const LONGEST_DROP_NANOS: u64 = 200_000;
 
 #[derive(Clone)]
 pub(crate) struct Call {
@@ -15,7 +22,14 @@ pub(crate) struct Call {
     /// Settled when the span or a descendant is first entered.
     pub(crate) row: Option<RowId>,
     pub(crate) first_entry: u64,
+    /// Once the call has ended, this is its end.
     pub(crate) last_exit: u64,
+    /// The start of the latest entry and the exit before it, if there was one.
+    pub(crate) last_entry: u64,
+    pub(crate) previous_exit: u64,
+    /// Its thread's `exits` at `last_exit`.
+    pub(crate) exits: u32,
+    pub(crate) history: History,
     /// Of the entries that have ended.
     pub(crate) self_time: u64,
     pub(crate) details: Option<Box<Details>>,
@@ -30,6 +44,13 @@ pub(crate) struct Call {
     /// Whether an entry has counted, since the last reset.
     pub(crate) has_begun: bool,
     pub(crate) has_failed: bool,
+    status: Status,
+    pub(crate) is_cancelled: bool,
+    /// Whether it ended by a drop that did not follow its own last poll. It may have finished earlier.
+    pub(crate) was_dropped: bool,
+    /// Whether a snapshot has found that only its children keep it open.
+    pub(crate) is_abandoned: bool,
+    pub(crate) has_late_child: bool,
     /// Whether it is one of its parent's `references`.
     pub(crate) holds_parent: bool,
     /// Whether nothing keeps its parent open for it, so that the parent's id may be used again.
@@ -40,7 +61,7 @@ pub(crate) struct Call {
     /// Whether an entry began while the parent, if any, was entered on that thread.
     pub(super) has_attached_entry: bool,
     /// Whether a detached entry came after or beside an attached one.
-    pub(super) has_mixed_entries: bool,
+    pub(crate) has_mixed_entries: bool,
 }
 
 impl Call {
@@ -52,6 +73,10 @@ impl Call {
             row: None,
             first_entry: 0,
             last_exit: 0,
+            last_entry: 0,
+            previous_exit: 0,
+            exits: 0,
+            history: History::default(),
             self_time: 0,
             details: None,
             references: 1,
@@ -60,6 +85,11 @@ impl Call {
             depth: 0,
             has_begun: false,
             has_failed: false,
+            status: Status::Unknown,
+            is_cancelled: false,
+            was_dropped: false,
+            is_abandoned: false,
+            has_late_child: false,
             holds_parent: false,
             has_loose_parent: false,
             was_read: false,
@@ -134,6 +164,62 @@ impl Call {
         }
     }
 
+    /// Whether its parent is the one that runs it.
+    pub(crate) fn is_attached(&self) -> bool {
+        self.has_attached_entry && !self.has_mixed_entries
+    }
+
+    /// Whether its future has finished in its parent, and its span has been entered elsewhere too.
+    pub(crate) fn has_returned(&self) -> bool {
+        self.has_mixed_entries && self.attached_entries().has_returned
+    }
+
+    pub(crate) fn last_entry_may_be_drop(&self) -> bool {
+        self.last_exit.saturating_sub(self.last_entry) < LONGEST_DROP_NANOS
+    }
+
+    /// For a call that was awaited until `end`.
+    pub(crate) fn end_at(&mut self, end: u64) {
+        self.last_exit = self.last_exit.max(end);
+        self.has_mixed_entries = false;
+    }
+
+    /// For a panic or an ERROR event. A status goes before both.
+    pub(crate) fn fail(&mut self) {
+        self.has_failed = self.status.has_failed().unwrap_or(true);
+    }
+
+    pub(crate) fn set_status(&mut self, status: Status) {
+        self.status.update(status);
+        self.has_failed = self.status.has_failed().unwrap_or(self.has_failed);
+    }
+
+    pub(crate) fn late_child(&self) -> Option<LateChild> {
+        let details = self.details.as_ref().filter(|_| self.has_late_child)?;
+        Some(details.late_child)
+    }
+
+    /// For a child that closes while this call is not entered.
+    #[inline(never)]
+    pub(crate) fn add_late_child(&mut self, child: &Self, spare: &mut SpareDetails) {
+        let closed_at = match child.late_child() {
+            _ if !child.has_begun => u64::MAX,
+            Some(grandchild) => grandchild.closed_at.max(child.last_exit),
+            None => child.last_exit,
+        };
+        // Of several children that are dropped with it, some may not show that they were cancelled.
+        let along_with_cancelled = self.late_child().is_some_and(|other| {
+            other.was_awaited_and_cancelled && closed_at.abs_diff(other.closed_at) < WAIT_NANOS
+        });
+        let was_awaited_and_cancelled =
+            along_with_cancelled || (child.is_cancelled && child.has_attached_entry);
+        self.has_late_child = true;
+        spare.of(&mut self.details).late_child = LateChild {
+            closed_at,
+            was_awaited_and_cancelled,
+        };
+    }
+
     /// The sum of its children's final shares.
     #[inline]
     pub(crate) fn settled(&self) -> u64 {
@@ -166,40 +252,41 @@ impl Call {
         (self.first_entry, self.last_exit) = (now, now);
     }
 
-    /// Returns how long the call has waited since its last exit.
+    /// Returns how long the call has waited since its last exit. `exits` is the thread's count.
     #[inline(always)]
     pub(crate) fn begin_later_entry(
         &mut self,
         now: u64,
+        exits: u32,
         is_detached: bool,
+        awaiting: &Awaiting,
         spare: &mut SpareDetails,
     ) -> u64 {
         let is_attached = !is_detached;
+        let mut waited = now.saturating_sub(self.last_exit);
         if is_attached != self.has_attached_entry || self.has_mixed_entries {
-            self.mix_entries(is_attached, spare);
+            self.mix_entries(is_attached, exits, awaiting, spare);
+            waited = if self.has_returned() { 0 } else { waited };
         }
-        let was_running = self.is_entered();
-        self.add_thread();
-        if was_running {
+        if self.is_entered() {
             // Of two threads that race for the first entry, the earlier one may come second.
             self.first_entry = self.first_entry.min(now);
-            return 0;
+            waited = 0;
         }
-        now.saturating_sub(self.last_exit)
+        self.add_thread();
+        self.history.add(waited, exits != self.exits);
+        (self.previous_exit, self.last_entry) = (self.last_exit, now);
+        waited
     }
 
+    /// `exits` is the thread's count, with this one.
     #[inline(always)]
-    pub(crate) fn end_entry(&mut self, now: u64, self_time: u64, is_detached: bool) {
+    pub(crate) fn end_entry(&mut self, now: u64, exits: u32, self_time: u64, is_detached: bool) {
         self.remove_thread();
-        self.last_exit = self.last_exit.max(now);
+        (self.last_exit, self.exits) = (self.last_exit.max(now), exits);
         self.self_time = self.self_time.wrapping_add(self_time);
-        if self.has_mixed_entries
-            && !is_detached
-            && let Some(details) = &mut self.details
-        {
-            let attached = &mut details.attached;
-            attached.last_exit = attached.last_exit.max(now);
-            attached.running = attached.running.saturating_sub(1);
+        if self.has_mixed_entries && !is_detached {
+            self.end_attached_entry(now);
         }
     }
 
@@ -214,6 +301,7 @@ impl Call {
             critical: 0,
             count: 1,
             failures: self.has_failed.into(),
+            cancellations: self.is_cancelled.into(),
             row,
             thread: self.thread,
             state,
@@ -226,6 +314,7 @@ impl Call {
     pub(crate) fn forget(&mut self) {
         (self.has_begun, self.has_mixed_entries, self.has_failed) = (false, false, false);
         (self.first_entry, self.last_exit, self.self_time) = (0, 0, 0);
+        (self.history, self.has_late_child) = Default::default();
         if let Some(details) = &mut self.details {
             details.forget_children();
         }
@@ -238,21 +327,49 @@ impl Call {
         details.map_or_else(Default::default, |details| details.attached)
     }
 
+    #[cold]
+    #[inline(never)]
+    fn end_attached_entry(&mut self, now: u64) {
+        let may_be_drop = self.last_entry_may_be_drop();
+        if let Some(Details { attached, .. }) = self.details.as_deref_mut() {
+            attached.last_exit = attached.last_exit.max(now);
+            attached.running = attached.running.saturating_sub(1);
+            attached.exits = self.exits;
+            attached.has_returned = attached.ends_with_pair && may_be_drop;
+        }
+    }
+
     /// Comes before an entry is added that is not of the one kind that all others are.
     #[cold]
     #[inline(never)]
-    fn mix_entries(&mut self, is_attached: bool, spare: &mut SpareDetails) {
+    fn mix_entries(
+        &mut self,
+        is_attached: bool,
+        exits: u32,
+        awaiting: &Awaiting,
+        spare: &mut SpareDetails,
+    ) {
+        // A synchronous span can be entered twice in a row too.
+        let is_future = self.history.has_waited || awaiting.has_futures();
         let had_attached = self.has_attached_entry;
         if !self.has_mixed_entries && (had_attached || self.is_entered()) {
             self.has_mixed_entries = true;
+            let ends_with_pair = is_future && had_attached && self.history.last_is(Gap::Empty);
+            let has_returned =
+                ends_with_pair && !self.is_entered() && self.last_entry_may_be_drop();
             spare.of(&mut self.details).attached = AttachedEntries {
                 last_exit: self.last_exit,
                 running: if had_attached { self.threads_inside } else { 0 },
+                exits: self.exits,
+                ends_with_pair,
+                has_returned,
             };
         }
-        if self.has_mixed_entries {
-            let running = &mut spare.of(&mut self.details).attached.running;
-            *running = running.saturating_add(is_attached.into());
+        if self.has_mixed_entries && is_attached {
+            let attached = &mut spare.of(&mut self.details).attached;
+            attached.running = attached.running.saturating_add(1);
+            attached.ends_with_pair = is_future && exits == attached.exits;
+            attached.has_returned = false;
         }
         self.has_attached_entry = true;
     }

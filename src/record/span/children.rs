@@ -4,7 +4,7 @@ use std::{cmp::Reverse, ops::Range};
 
 use super::{
     budget::Budget,
-    walk::{self, Child},
+    walk::{self, Child, Ending},
 };
 use crate::profile::limit::UNSETTLED_CHILDREN;
 
@@ -15,6 +15,8 @@ const ALWAYS_UNSETTLED: usize = 32;
 pub(crate) struct Children {
     /// Those that have begun and not closed. Each can still take the share of a closed one.
     pub(crate) open: u32,
+    /// When the latest of all began.
+    pub(crate) latest_start: u64,
     /// The sum of the shares that are final.
     pub(crate) settled: u64,
     unsettled: Vec<Child>,
@@ -54,7 +56,26 @@ impl Children {
         length < most.max(self.condense_from as usize)
     }
 
-    pub(crate) fn add(&mut self, child: Child) {
+    /// The parent's latest entry began at `entry`. A child that was dropped in it has lost to one that
+    /// finished in it, as in a `select!`.
+    pub(crate) fn add(&mut self, mut child: Child, entry: u64) {
+        let newest = self.unsettled.iter_mut().rev();
+        let in_entry = newest.take_while(|other| other.end >= entry);
+        match child.ending {
+            Ending::Dropped => {
+                let mut finished = in_entry.filter(|other| other.ending == Ending::Finished);
+                if let Some(winner) = finished.next() {
+                    child.lose_to(winner);
+                }
+            }
+            _ if child.end >= entry => {
+                // Those that were dropped before another that finished have lost already.
+                for loser in in_entry.take_while(|other| other.ending == Ending::Dropped) {
+                    loser.lose_to(&child);
+                }
+            }
+            _ => {}
+        }
         self.unsettled.push(child);
         let bytes = self.unsettled.capacity() * size_of::<Child>();
         self.budget.set(bytes);
@@ -138,7 +159,7 @@ fn unite_by_row(children: &mut [Child], parents_start: u64) -> usize {
     let rows = children.partition_point(|child| child.share > 0);
     for child in &mut children[..rows] {
         (child.start, child.end) = (end.saturating_sub(child.share), end);
-        (child.kept_as, child.is_many) = (None, true);
+        (child.kept_as, child.ending) = (None, Ending::Many);
         end = child.start;
     }
     rows

@@ -17,12 +17,27 @@ pub(crate) struct Details {
     pub(crate) descendants: Descendants,
     /// Only in a call that has both attached and detached entries.
     pub(super) attached: AttachedEntries,
+    /// Only while the call `has_late_child`.
+    pub(super) late_child: LateChild,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct AttachedEntries {
     pub(super) last_exit: u64,
     pub(super) running: u16,
+    /// Its thread's `exits` at `last_exit`.
+    pub(super) exits: u32,
+    /// Whether the latest came right after the one before it.
+    pub(super) ends_with_pair: bool,
+    /// Whether the latest was the drop of a future that had finished.
+    pub(super) has_returned: bool,
+}
+
+/// The last child to close while its parent was not entered.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LateChild {
+    pub(crate) closed_at: u64,
+    pub(crate) was_awaited_and_cancelled: bool,
 }
 
 impl Details {

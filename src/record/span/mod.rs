@@ -6,7 +6,9 @@ mod children;
 mod descendants;
 mod details;
 mod fields;
+mod history;
 mod id;
+mod status;
 mod summary;
 mod table;
 mod walk;
@@ -17,12 +19,14 @@ pub(super) use self::{
     descendants::Descendants,
     details::{Details, SpareDetails},
     fields::SharedFields,
+    history::{Gap, WAIT_NANOS},
     summary::{Calls, Captured},
     table::{SpanHint, SpanTable},
-    walk::Child,
+    walk::{Child, Ending},
 };
 pub(crate) use self::{
     fields::{FieldUses, Fields},
     id::SpanId,
+    status::Status,
     table::{Ids, Span},
 };

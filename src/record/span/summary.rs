@@ -17,6 +17,7 @@ pub(crate) struct Calls {
     /// Zero for a span that was never entered.
     pub(crate) count: u64,
     pub(crate) failures: u32,
+    pub(crate) cancellations: u32,
     pub(crate) row: RowId,
     /// The number of the thread that it last ran on, or zero.
     pub(crate) thread: u16,
@@ -36,8 +37,9 @@ impl Calls {
         self.self_time = self.self_time.saturating_add(other.self_time);
         self.critical = self.critical.saturating_add(other.critical);
         self.count += other.count;
-        if other.failures > 0 || other.state != CallState::Closed {
+        if other.failures > 0 || other.cancellations > 0 || other.state != CallState::Closed {
             self.failures = self.failures.saturating_add(other.failures);
+            self.cancellations = self.cancellations.saturating_add(other.cancellations);
             self.state = self.state.max(other.state);
         }
         if self.thread != other.thread {
@@ -55,6 +57,7 @@ impl Calls {
             critical: self.critical,
             count: self.count,
             failures: self.failures.into(),
+            cancellations: self.cancellations.into(),
             row: self.row.index(),
             thread: (self.thread > 0).then_some(self.thread.into()),
             state: self.state,

@@ -22,19 +22,39 @@ pub(crate) struct Child {
     pub(crate) kept_as: Option<SpanId>,
     /// Where it is among its parent's descendants, while those are listed.
     pub(crate) position: u8,
+    pub(crate) ending: Ending,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Finished,
+    /// Its parent dropped it, and no sibling is known to have ended the wait.
+    Dropped,
+    /// A sibling ended the wait. It gets only what lies before that sibling's start.
+    Lost,
     /// It stands for the shares of many calls laid end to end, so it may be cut anywhere.
-    pub(crate) is_many: bool,
+    Many,
 }
 
 impl Child {
+    pub(super) fn lose_to(&mut self, winner: &Self) {
+        (self.end, self.ending) = (self.end.min(winner.end).max(self.start), Ending::Lost);
+    }
+
     fn may_be_cut_at(&self, t: u64) -> bool {
         let is_near_end = self.end - t <= (self.end - self.start) / OVERSHOOT_PARTS;
-        self.start < t && (is_near_end || self.is_many)
+        self.start < t && (is_near_end || matches!(self.ending, Ending::Lost | Ending::Many))
     }
 }
 
 pub(super) fn sort(children: &mut [Child]) {
-    children.sort_unstable_by_key(|child| (child.end, Reverse(child.start)));
+    children.sort_unstable_by_key(|child| {
+        (
+            child.end,
+            child.ending != Ending::Lost,
+            Reverse(child.start),
+        )
+    });
 }
 
 /// Gives each child its share of `awaited`, and leaves them in no order.
@@ -49,8 +69,8 @@ pub(super) fn walk(children: &mut [Child], awaited: Range<u64>) {
             && (last.end > t || last.start == t)
         {
             earlier -= 1;
-            let end = last.end;
-            if end > t && children.get(later).is_none_or(|next| next.end > end) {
+            let (end, is_candidate) = (last.end, last.end > t && last.may_be_cut_at(t));
+            if is_candidate && children.get(later).is_none_or(|next| next.end > end) {
                 later -= 1;
                 children.swap(earlier, later);
             }

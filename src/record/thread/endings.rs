@@ -1,20 +1,47 @@
-//! The latencies of a row's calls by how they ended: failed, or with an outcome.
+//! The latencies of a row's calls by how they ended: failed, cancelled, or with an outcome.
 
 use crate::{
-    profile::{Histogram, Outcome, limit::OUTCOMES_PER_ROW},
-    record::row::{RowId, SharedTree},
+    profile::{Figures, Histogram, Outcome, limit::OUTCOMES_PER_ROW},
+    record::{
+        row::{RowId, SharedTree},
+        span::Call,
+    },
 };
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Endings {
-    pub(crate) failed: Histogram,
+    failed: Histogram,
+    cancelled: Histogram,
     /// Some may have no sample.
-    pub(crate) outcomes: Vec<(Outcome, Histogram)>,
+    outcomes: Vec<(Outcome, Histogram)>,
 }
 
 impl Endings {
+    /// A row gets its endings with the first call that has something to add.
+    pub(crate) fn count(all: &mut Option<Box<Self>>, call: &Call, row: RowId, tree: &SharedTree) {
+        if call.has_failed {
+            all.get_or_insert_default().failed.record(call.latency());
+        } else if call.is_cancelled {
+            all.get_or_insert_default().cancelled.record(call.latency());
+        }
+        for (field, value) in call.details.iter().flat_map(|it| it.fields.outcomes()) {
+            let endings = all.get_or_insert_default();
+            let latencies = endings.of_outcome(field, value, row, tree);
+            latencies.record(call.latency());
+        }
+    }
+
+    pub(crate) fn add_to(&self, figures: &mut Figures) {
+        figures.failed.finished.add(&self.failed);
+        figures.cancelled.finished.add(&self.cancelled);
+        for (outcome, latencies) in self.outcomes.iter().filter(|(_, all)| all.count() > 0) {
+            let of_outcome = figures.outcomes.entry(outcome.clone()).or_default();
+            of_outcome.finished.add(latencies);
+        }
+    }
+
     /// It locks the shared tree only for a value that is new here while the row has room for more.
-    pub(crate) fn of_outcome(
+    fn of_outcome(
         &mut self,
         field: &str,
         value: &str,
@@ -35,6 +62,7 @@ impl Endings {
 
     pub(super) fn add(&mut self, other: &Self) {
         self.failed.add(&other.failed);
+        self.cancelled.add(&other.cancelled);
         for (outcome, latencies) in &other.outcomes {
             let position = self.position(&outcome.field, outcome.value.as_deref());
             self.outcomes[position].1.add(latencies);

@@ -113,7 +113,13 @@ impl Thread {
             counters.detached = true;
         }
         if call.has_begun {
-            let waited = call.begin_later_entry(now, is_detached, &mut self.spare_details);
+            let waited = call.begin_later_entry(
+                now,
+                self.exits,
+                is_detached,
+                &tables.awaiting,
+                &mut self.spare_details,
+            );
             counters.waiting += Nanos::from(waited);
             return true;
         }
@@ -125,7 +131,8 @@ impl Thread {
         // SAFETY: `beneath` comes from this thread's stack, which has only spans of its own recorder.
         let parent = parent.and_then(|id| unsafe { tables.spans.find(id, beneath.span) });
         if let Some(mut parent) = parent.and_then(|parent| parent.call(&mut self.owner)) {
-            self.spare_details.of(&mut parent.details).children.open += 1;
+            let children = &mut self.spare_details.of(&mut parent.details).children;
+            (children.open, children.latest_start) = (children.open + 1, now);
         }
         true
     }
@@ -164,7 +171,7 @@ impl Thread {
             && !frame.began_unwinding
             && let Some(mut call) = span.call(&mut self.owner)
         {
-            call.has_failed = true;
+            call.fail();
         }
         self.end_any_entry(tables, span, &frame);
         true
@@ -195,10 +202,11 @@ impl Thread {
     /// Tells the call and the row, and adds `time` to Time.
     #[inline(always)]
     fn end_entry(&mut self, tables: &Tables, span: Span, frame: &Frame, now: u64, time: u64) {
+        self.exits = self.exits.wrapping_add(1);
         if let Some(mut call) = span.call(&mut self.owner) {
             call.thread = self.shown_number;
             match frame.row {
-                Some(_) => call.end_entry(now, frame.self_time, frame.is_detached),
+                Some(_) => call.end_entry(now, self.exits, frame.self_time, frame.is_detached),
                 None => call.remove_thread(),
             }
         }

@@ -268,6 +268,7 @@ impl Threads {
                 owner: Owner::new(number),
                 name: None,
                 shown_number: 0,
+                exits: 0,
                 stack: Stack::default(),
                 nodes: Default::default(),
                 cache: Default::default(),

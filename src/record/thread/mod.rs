@@ -13,6 +13,7 @@ mod usage;
 
 pub(super) use self::{
     archive::Archive,
+    endings::Endings,
     list::{ThreadKey, Threads},
     nodes::{Counters, Nodes},
     stack::Stack,

@@ -2,7 +2,7 @@
 
 use super::{endings::Endings, usage::RowUsage};
 use crate::{
-    profile::{Distribution, Figures, Histogram, Nanos, Split},
+    profile::{Figures, Nanos, Split},
     record::row::{RowId, Samples},
 };
 
@@ -69,20 +69,8 @@ impl Counters {
     /// The sums of a row in a profile that began at `epoch`.
     pub(crate) fn to_figures(&self, epoch: u64) -> Figures {
         let usage = self.usage.as_deref().copied().unwrap_or_default();
-        let endings = self.endings.as_deref().cloned().unwrap_or_default();
-        let finished = |finished: Histogram| Distribution {
-            finished,
-            ..Distribution::default()
-        };
-        let outcomes = endings
-            .outcomes
-            .into_iter()
-            .filter(|(_, all)| all.count() > 0)
-            .map(|(outcome, all)| (outcome, finished(all)));
-        Figures {
+        let mut figures = Figures {
             split: self.split,
-            failed: finished(endings.failed),
-            outcomes: outcomes.collect(),
             time: self.time,
             self_time: self.self_time,
             detached_time: self.detached_time,
@@ -93,7 +81,11 @@ impl Counters {
             self_usage: usage.own,
             peak_bytes: usage.peak_bytes,
             ..Figures::default()
+        };
+        if let Some(endings) = &self.endings {
+            endings.add_to(&mut figures);
         }
+        figures
     }
 }
 

@@ -6,7 +6,7 @@ use super::{Counters, Nodes, Stack};
 use crate::{
     profile::{Nanos, ThreadName, limit},
     record::{
-        row::{Histograms, RowCache, RowId, SharedTree},
+        row::{Awaiting, Histograms, RowCache, RowId, SharedTree},
         span::{Call, SharedFields, SpanId, SpanTable, SpareDetails},
     },
     sync::Owner,
@@ -18,6 +18,7 @@ pub(crate) struct Tables {
     pub(crate) spans: SpanTable,
     pub(crate) rows: SharedTree,
     pub(crate) histograms: Histograms,
+    pub(crate) awaiting: Awaiting,
     /// The setting `nest=stack`.
     pub(crate) nests_by_stack: bool,
     /// The setting `explain`.
@@ -33,6 +34,9 @@ pub(crate) struct Thread {
     pub(crate) name: Option<ThreadName>,
     /// The number in `name`, or zero if it has none that fits.
     pub(crate) shown_number: u16,
+    /// Counts its exits, less those after which the span closed at once. While the count is what it was
+    /// at a call's last exit, nothing has run since but calls that ended.
+    pub(crate) exits: u32,
     pub(crate) stack: Stack,
     pub(crate) nodes: Nodes,
     pub(crate) cache: RowCache,

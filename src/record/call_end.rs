@@ -1,0 +1,166 @@
+//! Decides where a call ended, and whether it was cancelled.
+//!
+//! A call ends when its caller stops waiting for it. `tracing` tells only of entries and of the close,
+//! so the rest is read from their pattern:
+//!
+//! - An instrumented future is entered once more to be dropped. If it had finished, that entry comes
+//!   right after its last poll. If it was cancelled, it comes after a wait, or after a sibling's poll.
+//! - Middleware such as tower-http's drops its future with no entry. If it had finished, its span
+//!   closes at once. If it was cancelled, it closes long after its last exit.
+//! - A synchronous span can be kept and closed at any time. It ends at its last exit.
+
+use super::{
+    row::{Awaiting, RowId},
+    span::{Call, Gap, WAIT_NANOS},
+};
+
+/// A finished request can lose its core before its span closes, so only a longer delay is a wait.
+const LATE_CLOSE_NANOS: u64 = 10_000_000;
+
+/// What is known of a call beside its entries.
+#[derive(Clone, Copy)]
+pub(super) enum Seen {
+    Closing {
+        now: u64,
+        /// Whether its last exit is the last thing that happened on this thread.
+        has_just_left: bool,
+        parent: OfParent,
+    },
+    /// By a snapshot, while it is not entered.
+    Waiting { now: u64, has_waiting_child: bool },
+    /// By a snapshot, while it is entered or only its children keep it open.
+    Otherwise,
+}
+
+/// What a closing call's parent tells of it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct OfParent {
+    /// When the latest of its children began.
+    latest_child: Option<u64>,
+    may_be_middleware: bool,
+}
+
+impl OfParent {
+    pub(super) fn of(parent: &Call) -> Self {
+        let details = parent.details.as_ref();
+        Self {
+            latest_child: details.map(|details| details.children.latest_start),
+            may_be_middleware: parent.history.began_with_pair,
+        }
+    }
+}
+
+/// Whether a call that is closing simply ends at its last exit. If not, it is for [`decide`].
+#[inline]
+pub(super) fn is_plain(call: &Call, awaiting: &Awaiting) -> bool {
+    let history = call.history;
+    let Some(row) = call
+        .row
+        .filter(|_| history.has_gaps() || call.has_late_child)
+    else {
+        return true;
+    };
+    let has_finished = history.last_is(Gap::Empty) && !call.has_mixed_entries;
+    let is_news = history.has_waited && !awaiting.has_futures_in(row);
+    has_finished && !is_news && !call.has_late_child && !is_middleware(call, row, awaiting)
+}
+
+/// Moves the call's `last_exit` to its end. Returns how much longer it has waited by that.
+pub(super) fn decide(call: &mut Call, row: RowId, seen: Seen, awaiting: &Awaiting) -> u64 {
+    let last_exit = call.last_exit;
+    match seen {
+        // Its later entries are those of a task that it gave its span to.
+        _ if call.has_returned() => call.last_exit = call.awaited().end,
+        _ if call.is_abandoned => {}
+        Seen::Closing {
+            now,
+            has_just_left,
+            parent,
+        } => {
+            if now.saturating_sub(last_exit) >= WAIT_NANOS {
+                if was_dropped_without_entry(call, row, now, awaiting) {
+                    call.is_cancelled = true;
+                    call.end_at(now);
+                }
+            } else if has_just_left && ends_with_drop_after_wait(call) {
+                call.was_dropped = true;
+                if is_known_to_be_cancelled(call, parent, awaiting) {
+                    call.is_cancelled = true;
+                    call.end_at(last_exit);
+                }
+            } else {
+                learn_from_finished(call, row, awaiting);
+            }
+        }
+        Seen::Waiting {
+            now,
+            has_waiting_child,
+        } => {
+            if has_waiting_child || is_pending(call, row, awaiting) {
+                call.end_at(now);
+            }
+        }
+        Seen::Otherwise => {}
+    }
+    call.is_cancelled &= !call.has_failed;
+    call.last_exit.saturating_sub(last_exit)
+}
+
+fn ends_with_drop_after_wait(call: &Call) -> bool {
+    let history = call.history;
+    let lost_to_sibling = history.last_is(Gap::Interrupted) && history.last_but_one_is(Gap::Wait);
+    // Middleware has no entry for the drop, so its last one is a poll.
+    (history.last_is(Gap::Wait) || lost_to_sibling)
+        && call.last_entry_may_be_drop()
+        && !history.began_with_pair
+}
+
+/// Where a finished call or a synchronous span would look the same, the answer is no.
+fn is_known_to_be_cancelled(call: &Call, parent: OfParent, awaiting: &Awaiting) -> bool {
+    // A span that was handed to another thread ends outside its parent too.
+    if call.has_mixed_entries {
+        return parent.may_be_middleware || awaiting.has_futures();
+    }
+    if call.history.last_is(Gap::Interrupted) || call.history.has_one_gap() {
+        return true;
+    }
+    // A pinned future may have finished at its last poll, if its parent then began something else.
+    let may_be_pinned = parent
+        .latest_child
+        .is_some_and(|start| start >= call.previous_exit);
+    awaiting.has_futures() && !may_be_pinned
+}
+
+/// For a call that closes well after its last exit.
+fn was_dropped_without_entry(call: &Call, row: RowId, now: u64, awaiting: &Awaiting) -> bool {
+    // A child that has only just closed was either dropped with it, or has kept it open.
+    if let Some(child) = call.late_child()
+        && now.saturating_sub(child.closed_at) < WAIT_NANOS
+    {
+        return child.was_awaited_and_cancelled;
+    }
+    now - call.last_exit >= LATE_CLOSE_NANOS && is_middleware(call, row, awaiting)
+}
+
+#[inline]
+fn is_middleware(call: &Call, row: RowId, awaiting: &Awaiting) -> bool {
+    let fits = call.history.began_with_pair || !call.history.last_is(Gap::Empty);
+    fits && (awaiting.has_middleware_in(row) || call.site.target().starts_with("tower_http::"))
+}
+
+/// Whether an open call that is not entered is a future, and not a span that is kept.
+fn is_pending(call: &Call, row: RowId, awaiting: &Awaiting) -> bool {
+    let has_only_begun = !call.history.has_waited && call.latency() < WAIT_NANOS;
+    awaiting.has_futures_in(row)
+        || is_middleware(call, row, awaiting)
+        || (awaiting.has_futures() && has_only_begun)
+}
+
+/// A call that waited, and closes at once, shows what kind of calls its row has.
+fn learn_from_finished(call: &Call, row: RowId, awaiting: &Awaiting) {
+    let history = call.history;
+    let was_dropped_after_poll = history.last_is(Gap::Empty) && call.last_entry_may_be_drop();
+    if history.has_waited && (was_dropped_after_poll || history.began_with_pair) {
+        awaiting.add(row, history.began_with_pair);
+    }
+}
