@@ -13,8 +13,8 @@ pub(crate) struct Callsites(Mutex<HashMap<usize, Site>>);
 impl Callsites {
     /// Returns whether the callsite was known.
     pub(crate) fn add(&self, site: Site) -> bool {
-        let add = || self.0.lock().insert(ptr::from_ref(site).addr(), site);
-        outside_spans(add).flatten().is_some()
+        let address = ptr::from_ref(site).addr();
+        outside_spans(|| self.0.lock().insert(address, site).is_some()).unwrap_or(false)
     }
 
     pub(super) fn of_spans(&self) -> Vec<Site> {

@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use super::{Reporter, watched::lock};
+use super::{Reporter, waitable::lock};
 use crate::os::{self, PerProcess};
 
 static REPORTERS: PerProcess<Mutex<Vec<Weak<Reporter>>>> = PerProcess::new(Mutex::default);

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Reporter, exit, threads, watched::lock};
+use super::{Reporter, exit, threads, waitable::lock};
 use crate::{
     allocator::Uncounted,
     os::{self, PerProcess, signals},
@@ -19,7 +19,7 @@ const START_UP: Duration = Duration::from_millis(200);
 #[derive(Default)]
 struct Listener {
     thread: Option<JoinHandle<()>>,
-    /// Those that have a report to give.
+    /// How many still have a report to give.
     reporters: usize,
     takes_signals_at: Option<Instant>,
 }
@@ -44,7 +44,7 @@ impl Reporter {
 
     /// With no report left to give, the signals are as they were, and the thread ends.
     pub(super) fn stop_listening(&self) {
-        if !self.is_in_charge() || !self.is_listening.swap(false, SeqCst) {
+        if !self.may_report() || !self.is_listening.swap(false, SeqCst) {
             return;
         }
         let _ours = Uncounted::begin();
@@ -67,7 +67,7 @@ impl Reporter {
     fn listen(&self, delay: Option<Duration>) -> bool {
         let mut listener = lock(LISTENER.get());
         if listener.thread.is_none() {
-            let handle = match threads::start_service("timetree-signals", serve) {
+            let handle = match threads::start_service("timetree-signals", wait_for_signal) {
                 Ok(handle) => handle,
                 Err(error) => {
                     drop(listener);
@@ -96,7 +96,7 @@ pub(super) fn die_if_interrupted() {
     }
 }
 
-fn serve() {
+fn wait_for_signal() {
     while !was_interrupted() {
         let mut listener = lock(LISTENER.get());
         let current = listener.thread.as_ref().map(|handle| handle.thread().id());

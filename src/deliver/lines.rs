@@ -11,25 +11,24 @@ use std::{
 };
 
 use super::{
+    limits::{IDLE_LIMIT, SHORT_WAIT},
     stream::{self, Stream},
     threads,
-    watched::Watched,
+    waitable::Waitable,
 };
 use crate::os;
 
 const QUEUE_BYTES: usize = 64 << 10;
-/// The longest that a sender waits for its line.
-const PATIENCE: Duration = Duration::from_millis(250);
-/// A write that takes longer uses up patience, which grows back by one part in `RECOVERY` of time.
-const PROMPT: Duration = Duration::from_millis(2);
-const RECOVERY: u32 = 20;
-/// The longest that a report, or the end of the program, waits for the queue.
-const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
+/// A write that takes longer adds its time to the queue's lag, and senders wait that much less.
+const FAST_WRITE: Duration = Duration::from_millis(2);
+/// The lag shrinks by one part in so many of the time that passes. So a slow stream can take only
+/// that share of the program's time.
+const LAG_DECAY: u32 = 20;
 /// The thread ends after this long without a line.
-const LINGER: Duration = Duration::from_secs(1);
+const KEEP_ALIVE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Default)]
-pub(super) struct Lines(Arc<Watched<Queue>>);
+pub(super) struct Lines(Arc<Waitable<Queue>>);
 
 #[derive(Default)]
 struct Queue {
@@ -37,7 +36,7 @@ struct Queue {
     bytes: usize,
     /// How many lines were ever queued, and how many of those were written or given up.
     queued: u64,
-    settled: u64,
+    finished: u64,
     /// Since the last report.
     dropped: u64,
     has_thread: bool,
@@ -45,22 +44,24 @@ struct Queue {
     reports: usize,
     /// Nobody waits for a line until the queue has been empty again.
     is_behind: bool,
-    /// The patience that slow writes had used up at that instant.
+    /// The lag, and when it was last raised.
     lag: Option<(Duration, Instant)>,
 }
 
 impl Queue {
     fn lag(&self) -> Duration {
-        let recovered =
-            |(lag, at): (Duration, Instant)| lag.saturating_sub(at.elapsed() / RECOVERY);
-        self.lag.map_or(Duration::ZERO, recovered)
+        let Some((lag, raised_at)) = self.lag else {
+            return Duration::ZERO;
+        };
+        lag.saturating_sub(raised_at.elapsed() / LAG_DECAY)
     }
 
-    fn patience(&self) -> Duration {
+    /// How long a sender waits for its line.
+    fn timeout(&self) -> Duration {
         if self.is_behind {
             Duration::ZERO
         } else {
-            PATIENCE - self.lag()
+            SHORT_WAIT - self.lag()
         }
     }
 
@@ -68,43 +69,45 @@ impl Queue {
         !self.lines.is_empty() && self.reports == 0
     }
 
-    fn settle(&mut self, lines: u64, were_written: bool) {
-        self.settled += lines;
-        self.dropped += if were_written { 0 } else { lines };
-        self.is_behind &= self.settled < self.queued;
+    fn finish(&mut self, lines: u64, were_written: bool) {
+        self.finished += lines;
+        if !were_written {
+            self.dropped += lines;
+        }
+        self.is_behind &= self.finished < self.queued;
     }
 
     fn drop_all(&mut self) {
         let lines = mem::take(&mut self.lines).len();
         self.bytes = 0;
-        self.settle(lines as u64, false);
+        self.finish(lines as u64, false);
     }
 }
 
 impl Lines {
     pub(super) fn send(&self, line: String, stream: &Arc<Stream>) {
         // A slow span within the writer would call the writer again, without end.
-        if stream::is_writing() {
+        if stream.is_custom() && stream::is_writing() {
             return;
         }
         let is_full = stream.is_full();
-        let Some((ticket, had_thread)) = self.push(line, is_full) else {
+        let Some((number, had_thread)) = self.push(line, is_full) else {
             return;
         };
         if !had_thread {
-            let (lines, theirs) = (self.clone(), Arc::downgrade(stream));
-            let serve = move || lines.serve(&theirs, LINGER);
-            if threads::start_service("timetree-lines", serve).is_err() {
+            let (lines, weak_stream) = (self.clone(), Arc::downgrade(stream));
+            let write = move || lines.write_queued(&weak_stream, KEEP_ALIVE);
+            if threads::start_service("timetree-lines", write).is_err() {
                 if is_full {
                     self.0.change(Queue::drop_all);
                 }
-                self.serve(&Arc::downgrade(stream), Duration::ZERO);
+                self.write_queued(&Arc::downgrade(stream), Duration::ZERO);
             }
         }
-        let patience = self.0.lock().patience();
-        let is_over = |queue: &Queue| queue.settled >= ticket || queue.is_behind;
-        let mut queue = self.0.wait(patience, is_over);
-        queue.is_behind |= queue.settled < ticket;
+        let timeout = self.0.lock().timeout();
+        let is_over = |queue: &Queue| queue.finished >= number || queue.is_behind;
+        let mut queue = self.0.wait(timeout, is_over);
+        queue.is_behind |= queue.finished < number;
     }
 
     /// Returns the line's number and whether a thread is there to write it, unless it is dropped.
@@ -123,26 +126,27 @@ impl Lines {
     }
 
     /// The stream is held weakly, so that the program's writer is dropped with the subscriber.
-    fn serve(&self, stream: &Weak<Stream>, linger: Duration) {
-        while let Some(line) = self.next(linger) {
+    fn write_queued(&self, stream: &Weak<Stream>, keep_alive: Duration) {
+        while let Some(line) = self.next(keep_alive) {
             let began = os::HAS_CLOCK.then(Instant::now);
-            let written = (stream.upgrade()).is_some_and(|stream| stream.write(&line).is_ok());
+            let stream = stream.upgrade();
+            let written = stream.is_some_and(|stream| stream.write(&line).is_ok());
             let took = began.map_or(Duration::ZERO, |began| began.elapsed());
             self.0.change(|queue| {
-                if took > PROMPT {
-                    queue.lag = Some((PATIENCE.min(queue.lag() + took), Instant::now()));
+                if took > FAST_WRITE {
+                    queue.lag = Some((SHORT_WAIT.min(queue.lag() + took), Instant::now()));
                 }
-                queue.settle(1, written);
+                queue.finish(1, written);
             });
         }
     }
 
     /// `None` ends the thread.
-    fn next(&self, linger: Duration) -> Option<String> {
+    fn next(&self, keep_alive: Duration) -> Option<String> {
         loop {
-            let mut queue = self.0.wait(linger, Queue::has_work);
-            // A thread of the program's that stands in for ours does not wait for a report.
-            if queue.reports == 0 || linger.is_zero() {
+            let mut queue = self.0.wait(keep_alive, Queue::has_work);
+            // If ours could not start, this is a thread of the program's, and must not wait for a report.
+            if queue.reports == 0 || keep_alive.is_zero() {
                 let line = queue.lines.pop_front();
                 queue.bytes -= line.as_ref().map_or(0, String::len);
                 queue.has_thread = line.is_some();
@@ -151,17 +155,18 @@ impl Lines {
         }
     }
 
-    /// Waits, briefly, for the lines sent so far. Those that are left then are dropped.
+    /// Waits for the lines sent so far, and drops those that are left at the limit. It counts from
+    /// the start, since a slow stream could take minutes over a full queue.
     pub(super) fn flush(&self) {
         let sent = self.0.lock().queued;
-        let mut queue = self.0.wait(FLUSH_PATIENCE, |queue| queue.settled >= sent);
-        if queue.settled < sent {
+        let mut queue = self.0.wait(IDLE_LIMIT, |queue| queue.finished >= sent);
+        if queue.finished < sent {
             queue.drop_all();
         }
     }
 
     /// Runs `write` between two lines, with the number that were dropped since the last report.
-    pub(super) fn make_way_for_report<T>(&self, write: impl FnOnce(u64) -> T) -> T {
+    pub(super) fn pause_for_report<T>(&self, write: impl FnOnce(u64) -> T) -> T {
         self.flush();
         let dropped = self.0.change(|queue| {
             queue.reports += 1;

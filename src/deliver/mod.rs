@@ -5,23 +5,25 @@ mod exit;
 mod files;
 #[cfg(unix)]
 mod interrupt;
+mod limits;
 mod lines;
 mod output;
 mod periodic;
 mod progress;
-mod pulse;
 #[cfg(all(unix, feature = "signals"))]
 mod signals;
 mod silence;
+mod stage;
 mod stream;
 mod threads;
 mod unmatched;
-mod watched;
+mod waitable;
 
 use std::{
+    fmt::Display,
     io,
     sync::{
-        Arc,
+        Arc, Once,
         atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::SeqCst},
     },
 };
@@ -35,8 +37,9 @@ pub(crate) use self::{
 use self::{
     files::{Saved, Snapshot},
     output::warning_line,
-    progress::{Progress, Stage},
-    threads::Helper,
+    progress::Progress,
+    stage::{ReportState, Stage},
+    threads::JobThread,
 };
 use crate::{
     Profile, ReportOptions,
@@ -53,9 +56,11 @@ pub(crate) struct Reporter {
     options: ReportOptions,
     files: Vec<Arc<OutputFile>>,
     snapshots: AtomicU64,
-    final_report: Progress,
+    final_report: ReportState,
+    /// Several threads can find that the final report is lost, and one of them says so.
+    loss_warning: Once,
     /// The latest report that a signal asked for.
-    interim_report: Progress,
+    interim_report: ReportState,
     /// The signals that are yet to be answered.
     #[cfg(all(unix, feature = "signals"))]
     interim_requests: AtomicU64,
@@ -107,8 +112,9 @@ impl Reporter {
             options,
             files,
             snapshots: AtomicU64::new(0),
-            final_report: Progress::default(),
-            interim_report: Progress::default(),
+            final_report: ReportState::default(),
+            loss_warning: Once::new(),
+            interim_report: ReportState::default(),
             #[cfg(all(unix, feature = "signals"))]
             interim_requests: AtomicU64::new(0),
             has_ended: AtomicBool::new(false),
@@ -136,16 +142,16 @@ impl Reporter {
         self.has_ended.store(true, SeqCst);
         match self.claim_final_report() {
             // A drop is often the program's end, and can run under `tracing`'s own lock, where a
-            // writer that logs would deadlock. But only on Unix can a helper get past this thread's
+            // writer that logs would deadlock. But only on Unix can our thread get past this thread's
             // stderr lock.
             Some(moment) if cfg!(unix) || self.output.is_custom() => {
-                let helper = self.report_on_helper(moment, Occasion::Drop);
+                let thread = self.start_final_report(moment, Occasion::Drop);
                 if self.wait_for_final_report() {
-                    helper.see_off();
+                    thread.join();
                 }
             }
             Some(moment) => drop(self.report(moment, Occasion::Drop, &self.final_report)),
-            None if self.is_in_charge() => self.output.flush_lines(),
+            None if self.may_report() => self.output.flush_lines(),
             None => {}
         }
         #[cfg(unix)]
@@ -155,16 +161,15 @@ impl Reporter {
     /// The process is about to end: waits for the report, whoever began it, but not for ever.
     fn finish_before_exit(self: &Arc<Self>) {
         self.has_ended.store(true, SeqCst);
-        if !self.is_in_charge() {
+        if !self.may_report() {
             return;
         }
-        let pulse = self.output.pulse();
         match self.claim_final_report() {
             Some(moment) => {
                 self.recorder.set_ending(true);
-                self.report_on_helper(moment, Occasion::Exit);
+                self.start_final_report(moment, Occasion::Exit);
             }
-            None => _ = self.interim_report.wait(pulse),
+            None => _ = self.interim_report.wait(self.output.progress()),
         }
         if self.wait_for_final_report() {
             self.output.flush_lines();
@@ -174,16 +179,24 @@ impl Reporter {
 
     /// Returns false, and says so once, if the report is stuck.
     fn wait_for_final_report(&self) -> bool {
-        let Err(stage) = self.final_report.wait(self.output.pulse()) else {
+        let Err(stage) = self.final_report.wait(self.output.progress()) else {
             return true;
         };
-        match stage {
-            Stage::Reading => Output::report_loss(&"a thread does not leave the recorder"),
-            Stage::Rendering => Output::report_loss(&"laying it out takes too long"),
-            Stage::Writing if self.output.is_custom() => Output::report_loss(&"the writer blocks"),
-            _ => {}
-        }
+        let cause = match stage {
+            Stage::Snapshot => "a thread does not leave the recorder",
+            Stage::Layout => "laying it out does not finish",
+            Stage::Files => "the file system does not answer",
+            Stage::Text if self.output.is_custom() => "the writer blocks",
+            // Stderr is stuck, so there is nowhere to say it.
+            _ => return false,
+        };
+        self.report_final_loss(&cause);
         false
+    }
+
+    /// A second caller waits for the first, so that the process does not end before it is said.
+    fn report_final_loss(&self, cause: &impl Display) {
+        self.loss_warning.call_once(|| Output::report_loss(cause));
     }
 
     /// For a span in a forked child. The program's writer may be locked there, so it is not told.
@@ -200,53 +213,61 @@ impl Reporter {
         }
     }
 
-    /// False in a forked child, where any of our locks may be held for good.
-    fn is_in_charge(&self) -> bool {
+    /// False when off, and in a forked child, where any of our locks may be held for good.
+    fn may_report(&self) -> bool {
         !self.off && self.pid == os::pid() && !self.recorder.is_inherited()
     }
 
     fn claim_final_report(&self) -> Option<Moment> {
-        if !self.is_in_charge() || self.final_report.has_begun() {
+        if !self.may_report() || self.final_report.has_begun() {
             return None;
         }
-        self.recorder.moment().filter(|_| self.final_report.begin())
+        let moment = self.recorder.moment()?;
+        self.final_report.begin().then_some(moment)
     }
 
     /// The final report comes last, unless the one before it is stuck.
-    fn report_on_helper(self: &Arc<Self>, moment: Moment, occasion: Occasion) -> Helper {
-        let _ = self.interim_report.wait(self.output.pulse());
+    fn start_final_report(self: &Arc<Self>, moment: Moment, occasion: Occasion) -> JobThread {
+        let _ = self.interim_report.wait(self.output.progress());
         let reporter = Arc::clone(self);
-        Helper::start("timetree-report", move || {
+        JobThread::start("timetree-report", move || {
             let _ = reporter.report(moment, occasion, &reporter.final_report);
         })
     }
 
     /// Does all that it can, and returns the first error.
-    fn report(&self, moment: Moment, occasion: Occasion, progress: &Progress) -> io::Result<()> {
+    fn report(&self, moment: Moment, occasion: Occasion, state: &ReportState) -> io::Result<()> {
         let _ours = Uncounted::begin();
-        let _done = progress.done_on_drop();
+        let _done = state.done_on_drop();
         let (mut text, mut saved) = (String::new(), Ok(()));
         if !self.options.is_quiet() || !self.files.is_empty() {
-            let snapshot = self.snapshot(moment);
-            progress.reach(Stage::Rendering);
-            text = self.text(&snapshot.profile);
-            let unmatched = self
-                .named
-                .warnings(&snapshot.profile, &self.recorder, occasion);
-            text.extend(unmatched.iter().map(warning_line));
-            saved = self.save(&snapshot, occasion, &mut text);
+            state.progress.count_cpu_during(|| {
+                let snapshot = self.snapshot(moment);
+                state.set_stage(Stage::Layout);
+                let profile = &snapshot.profile;
+                text = self.text(profile);
+                let unmatched = self.named.warnings(profile, &self.recorder, occasion);
+                text.extend(unmatched.iter().map(warning_line));
+                state.set_stage(Stage::Files);
+                saved = self.save(&snapshot, occasion, &state.progress, &mut text);
+            });
         }
         // A writer of the program's may need a lock that a waiting thread holds.
         if occasion == Occasion::Exit && self.output.is_custom() {
             self.recorder.set_ending(false);
         }
-        progress.reach(Stage::Writing);
+        state.set_stage(Stage::Text);
         let written = self.output.write_report(text);
         if let Err(error) = &written
-            && occasion != Occasion::Finish
             && self.output.is_custom()
         {
-            Output::report_loss(error);
+            match occasion {
+                // The caller gets the error.
+                Occasion::Finish => {}
+                Occasion::Drop | Occasion::Exit => self.report_final_loss(error),
+                #[cfg(all(unix, feature = "signals"))]
+                Occasion::Interim => Output::report_loss(error),
+            }
         }
         saved.and(written)
     }
@@ -259,14 +280,22 @@ impl Reporter {
     }
 
     /// Adds its warnings to `text`, and returns the first error.
-    fn save(&self, snapshot: &Snapshot, occasion: Occasion, text: &mut String) -> io::Result<()> {
+    fn save(
+        &self,
+        snapshot: &Snapshot,
+        occasion: Occasion,
+        report: &Progress,
+        text: &mut String,
+    ) -> io::Result<()> {
         let (mut outcome, mut left_alone) = (Ok(()), Vec::new());
         for file in &self.files {
-            match file.save_for(occasion, snapshot) {
+            match file.save_for(occasion, snapshot, report) {
                 Saved::Yes => {}
                 Saved::LeftAlone => left_alone.push(file.path().display().to_string()),
-                Saved::Failed { error, is_news } => {
-                    text.extend(is_news.then(|| warning_line(&error)));
+                Saved::Failed { error, is_new } => {
+                    if is_new {
+                        *text += &warning_line(&error);
+                    }
                     outcome = outcome.and(Err(error));
                 }
             }

@@ -4,7 +4,7 @@ use std::{backtrace::Backtrace, fmt::Display, io, sync::Arc};
 
 use tracing_subscriber::fmt::writer::BoxMakeWriter;
 
-use super::{lines::Lines, pulse::Pulse, stream::Stream};
+use super::{lines::Lines, progress::Progress, stream::Stream};
 use crate::{
     os::{self, PerProcess},
     record::Notice,
@@ -76,8 +76,8 @@ impl Output {
         self.stream.is_custom()
     }
 
-    pub(super) fn pulse(&self) -> &Pulse {
-        &self.stream.pulse
+    pub(super) fn progress(&self) -> &Progress {
+        &self.stream.progress
     }
 
     pub(super) fn flush_lines(&self) {
@@ -86,7 +86,7 @@ impl Output {
 
     /// Blocks for as long as the stream does.
     pub(super) fn write_report(&self, mut text: String) -> io::Result<()> {
-        self.lines.make_way_for_report(|dropped| {
+        self.lines.pause_for_report(|dropped| {
             if dropped > 0 {
                 let lines = counted(dropped, "line", "lines");
                 text += &warning_line(&format_args!(

@@ -7,7 +7,9 @@ use super::{Reporter, files::Saved, threads};
 impl Reporter {
     pub(crate) fn save_periodically(self: &Arc<Self>, period: Duration) {
         if self.files.is_empty() {
-            return (self.output).warn(&"`every` has no file to save: name one in TIMETREE_OUT");
+            let warning = "`every` has no file to save: name one in TIMETREE_OUT";
+            self.output.warn(&warning);
+            return;
         }
         let reporter = Arc::clone(self);
         let started = threads::start_service("timetree-save", move || {
@@ -16,21 +18,26 @@ impl Reporter {
             }
         });
         if let Err(error) = started {
-            (self.output).warn(&format!("`every` cannot start its thread: {error}"));
+            let warning = format!("`every` cannot start its thread: {error}");
+            self.output.warn(&warning);
         }
     }
 
     fn save_so_far(&self) {
-        let Some(snapshot) = self.recorder.moment().map(|moment| self.snapshot(moment)) else {
+        let Some(moment) = self.recorder.moment() else {
             return;
         };
+        let snapshot = self.snapshot(moment);
         if snapshot.profile.is_empty() {
             return;
         }
-        for file in (self.files.iter()).take_while(|_| !self.final_report.has_begun()) {
+        for file in &self.files {
+            if self.final_report.has_begun() {
+                return;
+            }
             if let Saved::Failed {
                 error,
-                is_news: true,
+                is_new: true,
             } = file.save(&snapshot)
             {
                 self.output.warn(&format!(

@@ -12,9 +12,9 @@ use signal_hook::{consts::SIGUSR1, iterator};
 
 use super::{
     Occasion, Reporter,
-    progress::Stage,
-    threads::{self, Helper},
-    watched::lock,
+    stage::Stage,
+    threads::{self, JobThread},
+    waitable::lock,
 };
 use crate::os::PerProcess;
 
@@ -39,7 +39,8 @@ impl Reporter {
         if reporters.is_none()
             && let Err(error) = start_listener()
         {
-            return self.output.warn(&format!("cannot handle SIGUSR1: {error}"));
+            self.output.warn(&format!("cannot handle SIGUSR1: {error}"));
+            return;
         }
         let reporters = reporters.get_or_insert_default();
         reporters.retain(|reporter| reporter.strong_count() > 0);
@@ -48,11 +49,11 @@ impl Reporter {
 
     /// Does not wait, so that the listener hears the next signal whatever becomes of the report.
     fn request_report(self: &Arc<Self>) {
-        if self.is_in_charge() && self.interim_requests.fetch_add(1, SeqCst) == 0 {
+        if self.may_report() && self.interim_requests.fetch_add(1, SeqCst) == 0 {
             let reporter = Arc::clone(self);
-            self.interim_report.reach(Stage::Reading);
+            self.interim_report.set_stage(Stage::Snapshot);
             let is_wanted = !self.has_ended.load(SeqCst);
-            Helper::start("timetree-report", move || {
+            JobThread::start("timetree-report", move || {
                 reporter.answer_requests(is_wanted)
             });
         }
@@ -60,18 +61,19 @@ impl Reporter {
 
     /// All the requests that come during one report are answered by one more.
     fn answer_requests(&self, mut is_wanted: bool) {
-        let progress = &self.interim_report;
+        let state = &self.interim_report;
         loop {
             let answered = self.interim_requests.load(SeqCst);
-            match self.recorder.moment().filter(|_| is_wanted) {
-                Some(moment) => drop(self.report(moment, Occasion::Interim, progress)),
-                None => progress.reach(Stage::Done),
+            if is_wanted && let Some(moment) = self.recorder.moment() {
+                let _ = self.report(moment, Occasion::Interim, state);
+            } else {
+                state.set_stage(Stage::Done);
             }
             if self.interim_requests.fetch_sub(answered, SeqCst) == answered {
                 return;
             }
             // In this order, so that an ending either sees this report or is seen here.
-            progress.reach(Stage::Reading);
+            state.set_stage(Stage::Snapshot);
             is_wanted = !self.has_ended.load(SeqCst);
         }
     }
@@ -80,11 +82,15 @@ impl Reporter {
 fn start_listener() -> io::Result<()> {
     // No handler is installed until the thread that serves it is sure to run.
     let (sender, receiver) = mpsc::channel::<iterator::Signals>();
-    threads::start_service("timetree-usr1", move || receiver.iter().for_each(listen))?;
+    threads::start_service("timetree-usr1", move || {
+        if let Ok(incoming) = receiver.recv() {
+            listen(incoming);
+        }
+    })?;
     let incoming = iterator::Signals::new([SIGUSR1])?;
-    Ok(sender
+    sender
         .send(incoming)
-        .map_err(|_| io::ErrorKind::BrokenPipe)?)
+        .map_err(|_| io::ErrorKind::BrokenPipe.into())
 }
 
 fn listen(mut incoming: iterator::Signals) {

@@ -39,7 +39,10 @@ pub(super) fn explain(
         }
         // This is how a failed `try_init` ends.
         _ if occasion == Occasion::Drop && has_other_subscriber() => return None,
-        _ => (obstacle.and_then(of_filter)).or_else(|| of_missing_spans(profile, occasion))?,
+        _ => match obstacle.and_then(of_filter) {
+            Some(cause) => cause,
+            None => of_missing_spans(profile, occasion)?,
+        },
     };
     Some(format!("no span was recorded: {cause}"))
 }

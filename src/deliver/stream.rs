@@ -11,18 +11,14 @@ use std::{
 
 use tracing_subscriber::fmt::{MakeWriter, writer::BoxMakeWriter};
 
-use super::{pulse::Pulse, watched::lock};
+use super::{limits::IDLE_LIMIT, progress::Progress, waitable::lock};
 use crate::os::{self, ThreadClock};
 
-/// How long the end of the program waits for a stream on which nothing moves.
-const PATIENCE: Duration = Duration::from_secs(3);
 /// Stderr gets a long text in pieces of this size, so that its progress shows. The program's writer
-/// gets it in one, and a second for each piece's worth.
+/// gets any text in one write.
 const PIECE_BYTES: usize = 16 << 10;
-const PIECE_LIMIT: Duration = Duration::from_secs(60);
-/// A writer that is not ready has no descriptor to wait on, so it is asked again, for about 10 s.
+/// A writer that is not ready has no descriptor to wait on, so it is asked again after this pause.
 const RETRY_PAUSE: Duration = Duration::from_millis(1);
-const RETRIES: u32 = 10_000;
 
 thread_local! {
     static IS_WRITING: Cell<bool> = const { Cell::new(false) };
@@ -35,7 +31,7 @@ pub(super) fn is_writing() -> bool {
 
 pub(super) struct Stream {
     sink: Sink,
-    pub(super) pulse: Pulse,
+    pub(super) progress: Progress,
 }
 
 enum Sink {
@@ -48,14 +44,14 @@ impl Stream {
     pub(super) fn stderr() -> Self {
         Self {
             sink: Sink::Stderr(Mutex::new(())),
-            pulse: Pulse::new(PATIENCE, os::stderr::backlog),
+            progress: Progress::with_backlog(os::stderr::backlog),
         }
     }
 
     pub(super) fn custom(writer: BoxMakeWriter) -> Self {
         Self {
             sink: Sink::Custom(writer),
-            pulse: Pulse::new(PATIENCE, || None),
+            progress: Progress::default(),
         }
     }
 
@@ -78,8 +74,8 @@ impl Stream {
         }
         let written = catch_unwind(AssertUnwindSafe(|| match &self.sink {
             Sink::Custom(writer) => self.write_custom(&mut writer.make_writer(), text.as_bytes()),
-            Sink::Stderr(turn) => {
-                let _turn = lock(turn);
+            Sink::Stderr(mutex) => {
+                let _guard = lock(mutex);
                 self.write_stderr(text.as_bytes())
             }
         }));
@@ -88,18 +84,40 @@ impl Stream {
     }
 
     fn write_stderr(&self, text: &[u8]) -> io::Result<()> {
-        let limit = ThreadClock::of_this_thread().map_or(Duration::ZERO, |_| PIECE_LIMIT);
-        write_all(text, |rest| {
-            (self.pulse).step(limit, || os::stderr::write(first_piece(rest)))
-        })
+        let write = || self.write_all(text, |rest| os::stderr::write(first_piece(rest)));
+        // Without a clock a stuck stderr would seem to be working, and the pieces show enough.
+        if ThreadClock::of_this_thread().is_some() {
+            self.progress.count_cpu_during(write)
+        } else {
+            write()
+        }
     }
 
     fn write_custom(&self, writer: &mut impl Write, text: &[u8]) -> io::Result<()> {
-        write_all(text, |rest| {
-            let limit = Duration::from_secs((rest.len() / PIECE_BYTES) as u64);
-            self.pulse.step(limit, || writer.write(rest))
+        self.write_all(text, |rest| {
+            // A writer that is busy for long with a short text is polling for something.
+            if rest.len() >= PIECE_BYTES {
+                self.progress.count_cpu_during(|| writer.write(rest))
+            } else {
+                writer.write(rest)
+            }
         })?;
         retry(|| writer.flush())
+    }
+
+    fn write_all(
+        &self,
+        mut rest: &[u8],
+        mut write: impl FnMut(&[u8]) -> io::Result<usize>,
+    ) -> io::Result<()> {
+        while !rest.is_empty() {
+            match retry(|| write(rest))? {
+                0 => return Err(ErrorKind::WriteZero.into()),
+                written => rest = &rest[written..],
+            }
+            self.progress.step();
+        }
+        Ok(())
     }
 }
 
@@ -110,18 +128,8 @@ fn first_piece(text: &[u8]) -> &[u8] {
     last_break.map_or(most, |index| &most[..=index])
 }
 
-fn write_all(mut rest: &[u8], mut write: impl FnMut(&[u8]) -> io::Result<usize>) -> io::Result<()> {
-    while !rest.is_empty() {
-        match retry(|| write(rest))? {
-            0 => return Err(ErrorKind::WriteZero.into()),
-            written => rest = &rest[written..],
-        }
-    }
-    Ok(())
-}
-
 fn retry<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    for _ in 0..RETRIES {
+    for _ in 0..IDLE_LIMIT.as_millis() / RETRY_PAUSE.as_millis() {
         match attempt() {
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(error) if error.kind() == ErrorKind::WouldBlock && os::HAS_THREADS => {

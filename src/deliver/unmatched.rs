@@ -9,7 +9,7 @@ use super::{
     Occasion,
     callsites::Callsites,
     silence::{self, Obstacle},
-    watched::lock,
+    waitable::lock,
 };
 use crate::{
     Profile,
@@ -68,16 +68,21 @@ impl NamedThings {
         for (key, choices) in lists {
             for choice in choices {
                 let any_field = key == "capture" && choice.field == "all";
-                let problem = of_field(choice, any_field, &timed)
-                    .or_else(|| (key == "field").then(|| of_label(choice, &timed, profile))?);
-                warnings.extend(problem.map(|problem| format!("`{key}={choice}` {problem}")));
+                let mut problem = of_field(choice, any_field, &timed);
+                if problem.is_none() && key == "field" {
+                    problem = of_label(choice, &timed, profile);
+                }
+                if let Some(problem) = problem {
+                    warnings.push(format!("`{key}={choice}` {problem}"));
+                }
             }
         }
         warnings
     }
 
     fn passes(&self, site: Site) -> bool {
-        (self.filter.as_ref()).is_none_or(|filter| filter.would_enable(site.target(), site.level()))
+        let filter = self.filter.as_ref();
+        filter.is_none_or(|filter| filter.would_enable(site.target(), site.level()))
     }
 
     fn of_filter(&self, seen: &[Site], has_met_a_span: bool) -> Vec<String> {
@@ -86,18 +91,20 @@ impl NamedThings {
         };
         let default = filter.default_level().unwrap_or(LevelFilter::OFF);
         let targets = || seen.iter().map(|site| site.target());
-        let mut warnings: Vec<String> = (filter.iter())
+        let mut warnings: Vec<String> = filter
+            .iter()
             .filter(|&(_, level)| level > default && !seen.is_empty())
             .filter(|(wanted, _)| !targets().any(|target| target.starts_with(wanted)))
             .map(|(wanted, _)| {
                 let crates = targets().filter_map(|target| target.split("::").next());
                 let close = closest(wanted, targets().chain(crates.clone()).chain(LEVELS));
-                let offer = offer(close, crates, "the spans' crates are");
-                format!("TIMETREE_FILTER: `{wanted}` is no level, and no span's target{offer}")
+                let suggestion = suggestion(close, crates, "the spans' crates are");
+                format!("TIMETREE_FILTER: `{wanted}` is no level, and no span's target{suggestion}")
             })
             .collect();
 
-        let highest = (filter.iter().map(|(_, level)| level)).fold(default, Ord::max);
+        let levels = filter.iter().map(|(_, level)| level);
+        let highest = levels.fold(default, Ord::max);
         // `tracing` does not even tell us of a span above the highest level.
         let hides_all = match seen {
             [] => highest < LevelFilter::TRACE,
@@ -118,38 +125,43 @@ impl NamedThings {
 
 fn of_field(choice: &FieldChoice, any_field: bool, timed: &[Site]) -> Option<String> {
     let names = || timed.iter().map(|site| site.name());
-    if let Some(span) = (choice.span.as_ref()).filter(|span| !names().any(|name| name == *span)) {
-        let offer = offer(closest(span, names()), names(), "the spans are");
-        return Some(format!("matched no span{offer}"));
+    if let Some(span) = &choice.span
+        && !names().any(|name| name == span)
+    {
+        let suggestion = suggestion(closest(span, names()), names(), "the spans are");
+        return Some(format!("matched no span{suggestion}"));
     }
     let sites = timed.iter().filter(|site| choice.is_in(site.name()));
     let fields = sites.flat_map(|site| site.fields().iter().map(|field| field.name()));
     let fields: BTreeSet<&str> = fields.collect();
-    (!any_field && !fields.contains(&*choice.field)).then(|| {
-        let fields = || fields.iter().copied();
-        let offer = offer(closest(&choice.field, fields()), fields(), "the fields are");
-        format!("matched no field{offer}")
-    })
+    if any_field || fields.contains(&*choice.field) {
+        return None;
+    }
+    let fields = || fields.iter().copied();
+    let suggestion = suggestion(closest(&choice.field, fields()), fields(), "the fields are");
+    Some(format!("matched no field{suggestion}"))
 }
 
 /// For a field that is there, and yet splits no row.
 fn of_label(choice: &FieldChoice, timed: &[Site], profile: &Profile) -> Option<String> {
     let has_field = |site: &&Site| site.fields().field(&choice.field).is_some();
     let names: BTreeSet<&str> = timed.iter().filter(has_field).map(|s| s.name()).collect();
-    let rows = (profile.rows())
+    let rows = profile
+        .rows()
         .filter(|row| names.contains(row.name()) && choice.is_in(row.name()))
         .filter(|row| !row.parent().is_some_and(|above| above.key().is_overflow()));
     let rows: Vec<_> = rows.collect();
     let mut labels = rows.iter().flat_map(|row| row.labels());
-    (!rows.is_empty() && !labels.any(|(field, _)| field == choice.field)).then(|| {
-        format!(
-            "had no value when its spans were first entered; `outcome={choice}` takes one later"
-        )
-    })
+    if rows.is_empty() || labels.any(|(field, _)| field == choice.field) {
+        return None;
+    }
+    Some(format!(
+        "had no value when its spans were first entered; `outcome={choice}` takes one later"
+    ))
 }
 
 /// What was `close`, or else a few of `all`.
-fn offer<'a>(close: Vec<&str>, all: impl Iterator<Item = &'a str>, these_are: &str) -> String {
+fn suggestion<'a>(close: Vec<&str>, all: impl Iterator<Item = &'a str>, these_are: &str) -> String {
     if !close.is_empty() {
         return format!("; did you mean `{}`?", close.join("` or `"));
     }

@@ -13,15 +13,11 @@ use std::{
 use self::series::{Series, Times};
 use super::{
     Occasion, Output,
-    pulse::Pulse,
-    threads::Helper,
-    watched::{Watched, lock},
+    progress::Progress,
+    threads::JobThread,
+    waitable::{Waitable, lock},
 };
 use crate::{Format, Profile, export, os};
-
-/// How long a save may make no progress. A busy disk can take seconds to sync.
-const PATIENCE: Duration = Duration::from_secs(10);
-const SAVE_LIMIT: Duration = Duration::from_secs(50);
 
 pub(crate) struct OutputFile {
     path: PathBuf,
@@ -31,7 +27,7 @@ pub(crate) struct OutputFile {
     newest: Mutex<u64>,
     /// What was last warned of, until a save succeeds.
     known_failure: Mutex<Option<ErrorKind>>,
-    pulse: Pulse,
+    progress: Progress,
 }
 
 /// A profile, numbered so that no file goes back in time.
@@ -47,7 +43,7 @@ pub(super) enum Saved {
     LeftAlone,
     Failed {
         error: io::Error,
-        is_news: bool,
+        is_new: bool,
     },
 }
 
@@ -73,8 +69,10 @@ impl OutputFile {
                 continue;
             }
             // It stays on the list: the program may yet make the directory.
-            let writable = (file.series.as_ref())
-                .map_or_else(|| export::check_writable(&path), Series::check_writable);
+            let writable = match &file.series {
+                Some(series) => series.check_writable(),
+                None => export::check_writable(&path),
+            };
             if let Err(error) = writable {
                 *lock(&file.known_failure) = Some(error.kind());
                 warning = Some(match warning {
@@ -82,7 +80,9 @@ impl OutputFile {
                     None => cannot_save(&path, error),
                 });
             }
-            warning.inspect(|warning| output.warn(warning));
+            if let Some(warning) = warning {
+                output.warn(&warning);
+            }
             files.push(Arc::new(file));
         }
         if keep < usize::MAX && files.iter().all(|file| file.series.is_none()) {
@@ -98,7 +98,7 @@ impl OutputFile {
             series,
             newest: Mutex::new(0),
             known_failure: Mutex::new(None),
-            pulse: Pulse::new(PATIENCE, || None),
+            progress: Progress::default(),
         }
     }
 
@@ -106,27 +106,42 @@ impl OutputFile {
         &self.path
     }
 
-    /// Saves on a helper: an encoder needs more stack than the caller may have, and a file system
-    /// can hang. Only `Handle::finish` waits for one that does.
-    pub(super) fn save_for(self: &Arc<Self>, occasion: Occasion, snapshot: &Snapshot) -> Saved {
-        let outcome = Arc::new(Watched::<Option<Saved>>::default());
-        let (file, snapshot, theirs) = (Arc::clone(self), snapshot.clone(), Arc::clone(&outcome));
-        let helper = Helper::start("timetree-file", move || {
-            let saved = match snapshot.profile.is_empty() {
-                true if file.path.is_file() => Saved::LeftAlone,
+    /// Saves on another thread: an encoder needs more stack than the caller may have, and a file
+    /// system can hang. Only `Handle::finish` waits for one that does.
+    pub(super) fn save_for(
+        self: &Arc<Self>,
+        occasion: Occasion,
+        snapshot: &Snapshot,
+        report: &Progress,
+    ) -> Saved {
+        let outcome = Arc::new(Waitable::<Option<Saved>>::default());
+        let (file, snapshot, sender) = (Arc::clone(self), snapshot.clone(), Arc::clone(&outcome));
+        let thread = JobThread::start("timetree-file", move || {
+            let is_empty = snapshot.profile.is_empty();
+            let saved = if is_empty && file.path.is_file() {
+                Saved::LeftAlone
+            } else if is_empty && occasion == Occasion::Drop {
                 // It may have failed to install, and the file is then another subscriber's to make.
-                true if occasion == Occasion::Drop => Saved::Yes,
-                _ => file.save(&snapshot),
+                Saved::Yes
+            } else {
+                file.save(&snapshot)
             };
-            theirs.change(|outcome| *outcome = Some(saved));
+            sender.change(|outcome| *outcome = Some(saved));
         });
-        let is_done_within = |patience| outcome.wait(patience, Option::is_some).is_some();
-        while !self.pulse.wait(is_done_within) && occasion == Occasion::Finish {}
-        let saved = outcome.lock().take();
-        saved.inspect(|_| helper.see_off()).unwrap_or_else(|| {
-            let cause = "the file system does not answer";
-            self.failed(self.unsaved(io::Error::new(ErrorKind::TimedOut, cause)))
-        })
+        let is_done = self.progress.wait(|timeout| {
+            // This wait has its own limit, and a stuck file must not cost the rest of the report.
+            report.step();
+            outcome.wait(timeout, Option::is_some).is_some()
+        });
+        if !is_done && occasion == Occasion::Finish {
+            drop(outcome.wait(Duration::MAX, Option::is_some));
+        }
+        let Some(saved) = outcome.lock().take() else {
+            let cause = io::Error::new(ErrorKind::TimedOut, "the file system does not answer");
+            return self.failed(self.unsaved(cause));
+        };
+        thread.join();
+        saved
     }
 
     /// Blocks for as long as the file system does.
@@ -142,11 +157,15 @@ impl OutputFile {
         };
         let save = || match &self.series {
             None => save_at(&self.path).map_err(|error| self.unsaved(error)),
-            Some(series) => (series.add(snapshot.number, save_at))
-                .map_err(|error| self.unsaved(error))
-                .and_then(|()| series.prune()),
+            Some(series) => {
+                let added = series.add(snapshot.number, save_at);
+                added.map_err(|error| self.unsaved(error))?;
+                series.prune()
+            }
         };
-        match self.pulse.step(SAVE_LIMIT, save) {
+        let saved = self.progress.count_cpu_during(save);
+        self.progress.step();
+        match saved {
             Ok(()) => {
                 *lock(&self.known_failure) = None;
                 Saved::Yes
@@ -163,18 +182,20 @@ impl OutputFile {
         let kind = error.kind();
         Saved::Failed {
             error,
-            is_news: lock(&self.known_failure).replace(kind) != Some(kind),
+            is_new: lock(&self.known_failure).replace(kind) != Some(kind),
         }
     }
 }
 
 /// Why the name's own format can't be written.
 fn refusal(path: &Path) -> Option<String> {
-    match Format::from_path(path) {
-        None => Some(format!("its name does not end in {}", export::EXTENSIONS)),
-        Some(format) => (format.missing_feature())
-            .map(|feature| format!("that needs the cargo feature `{feature}` of tracing-timetree")),
-    }
+    let Some(format) = Format::from_path(path) else {
+        return Some(format!("its name does not end in {}", export::EXTENSIONS));
+    };
+    let feature = format.missing_feature()?;
+    Some(format!(
+        "that needs the cargo feature `{feature}` of tracing-timetree"
+    ))
 }
 
 fn cannot_save(path: &Path, cause: impl std::fmt::Display) -> String {

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, UNIX_EPOCH},
 };
 
-use crate::{deliver::watched::lock, export, os};
+use crate::{deliver::waitable::lock, export, os};
 
 const PLACEHOLDER: &str = "{time}";
 
@@ -45,7 +45,8 @@ pub(super) struct Series {
 impl Series {
     /// `None` if `path` names just one file.
     pub(super) fn at(path: &Path, keep: usize, times: &Arc<Times>) -> Option<Self> {
-        let first = (path.iter()).position(|name| name.to_string_lossy().contains(PLACEHOLDER))?;
+        let mut names = path.iter();
+        let first = names.position(|name| name.to_string_lossy().contains(PLACEHOLDER))?;
         let directory = Path::new(".").join(path.iter().take(first).collect::<PathBuf>());
         Some(Self {
             directory: path::absolute(&directory).unwrap_or(directory),
@@ -74,10 +75,12 @@ impl Series {
         }
         let path = self.path_at(time);
         let directories: Vec<&Path> = self.stamped_directories(&path).collect();
-        let made = (directories.iter().rev())
-            .filter(|directory| !directory.is_dir())
-            .try_for_each(fs::create_dir);
-        (made.and_then(|()| save(&path))).inspect_err(|_| self.remove_empty_directories(&path))?;
+        let mut missing = directories.iter().rev().filter(|path| !path.is_dir());
+        let made = missing.try_for_each(fs::create_dir);
+        if let Err(error) = made.and_then(|()| save(&path)) {
+            self.remove_empty_directories(&path);
+            return Err(error);
+        }
         if self.keep < usize::MAX {
             lock(&self.written).push_back(path);
         }

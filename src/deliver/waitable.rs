@@ -12,13 +12,13 @@ use crate::os;
 
 /// A value whose changes can be waited for.
 #[derive(Default)]
-pub(super) struct Watched<T> {
+pub(super) struct Waitable<T> {
     value: Mutex<T>,
     changed: Condvar,
 }
 
-impl<T> Watched<T> {
-    /// For a look, or a change that nobody waits for.
+impl<T> Waitable<T> {
+    /// To read the value, or for a change that nobody waits for.
     pub(super) fn lock(&self) -> MutexGuard<'_, T> {
         lock(&self.value)
     }
@@ -29,17 +29,21 @@ impl<T> Watched<T> {
         result
     }
 
-    /// Returns the value once it `is_ready`, or as it is when `patience` has run out.
+    /// Returns the value once it `is_ready`, or as it is when `timeout` has run out.
     pub(super) fn wait(
         &self,
-        patience: Duration,
+        timeout: Duration,
         is_ready: impl Fn(&T) -> bool,
     ) -> MutexGuard<'_, T> {
         if !os::HAS_THREADS {
             return self.lock();
         }
-        let waited = (self.changed).wait_timeout_while(self.lock(), patience, |it| !is_ready(it));
-        waited.unwrap_or_else(PoisonError::into_inner).0
+        let is_pending = |value: &mut T| !is_ready(value);
+        let waited = self
+            .changed
+            .wait_timeout_while(self.lock(), timeout, is_pending);
+        let (value, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        value
     }
 }
 
