@@ -1,6 +1,6 @@
 //! Runs every case's check, or else the one program that a check has asked for.
 
-use std::env;
+use std::{env, sync::RwLock};
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -18,11 +18,15 @@ macro_rules! cases {
 /// Holds the name of the trial whose program this process is.
 pub const TRIAL_VARIABLE: &str = "PROCESS_TEST_TRIAL";
 
+/// Many cases spend seconds waiting for a stream or a file that is stuck, and use no CPU meanwhile.
+const TEST_THREADS: usize = 12;
+
 pub struct Case {
     setups: &'static [Setup],
     program: fn(Setup),
     check: fn(Launch),
     is_ignored: bool,
+    runs_alone: bool,
 }
 
 impl Case {
@@ -32,6 +36,15 @@ impl Case {
             program,
             check,
             is_ignored: false,
+            runs_alone: false,
+        }
+    }
+
+    /// For a program that takes every core.
+    pub fn alone(self) -> Self {
+        Self {
+            runs_alone: true,
+            ..self
         }
     }
 
@@ -44,6 +57,7 @@ impl Case {
 }
 
 pub fn run(modules: impl IntoIterator<Item = Vec<(&'static str, Case)>>) {
+    static MACHINE: RwLock<()> = RwLock::new(());
     let wanted = env::var(TRIAL_VARIABLE).ok();
     let mut trials = Vec::new();
     for (path, case) in modules.into_iter().flatten() {
@@ -55,6 +69,8 @@ pub fn run(modules: impl IntoIterator<Item = Vec<(&'static str, Case)>>) {
             }
             trials.push(
                 Trial::test(name.clone(), move || {
+                    let _alone = case.runs_alone.then(|| MACHINE.write());
+                    let _shared = (!case.runs_alone).then(|| MACHINE.read());
                     (case.check)(Launch::new(&name));
                     Ok(())
                 })
@@ -63,5 +79,7 @@ pub fn run(modules: impl IntoIterator<Item = Vec<(&'static str, Case)>>) {
         }
     }
     assert_eq!(wanted, None, "there is no such program");
-    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+    let mut arguments = Arguments::from_args();
+    arguments.test_threads.get_or_insert(TEST_THREADS);
+    libtest_mimic::run(&arguments, trials).exit()
 }

@@ -10,6 +10,7 @@
 mod unix {
     #[macro_use]
     pub mod case;
+    pub mod busy;
     pub mod child;
     pub mod endings;
     pub mod environment;
@@ -43,6 +44,7 @@ use unix::*;
 fn main() {
     #[cfg(unix)]
     case::run([
+        busy::cases(),
         endings::cases(),
         environment::cases(),
         #[cfg(feature = "json")]

@@ -220,7 +220,9 @@ fn serve_with_a_blocked_writer(setup: Setup) {
 
 fn term_kills_despite_a_blocked_writer() -> Case {
     Case::new(ONCE, serve_with_a_blocked_writer, |launch| {
-        assert_eq!(kill(SIGTERM, launch).stdout(), "ready\nwriting\n");
+        let traces = kill(SIGTERM, launch);
+        assert_eq!(traces.stdout(), "ready\nwriting\n");
+        assert_eq!(traces.warnings(), ["the report is lost: the writer blocks"]);
     })
 }
 

@@ -304,6 +304,8 @@ fn a_writer_that_is_never_ready_is_given_up() -> Case {
         work();
     };
     Case::new(ONCE, program, |launch| {
-        assert_eq!(launch.run().with_code(0).stdout(), "");
+        let traces = launch.run().with_code(0);
+        assert_eq!(traces.stdout(), "");
+        traces.assert_one_warning(&["the report is lost: "]);
     })
 }

@@ -25,6 +25,8 @@ cases! {
     another_thread_keeps_the_stderr_lock,
     exit_with_the_writers_mutex,
     a_writer_that_blocks,
+    a_writer_that_spins,
+    a_writer_that_fails,
     a_writer_that_exits,
     a_writer_that_panics,
     finish_returns_a_writers_panic,
@@ -79,13 +81,19 @@ fn another_thread_keeps_the_stderr_lock() -> Case {
     Case::new(EXIT_AND_DROP, program, reports_work)
 }
 
-fn loses_only_the_text(launch: Launch) {
+/// The program ends well, the file is saved, and one line on stderr gives the `cause` of the loss.
+fn loses_only_the_text(launch: Launch, cause: &str) {
     #[cfg(feature = "json")]
     let launch = launch.env("TIMETREE_OUT", "run.json");
     let traces = launch.run().with_code(0);
     assert_eq!((traces.stdout().as_str(), traces.reports()), ("", 0));
+    assert_eq!(traces.warnings(), [format!("the report is lost: {cause}")]);
     #[cfg(feature = "json")]
     assert_eq!(traces.saved_calls("run.json", "work"), Some(1));
+}
+
+fn loses_the_text_to_a_blocked_writer(launch: Launch) {
+    loses_only_the_text(launch, "the writer blocks");
 }
 
 fn exit_with_the_writers_mutex() -> Case {
@@ -96,22 +104,51 @@ fn exit_with_the_writers_mutex() -> Case {
         let _turn = TURN.lock();
         process::exit(0);
     };
-    Case::new(EXIT_AND_DROP, program, loses_only_the_text)
+    Case::new(EXIT_AND_DROP, program, loses_the_text_to_a_blocked_writer)
 }
 
 fn a_writer_that_blocks() -> Case {
     let program = |setup| work_with(setup, writer_that(|| block_for_ever()));
-    Case::new(EXIT_AND_DROP, program, loses_only_the_text)
+    Case::new(EXIT_AND_DROP, program, loses_the_text_to_a_blocked_writer)
+}
+
+fn a_writer_that_spins() -> Case {
+    fn spin() {
+        loop {
+            thread::yield_now();
+        }
+    }
+    let program = |setup| work_with(setup, writer_that(spin));
+    Case::new(ONCE, program, loses_the_text_to_a_blocked_writer)
+}
+
+fn a_writer_that_fails() -> Case {
+    struct Failing;
+    impl io::Write for Failing {
+        fn write(&mut self, _: &[u8]) -> io::Result<usize> {
+            Err(io::Error::other("the log is closed"))
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let program = |setup| work_with(setup, builder().with_writer(|| Failing));
+    Case::new(EXIT_AND_DROP, program, |launch| {
+        loses_only_the_text(launch, "the log is closed");
+    })
 }
 
 fn a_writer_that_exits() -> Case {
     let program = |setup| work_with(setup, writer_that(|| process::exit(0)));
-    Case::new(EXIT_AND_DROP, program, loses_only_the_text)
+    Case::new(EXIT_AND_DROP, program, loses_the_text_to_a_blocked_writer)
 }
 
 fn a_writer_that_panics() -> Case {
     let program = |setup| work_with(setup, writer_that(|| panic!("the writer's own")));
-    Case::new(ALL, program, loses_only_the_text)
+    Case::new(ALL, program, |launch| {
+        loses_only_the_text(launch, "the writer panicked");
+    })
 }
 
 fn finish_returns_a_writers_panic() -> Case {
