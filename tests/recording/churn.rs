@@ -10,6 +10,7 @@ use crate::{
     common::*,
     enter, exit,
     model::{Model, THREADS, check, check_by_name},
+    stress::check_seeded,
 };
 
 /// A span is chosen by its age among those that the test still holds.
@@ -248,19 +249,19 @@ fn play(stage: &Stage, check: Check, steps: &[Step]) {
     });
 }
 
-proptest! {
-    #![proptest_config(crate::stress::seeded(40))]
-
-    #[test]
-    fn short_lived_spans_match_the_definitions(
-        settings in prop::sample::select(vec!["quiet", "quiet,explain=off", "quiet,slow=60m"]),
-        steps in vec(step(), 0..250),
-    ) {
+#[test]
+fn short_lived_spans_match_the_definitions() {
+    let settings = prop::sample::select(vec!["quiet", "quiet,explain=off", "quiet,slow=60m"]);
+    check_seeded(40, (settings, vec(step(), 0..250)), |(settings, steps)| {
         on_both(settings, |stage| play(stage, check, &steps));
-    }
+    });
+}
 
-    #[test]
-    fn a_small_row_limit_loses_nothing(max_rows in 1..12u32, steps in vec(step(), 0..250)) {
-        on_both(&format!("quiet,max_rows={max_rows}"), |stage| play(stage, check_by_name, &steps));
-    }
+#[test]
+fn a_small_row_limit_loses_nothing() {
+    check_seeded(40, (1..12u32, vec(step(), 0..250)), |(max_rows, steps)| {
+        on_both(&format!("quiet,max_rows={max_rows}"), |stage| {
+            play(stage, check_by_name, &steps)
+        });
+    });
 }

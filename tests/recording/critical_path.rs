@@ -207,8 +207,10 @@ fn one_long_child_takes_the_shares_of_thousands_beside_it() {
 
 #[test]
 fn the_shares_of_many_overlapping_children_add_up() {
+    let seeds = std::cell::RefCell::new(1..);
     on_both("field=n", |stage| {
-        let (parent, mut random) = (info_span!("parent"), fastrand::Rng::with_seed(1));
+        let seed = seeds.borrow_mut().next().unwrap();
+        let (parent, mut random) = (info_span!("parent"), fastrand::Rng::with_seed(seed));
         let mut open = Vec::new();
         for step in 0..8_000 {
             stage.pass(random.u64(0..3));

@@ -7,7 +7,7 @@ use proptest::{collection::vec, prelude::*};
 use tracing::{Span, error, info_span};
 use tracing_timetree::{Call, Profile};
 
-use crate::{common::*, enter, exit, millis, stress::seeded};
+use crate::{common::*, enter, exit, millis, stress::check_seeded};
 
 #[derive(Clone, Copy, Debug)]
 enum Step {
@@ -242,11 +242,9 @@ impl Model {
     }
 }
 
-proptest! {
-    #![proptest_config(seeded(150))]
-
-    #[test]
-    fn random_trees_match_the_definitions(steps in vec(step(), 0..200)) {
+#[test]
+fn random_trees_match_the_definitions() {
+    check_seeded(150, vec(step(), 0..200), |steps| {
         on_both("quiet,capture=n,slowest=2", |stage| {
             let mut model = Model::default();
             steps.iter().for_each(|&step| model.take(step, stage));
@@ -257,5 +255,5 @@ proptest! {
             model.calls.iter_mut().for_each(|call| call.span = None);
             model.take(Step::Check, stage);
         });
-    }
+    });
 }

@@ -6,7 +6,7 @@ use proptest::{collection::vec, prelude::*};
 use tracing::{Span, info_span};
 use tracing_timetree::{Profile, Row};
 
-use crate::{common::*, enter, exit, millis};
+use crate::{common::*, enter, exit, millis, stress::check_seeded};
 
 pub const THREADS: usize = 3;
 const SPANS: usize = 7;
@@ -390,14 +390,13 @@ fn play(stage: &Stage, shapes: &[(bool, Option<usize>)], steps: &[Step]) {
     check(&stage.snapshot(), &model);
 }
 
-proptest! {
-    #![proptest_config(crate::stress::seeded(100))]
-
-    #[test]
-    fn random_schedules_match_the_definitions(
-        shapes in vec((any::<bool>(), prop::option::weighted(0.8, 0..SPANS / 2 + 1)), SPANS),
-        steps in vec(step(), 0..120),
-    ) {
+#[test]
+fn random_schedules_match_the_definitions() {
+    let shapes = vec(
+        (any::<bool>(), prop::option::weighted(0.8, 0..SPANS / 2 + 1)),
+        SPANS,
+    );
+    check_seeded(100, (shapes, vec(step(), 0..120)), |(shapes, steps)| {
         on_both("quiet", |stage| play(stage, &shapes, &steps));
-    }
+    });
 }
