@@ -66,7 +66,7 @@ fn main_returns_while_256_threads_record() -> Case {
         start_busy_threads();
         println!("ready");
     };
-    Case::new(&[Setup::GlobalLayer], program, |launch| {
+    Case::new(GLOBAL, program, |launch| {
         assert_whole_report(&launch.run().with_code(0));
     })
     .alone()
@@ -80,7 +80,7 @@ fn ctrl_c_while_256_threads_record() -> Case {
         start_busy_threads();
         stop_at("ready");
     };
-    Case::new(ONCE, program, |launch| {
+    Case::new(GLOBAL, program, |launch| {
         let child = launch.start();
         child.reach("ready");
         child.signal(SIGINT);
