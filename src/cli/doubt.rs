@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::path;
 use crate::{
     Profile, Row,
+    profile::BadEnd,
     text::units::{self, counted},
 };
 
@@ -18,7 +19,17 @@ pub(super) const LISTED: usize = 20;
 pub(super) enum Kind {
     CutShort,
     Failures,
+    Cancellations,
     FewerCalls,
+}
+
+impl From<BadEnd> for Kind {
+    fn from(end: BadEnd) -> Self {
+        match end {
+            BadEnd::Failed => Self::Failures,
+            BadEnd::Cancelled => Self::Cancellations,
+        }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -127,7 +138,7 @@ impl fmt::Display for Sign {
 }
 
 /// Such as `3 of 200 calls`.
-pub(super) fn out_of(errors: u64, calls: u64) -> String {
+pub(super) fn out_of(some: u64, calls: u64) -> String {
     let calls = counted(calls, "call", "calls");
-    format!("{} of {calls}", units::count(errors))
+    format!("{} of {calls}", units::count(some))
 }

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use super::{input::Source, outcome::Failure};
 use crate::{
     Profile, Row,
-    profile::Measured,
+    profile::{BadEnd, Measured},
     report::{Column, Scale, Value},
     text::units,
 };
@@ -24,9 +24,8 @@ impl Metric {
     pub(super) const TIME: Self = Self(Column::Time);
     pub(super) const SELF_TIME: Self = Self(Column::SelfTime);
     pub(super) const CALLS: Self = Self(Column::Calls);
-    pub(super) const ERRORS: Self = Self(Column::Errors);
 
-    const NAMED: [Column; 16] = [
+    const NAMED: [Column; 17] = [
         Column::Time,
         Column::SelfTime,
         Column::Waiting,
@@ -34,6 +33,7 @@ impl Metric {
         Column::Calls,
         Column::Entries,
         Column::Errors,
+        Column::Cancelled,
         Column::Running,
         Column::Mean,
         Column::Min,
@@ -44,6 +44,14 @@ impl Metric {
         Column::Allocations,
         Column::Bytes,
     ];
+
+    /// The number of calls that came to `end`.
+    pub(super) fn counting(end: BadEnd) -> Self {
+        Self(match end {
+            BadEnd::Failed => Column::Errors,
+            BadEnd::Cancelled => Column::Cancelled,
+        })
+    }
 
     /// Refuses a run that did not record the figure, which would read as zero.
     pub(super) fn require_in(self, run: &Profile, source: &Source) -> Result<(), Failure> {
@@ -88,7 +96,7 @@ impl Metric {
     pub(super) fn unit(self) -> Unit {
         use Column::*;
         match self.0 {
-            Calls | Entries | Errors | Running | Allocations => Unit::Count,
+            Calls | Entries | Errors | Cancelled | Running | Allocations => Unit::Count,
             Bytes => Unit::Bytes,
             _ => Unit::Nanoseconds,
         }
@@ -119,7 +127,7 @@ impl Metric {
         Some(Self(match self.0 {
             Column::Allocations => Column::SelfAllocations,
             Column::Bytes => Column::SelfBytes,
-            own @ (Column::Errors | Column::Running) => own,
+            own @ (Column::Errors | Column::Cancelled | Column::Running) => own,
             _ => return None,
         }))
     }

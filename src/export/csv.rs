@@ -83,12 +83,13 @@ fn usage_columns<'a>() -> [Column<Row<'a>, i128>; 10] {
 }
 
 /// After `total_ns`, so that the columns of version 0.1 keep their places.
-fn explaining_columns<'a>() -> [Column<Row<'a>, u128>; 4] {
+fn explaining_columns<'a>() -> [Column<Row<'a>, u128>; 5] {
     [
         ("critical_ns", |row| Some(row.critical()?.as_nanos())),
         ("own_latency_ns", |row| Some(row.own_latency()?.as_nanos())),
         ("own_waiting_ns", |row| Some(row.own_waiting()?.as_nanos())),
         ("errors", |row| row.known_errors().map(u128::from)),
+        ("cancelled", |row| Some(row.cancelled().into())),
     ]
 }
 

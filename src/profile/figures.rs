@@ -52,7 +52,7 @@ impl Figures {
     }
 
     /// The calls that failed or were cancelled.
-    pub(crate) fn unsuccessful_calls(&self) -> u64 {
+    pub(crate) fn bad_ends(&self) -> u64 {
         self.failed.count().saturating_add(self.cancelled.count())
     }
 

@@ -26,7 +26,8 @@ impl Profile {
     /// Time is that of the outermost calls plus any detached inner ones, so recursion counts once.
     /// Spans of one name from two callsites share a row, which is not recursive if one calls the other.
     ///
-    /// Own latency, own waiting, errors and the slowest calls are those of all paths. There is no
+    /// Own latency, own waiting, errors, cancellations and the slowest calls are those of all paths.
+    /// There is no
     /// Critical, since no row has a parent.
     #[must_use = "a profile never changes; this makes a new one"]
     pub fn flat(&self) -> Profile {

@@ -1,5 +1,6 @@
 //! Immutable results and their transforms. Nothing here knows of `tracing`.
 
+mod bad_end;
 pub(crate) mod bounds;
 mod call;
 #[cfg(feature = "export")]
@@ -24,6 +25,7 @@ mod usage;
 
 use std::{fmt, sync::Arc, time::Duration};
 
+pub(crate) use bad_end::BadEnd;
 pub use call::Call;
 pub use distribution::Distribution;
 pub(crate) use figures::Figures;

@@ -11,9 +11,9 @@ impl Profile {
     /// What happened between the snapshot `earlier` and this one. Nothing is reset.
     ///
     /// Total, Time, Self, Waiting, the split of latency, CPU time and allocations are those of the
-    /// interval, and include the part of a running call that fell within it. Calls, Entries, errors
-    /// and the distributions count what *ended* in the interval, each with its whole length, so that
-    /// consecutive intervals add up and no sample counts twice.
+    /// interval, and include the part of a running call that fell within it. Calls, Entries, errors,
+    /// cancellations and the distributions count what *ended* in the interval, each with its whole
+    /// length, so that consecutive intervals add up and no sample counts twice.
     ///
     /// The slowest calls are among those that ended in the interval, as far as they were kept. A
     /// snapshot keeps the slowest since the snapshot before it, and the slowest of all.
@@ -159,7 +159,7 @@ fn finished_since(later: &Distribution, earlier: &Distribution) -> Distribution 
 fn subtract_endings(figures: &mut Figures, before: &Figures) {
     figures.failed = finished_since(&figures.failed, &before.failed);
     figures.cancelled = finished_since(&figures.cancelled, &before.cancelled);
-    if figures.unsuccessful_calls() > figures.calls {
+    if figures.bad_ends() > figures.calls {
         figures.failed = Distribution::default();
         figures.cancelled = Distribution::default();
     }

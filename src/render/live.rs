@@ -32,3 +32,25 @@ pub(crate) fn slow_latency_line(call: &SlowLatency) -> String {
     }
     format!("{}\n", escape(&line))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cancelled_call_is_not_said_to_have_finished() {
+        let call = SlowLatency {
+            name: "request".to_owned(),
+            fields: Vec::new(),
+            latency: 200_000_000,
+            has_failed: false,
+            is_cancelled: true,
+            costliest: Some(("query".to_owned(), 150_000_000)),
+            in_children: 150_000_000,
+        };
+        assert_eq!(
+            slow_latency_line(&call),
+            "request was cancelled after 200.0 ms, 150.0 ms of it in query\n"
+        );
+    }
+}

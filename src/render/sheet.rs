@@ -184,7 +184,7 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    /// How many calls failed is worth more than a narrow terminal's other figures.
+    /// How the calls ended is worth more than a narrow terminal's other figures.
     fn keep_calls(&mut self) {
         if let Some(calls) = self.columns.iter().position(|&it| it == Column::Calls) {
             let importance = &mut self.table.columns[calls].importance;

@@ -23,7 +23,7 @@ use crate::{profile::Nanos, text::Medium};
 /// assert_eq!(
 ///     error.to_string(),
 ///     "bad setting `sort=size`: expected first, time, self, calls, p99, max, critical, \
-///      entry_max, entry_p99, errors or name",
+///      entry_max, entry_p99, errors, cancelled or name",
 /// );
 /// # Ok::<(), tracing_timetree::Error>(())
 /// ```

@@ -94,7 +94,11 @@ impl<'o> Selector<'o> {
         rankings.push(claims(&latencies));
         // These orders ask for rows that may be small by both measures.
         if let Sort::By(
-            column @ (Column::Max | Column::EntryMax | Column::EntryP99 | Column::Errors),
+            column @ (Column::Max
+            | Column::EntryMax
+            | Column::EntryP99
+            | Column::Errors
+            | Column::Cancelled),
         ) = self.sort()
         {
             let amounts = candidates.largest_within(|row| column.amount(row.figures()));
@@ -311,6 +315,7 @@ impl<'a> More<'a> {
         self.figures.add_inclusive(row.figures());
         self.figures.add_counts(row.figures());
         self.figures.failed.add(&row.figures().failed);
+        self.figures.cancelled.add(&row.figures().cancelled);
         for below in row.descendants().map(|below| below.figures()) {
             self.figures.self_time = self.figures.self_time.saturating_add(below.self_time);
             self.figures.self_usage = self.figures.self_usage.plus(below.self_usage);

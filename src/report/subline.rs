@@ -7,7 +7,7 @@ use super::{
     value::{Scale, Value, whole_latency},
 };
 use crate::{
-    profile::{Distribution, Figures, Outcome, Row},
+    profile::{BadEnd, Distribution, Figures, Outcome, Row},
     text::Medium,
 };
 
@@ -15,8 +15,8 @@ use crate::{
 pub(crate) enum Subline<'a> {
     /// For a row that was entered so often per call that its entries tell more than its calls.
     PerEntry,
-    /// The calls that failed, so that fast failures don't flatter the row.
-    Failed,
+    /// The calls that failed or were cancelled, so that short ones don't flatter the row.
+    BadEnd(BadEnd),
     /// The calls with one value of a field that the setting `outcome` names.
     Outcome(&'a Outcome),
     /// The part of a parent's latency in which it neither ran nor waited for a child.
@@ -39,22 +39,23 @@ impl<'a> Subline<'a> {
     pub(crate) fn outcomes_of(row: Row<'a>) -> Vec<Self> {
         let mut outcomes: Vec<&Outcome> = row.figures().outcomes.keys().collect();
         outcomes.sort_by_key(|outcome| (&outcome.field, outcome.value.is_none()));
-        let failed = (row.errors() > 0).then_some(Self::Failed);
-        (failed
+        BadEnd::ALL
             .into_iter()
-            .chain(outcomes.into_iter().map(Self::Outcome)))
-        .collect()
+            .filter(|end| end.latencies(row.figures()).count() > 0)
+            .map(Self::BadEnd)
+            .chain(outcomes.into_iter().map(Self::Outcome))
+            .collect()
     }
 
     pub(crate) fn is_outcome(self) -> bool {
-        matches!(self, Self::Failed | Self::Outcome(_))
+        matches!(self, Self::BadEnd(_) | Self::Outcome(_))
     }
 
     /// It can hold a user's text, which is not yet escaped.
     pub(crate) fn name(self, medium: Medium) -> String {
         match self {
             Self::PerEntry => "per entry".to_owned(),
-            Self::Failed => "(failed)".to_owned(),
+            Self::BadEnd(end) => format!("({})", end.word()),
             Self::Outcome(Outcome { field, value }) => match value {
                 Some(value) => format!("({field}={})", medium.label(value)),
                 None => format!("(other {field})"),
@@ -66,8 +67,11 @@ impl<'a> Subline<'a> {
     pub(crate) fn note(self) -> Note {
         Note::on_subline(match self {
             Self::PerEntry => "per entry: the single polls or uses of the span above",
-            Self::Failed => {
+            Self::BadEnd(BadEnd::Failed) => {
                 "(failed): those calls of the span above that had an ERROR event or a panic"
+            }
+            Self::BadEnd(BadEnd::Cancelled) => {
+                "(cancelled): those calls of the span above that were dropped while they waited"
             }
             Self::Outcome(_) => {
                 "(field=value): those calls of the span above that ended with this value"
@@ -83,7 +87,7 @@ impl<'a> Subline<'a> {
     pub(crate) fn tells_in(self, column: Column) -> bool {
         match self {
             Self::PerEntry => column.is_statistic(),
-            Self::Failed | Self::Outcome(_) => column.is_statistic() || column == Column::Calls,
+            Self::BadEnd(_) | Self::Outcome(_) => column.is_statistic() || column == Column::Calls,
             Self::Waiting => matches!(column, Column::OfLatency | Column::Critical),
         }
     }
@@ -92,7 +96,7 @@ impl<'a> Subline<'a> {
     pub(crate) fn samples(self, row: &Figures) -> Option<&Distribution> {
         match self {
             Self::PerEntry => Some(&row.entry_time),
-            Self::Failed => Some(&row.failed),
+            Self::BadEnd(end) => Some(end.latencies(row)),
             Self::Outcome(outcome) => row.outcomes.get(outcome),
             Self::Waiting => None,
         }

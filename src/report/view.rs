@@ -171,6 +171,7 @@ impl Sort {
         ("entry_max", Self::By(EntryMax)),
         ("entry_p99", Self::By(EntryP99)),
         ("errors", Self::By(Errors)),
+        ("cancelled", Self::By(Cancelled)),
         ("name", Self::Name),
     ];
 }

@@ -102,6 +102,20 @@ pageTest("marks a waterfall's critical path, and works by keyboard", "service", 
   assert.equal(await frameAt(page, 0.5, 0), "request");
 }, { fragment: "#row=request" });
 
+pageTest("sets cancelled calls apart, in the table, the details and the waterfall", "cancelled", async (page) => {
+  await page.locator("#rows").getByText("(cancelled)").first().click();
+  assert.equal(await selected(page), "request");
+  assert.equal((await figures(section(page, "Summary"))).Cancelled, "2");
+  assert.deepEqual((await lines(section(page, "How calls ended"))).slice(1), [
+    ["(failed)", "1", "1.000 ms", "1.000 ms"],
+    ["(cancelled)", "2", "200.0 ms", "200.0 ms"],
+  ]);
+  assert.equal((await lines(section(page, "Slowest calls")))[1][1], "(cancelled) 200.0 ms");
+  await press(page, "s");
+  const names = await page.locator(".step").evaluateAll((all) => all.map((line) => line.firstChild.textContent));
+  assert.deepEqual(names.slice(1), ["request (cancelled)", "query ×3", "query (cancelled)"]);
+});
+
 pageTest("tells how a row's calls ended, and lists a span's slowest over all paths", "service", async (page) => {
   await page.locator("#rows").getByText("(failed)").click();
   assert.equal(await selected(page), "request");

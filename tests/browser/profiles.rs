@@ -26,6 +26,7 @@ pub fn all() -> Vec<(&'static str, Profile)> {
         ("later", later()),
         ("service", service::profile(20)),
         ("service-later", service::profile(40)),
+        ("cancelled", cancelled()),
         ("measured", measured()),
         ("hostile", hostile()),
         ("alike", alike()),
@@ -34,6 +35,10 @@ pub fn all() -> Vec<(&'static str, Profile)> {
         ("deep", deep()),
         ("large", large()),
     ]
+}
+
+fn cancelled() -> Profile {
+    Profile::read(&include_bytes!("../fixtures/v1-cancelled.json")[..]).unwrap()
 }
 
 // main:       |------------------- build ------------------|- upload -|     |- watch ...

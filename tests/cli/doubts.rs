@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The kinds of doubt. They must leave the exit code alone, except under `--strict`.
-fn doubts(workspace: &Workspace, command: &str) -> Value {
+pub fn doubts(workspace: &Workspace, command: &str) -> Value {
     let lenient = workspace.run(&format!("{command} --format json")).json(0);
     let all = lenient["doubts"].as_array().unwrap();
     let kinds: Vec<Value> = all.iter().map(|doubt| doubt["kind"].clone()).collect();
@@ -24,7 +24,7 @@ fn doubts(workspace: &Workspace, command: &str) -> Value {
     kinds.into()
 }
 
-const DIFF: &str = "diff old.json new.json --fail-over 10%";
+pub const DIFF: &str = "diff old.json new.json --fail-over 10%";
 
 fn between(old: &Profile, new: &Profile) -> Value {
     doubts(&Workspace::with_pair(old, new), DIFF)

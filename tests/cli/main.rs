@@ -1,6 +1,7 @@
 //! The `timetree` command, run on profiles that were recorded on a scripted clock.
 
 mod bad_input;
+mod cancelled;
 mod check;
 #[path = "../common/mod.rs"]
 mod common;

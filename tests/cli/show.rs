@@ -72,7 +72,7 @@ fn every_value_that_the_help_offers_is_accepted() {
             tried += 1;
         }
     }
-    assert_eq!(tried, 27);
+    assert_eq!(tried, 28);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn a_bad_value_is_refused_before_any_file_is_read() {
     assert_has(&message, "size");
     assert_has(
         &message,
-        "first, time, self, calls, p99, max, critical, entry_max, entry_p99, errors or name",
+        "first, time, self, calls, p99, max, critical, entry_max, entry_p99, errors, cancelled or name",
     );
 }
 

@@ -186,6 +186,9 @@ fn prometheus_reads_a_series_per_folded_row_up_to_the_cap() {
             assert!((total(name) - ours).abs() <= ours * 1e-12, "{name}");
         };
         agrees("timetree_latency_seconds_count", |row| row.calls() as f64);
+        agrees("timetree_cancelled_calls_total", |row| {
+            row.cancelled() as f64
+        });
         if ended.rows().any(|row| row.errors() > 0) {
             agrees("timetree_errors_total", |row| row.errors() as f64);
         }

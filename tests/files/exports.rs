@@ -65,7 +65,7 @@ fn hostile_names_break_no_line_and_stay_apart() {
         for (format, line_count) in [
             (Format::Folded, rows),
             (Format::Csv, 1 + rows),
-            (Format::OpenMetrics, 19 + 59 * rows),
+            (Format::OpenMetrics, 21 + 60 * rows),
         ] {
             let export = text(&profile, format);
             let lines: HashSet<_> = export.lines().collect();
@@ -89,8 +89,8 @@ fn csv_has_a_line_per_row_and_leaves_the_unmeasured_empty() {
     assert_eq!(
         lines[1..],
         [
-            "'=a,span,'=a,,,,false,false,0,2,2,0,40,40,0,10,20,10,30,30,30,10,20,10,30,30,30,,,,,,,,,,,1000000000,,,,",
-            r#""'=a/""b/c,d""",span,"b/c,d",,,,false,false,1,1,1,0,5,5,0,5,5,5,5,5,5,5,5,5,5,5,5,,,,,,,,,,,1000000000,,,,"#,
+            "'=a,span,'=a,,,,false,false,0,2,2,0,40,40,0,10,20,10,30,30,30,10,20,10,30,30,30,,,,,,,,,,,1000000000,,,,,0",
+            r#""'=a/""b/c,d""",span,"b/c,d",,,,false,false,1,1,1,0,5,5,0,5,5,5,5,5,5,5,5,5,5,5,5,,,,,,,,,,,1000000000,,,,,0"#,
             "",
         ]
     );

@@ -3,6 +3,7 @@
 mod api;
 mod bad_explanations;
 mod bad_input;
+mod cancelled;
 #[path = "../common/mod.rs"]
 mod common;
 #[cfg(feature = "export")]

@@ -79,7 +79,11 @@ fn exports_state_errors_only_if_every_part_counted_them() {
     let last_cells = |profile: &Profile, path: &str| {
         let table = text(profile, Format::Csv);
         let line = table.lines().find(|line| line.starts_with(path)).unwrap();
-        line.split(',').skip(38).collect::<Vec<_>>().join(",")
+        line.split(',')
+            .skip(38)
+            .take(4)
+            .collect::<Vec<_>>()
+            .join(",")
     };
     let counter = r#"timetree_errors_total{path="request/db",span="db",origin="app/app"} 2"#;
     let twice = explained().merge(&explained()).unwrap();

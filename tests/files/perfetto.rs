@@ -70,6 +70,23 @@ fn slices(profile: &Profile) -> Vec<Slice> {
 
 #[test]
 #[ignore = "needs python3 with perfetto"]
+fn a_cancelled_call_is_marked() {
+    let slices = slices(&Profile::read(CANCELLED.as_bytes()).unwrap());
+    let request = &slices[0];
+    assert_eq!(request.track, "request > #1 request 200.0 ms cancelled");
+    assert_eq!(request.event["categories"], json!(["cancelled"]));
+    assert_eq!(
+        request.event["debugAnnotations"][0]["dictEntries"][1],
+        json!({"name": "cancellations", "uintValue": "1"})
+    );
+    let arrows = slices
+        .iter()
+        .filter(|slice| slice.event["name"] == "cancelled");
+    assert!(arrows.map(|arrow| arrow.start).eq([200_000_000; 2]));
+}
+
+#[test]
+#[ignore = "needs python3 with perfetto"]
 fn each_kept_call_has_a_track_with_its_critical_path() {
     let slices = slices(&explained());
     let shown = [

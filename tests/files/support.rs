@@ -8,6 +8,8 @@ pub use crate::common::ms;
 pub const V1: &str = include_str!("../fixtures/v1.json");
 /// Likewise, with the keys that version 0.2 added.
 pub const EXPLAINED: &str = include_str!("../fixtures/v1-explained.json");
+/// Likewise, with cancelled calls: 2 of 10 requests, and 1 of their 13 queries.
+pub const CANCELLED: &str = include_str!("../fixtures/v1-cancelled.json");
 
 /// Names that some format would take for syntax, and pairs that escaping could make alike.
 #[rustfmt::skip]

@@ -10,6 +10,7 @@ use crate::{
         input::Source,
         metric::Metric,
     },
+    profile::BadEnd,
     text::units,
 };
 
@@ -39,18 +40,28 @@ impl Unfinished {
     }
 }
 
-/// The failures in rows that have a budget, unless a budget on `errors` says how many may fail.
-pub(super) fn of_failures(readings: &[Reading]) -> Option<Doubt> {
-    let rows_of = |on_errors: bool| -> BTreeMap<usize, Row> {
+/// The calls that came to `end` in rows with a budget, unless another budget says how many may.
+pub(super) fn of_bad_ends(end: BadEnd, readings: &[Reading]) -> Option<Doubt> {
+    let rows_where = |wanted: &dyn Fn(Metric) -> bool| -> BTreeMap<usize, Row> {
         (readings.iter())
-            .filter(|reading| (reading.budget.metric == Metric::ERRORS) == on_errors)
+            .filter(|reading| wanted(reading.budget.metric))
             .flat_map(|reading| reading.rows.iter().map(|&(row, _)| (row.index(), row)))
             .collect()
     };
-    let limited = rows_of(true);
-    let reasons = (rows_of(false).into_values())
-        .filter(|row| row.errors() > 0 && !limited.contains_key(&row.index()))
-        .map(|row| Reason::new(row, doubt::out_of(row.errors(), row.calls()) + " failed"));
-    let message = "calls failed, and may only look fast; a budget on `errors` can allow for them";
-    Doubt::about_rows(Kind::Failures, message.to_owned(), reasons.collect())
+    let limited = rows_where(&|metric| metric == Metric::counting(end));
+    // A call that ends early flatters neither of these counts.
+    let flattered = rows_where(&|metric| !BadEnd::ALL.map(Metric::counting).contains(&metric));
+    let reasons = flattered.into_values().filter_map(|row| {
+        let ended = end.latencies(row.figures()).count();
+        let why = format!("{} {}", doubt::out_of(ended, row.calls()), end.word());
+        (ended > 0 && !limited.contains_key(&row.index())).then(|| Reason::new(row, why))
+    });
+    let what = match end {
+        BadEnd::Failed => "calls failed",
+        BadEnd::Cancelled => "calls were cancelled",
+    };
+    let metric = Metric::counting(end).keyword();
+    let message =
+        format!("{what}, and may only look fast; a budget on `{metric}` can allow for them");
+    Doubt::about_rows(end.into(), message, reasons.collect())
 }

@@ -20,6 +20,7 @@ use crate::{
         outcome::{Failure, Outcome},
         output,
     },
+    profile::BadEnd,
     text::{escape, units},
 };
 
@@ -27,8 +28,8 @@ const EXAMPLES: &str = r#"A budget is PATH:METRIC<LIMIT, in single quotes for th
   PATH    names as `timetree show` prints them, from the top level down, with `/` between;
           `*` stands for one level and `**` for any number, and every row that matches is checked;
           put double quotes around a name that holds a `/`, or that is `*`
-  METRIC  time, self, waiting, critical, calls, entries, errors, running, cpu, allocs, bytes:
-            sums over all calls, and over all files
+  METRIC  time, self, waiting, critical, calls, entries, errors, cancelled, running, cpu, allocs,
+            bytes: sums over all calls, and over all files
           mean, min, max, p50, p99.9 or any percentile: the latency of one call
           entry_max, entry_p99: the time of one entry, such as a poll
   <       or <=, >, >=, =
@@ -48,7 +49,7 @@ pub(super) struct Check {
     /// A limit on a row, such as 'request/query:p99<50ms'; repeat it for several
     #[arg(short, long = "budget", value_name = "BUDGET", required = true)]
     budgets: Vec<Budget>,
-    /// Exit with 1 also if a run was cut short, or calls failed
+    /// Exit with 1 also if a run was cut short, or calls failed or were cancelled
     #[arg(long)]
     strict: bool,
     /// How to print the verdict
@@ -84,8 +85,12 @@ impl Check {
             return Err(Failure::several(faults));
         }
 
+        let bad_ends = BadEnd::ALL.map(|end| doubts::of_bad_ends(end, &readings));
         let verdict = Verdict {
-            doubts: (cut_short.into_iter().chain(doubts::of_failures(&readings))).collect(),
+            doubts: cut_short
+                .into_iter()
+                .chain(bad_ends.into_iter().flatten())
+                .collect(),
             readings,
             is_strict: self.strict,
         };

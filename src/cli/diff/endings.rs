@@ -1,4 +1,4 @@
-//! How far each run got and how many of its calls failed, whatever rows are compared.
+//! How far each run got and how many of its calls ended badly, whatever rows are compared.
 
 use std::{
     cmp::Reverse,
@@ -13,7 +13,7 @@ use crate::{
         input::Source,
         paths::{PathId, Paths, Placed},
     },
-    profile::Nanos,
+    profile::{BadEnd, Nanos},
     text::units::count,
 };
 
@@ -27,6 +27,7 @@ const ROUNDS_FROM_ONE_IN: Nanos = 10;
 struct Step {
     calls: u64,
     errors: u64,
+    cancelled: u64,
     elapsed: Nanos,
     first_entry: Option<u64>,
     /// Whether it is a phase or a loop of the program itself, and not the inside of a loop.
@@ -58,6 +59,7 @@ impl Endings {
             steps.push(Step {
                 calls: row.calls(),
                 errors: row.errors(),
+                cancelled: row.cancelled(),
                 elapsed: row.figures().elapsed().min(tree.run().total),
                 first_entry: row.figures().first_entry,
                 is_outermost: !row.is_recursive() && parent.is_none_or(|at| runs_once(steps[at])),
@@ -96,41 +98,45 @@ impl Endings {
         let doubts = [
             cut_short("new", "may only look faster", new, new_signs, &rows),
             cut_short("old", "may be no fair baseline", old, old_signs, &rows),
-            self.more_failures(&rows),
+            self.more_bad_ends(BadEnd::Failed, &rows),
+            self.more_bad_ends(BadEnd::Cancelled, &rows),
         ];
         doubts.into_iter().flatten().collect()
     }
 
-    fn more_failures(&self, rows: &[Placed]) -> Option<Doubt> {
+    fn more_bad_ends(&self, end: BadEnd, rows: &[Placed]) -> Option<Doubt> {
         let Sides { old, new } = &self.runs;
+        // A file from before failures were counted has no count of cancellations either.
         if !old.iter().chain(new).all(|run| run.counts_failures) {
             return None;
         }
-        let by_row = self.runs.map(|runs| Rate::by_row(runs));
+        let by_row = self.runs.map(|runs| Rate::by_row(end, runs));
         let in_all = by_row.map(|rates| rates.values().copied().fold(Rate::default(), Rate::plus));
         let reason = |place: &Placed| {
             let Sides { old, new } =
                 by_row.map(|rates| rates.get(&place.path).copied().unwrap_or_default());
-            let now = doubt::out_of(new.errors, new.calls);
+            let now = format!("{} {}", doubt::out_of(new.ended, new.calls), end.word());
             let why = match old.calls {
                 // It may be an old row under a new name.
-                0 if new.errors > 0 && in_all.new.is_above(in_all.old) => {
-                    format!("new, and {now} failed")
+                0 if new.ended > 0 && in_all.new.is_above(in_all.old) => {
+                    format!("new, and {now}")
                 }
                 1.. if new.is_above(old) => {
-                    format!(
-                        "{now} failed, up from {}",
-                        doubt::out_of(old.errors, old.calls)
-                    )
+                    format!("{now}, up from {}", doubt::out_of(old.ended, old.calls))
                 }
                 _ => return None,
             };
             Some(Reason::new(place.row, why))
         };
-        let message = "failures grew, and a call that fails may only look faster".to_owned();
+        let message = match end {
+            BadEnd::Failed => "failures grew, and a call that fails may only look faster",
+            BadEnd::Cancelled => {
+                "cancellations grew, and a call that is cancelled may only look faster"
+            }
+        };
         Doubt::about_rows(
-            Kind::Failures,
-            message,
+            end.into(),
+            message.to_owned(),
             rows.iter().filter_map(reason).collect(),
         )
     }
@@ -248,25 +254,30 @@ impl Usual {
     }
 }
 
+/// How many calls came to one kind of bad end.
 #[derive(Clone, Copy, Debug, Default)]
 struct Rate {
-    errors: u64,
+    ended: u64,
     calls: u64,
 }
 
 impl Rate {
-    fn by_row(runs: &[Ending]) -> HashMap<PathId, Self> {
+    fn by_row(end: BadEnd, runs: &[Ending]) -> HashMap<PathId, Self> {
         let mut rates: HashMap<PathId, Self> = HashMap::new();
-        for (&path, &Step { errors, calls, .. }) in runs.iter().flat_map(|run| &run.steps) {
+        for (&path, step) in runs.iter().flat_map(|run| &run.steps) {
+            let (ended, calls) = match end {
+                BadEnd::Failed => (step.errors, step.calls),
+                BadEnd::Cancelled => (step.cancelled, step.calls),
+            };
             let rate = rates.entry(path).or_default();
-            *rate = rate.plus(Self { errors, calls });
+            *rate = rate.plus(Self { ended, calls });
         }
         rates
     }
 
     fn plus(self, other: Self) -> Self {
         Self {
-            errors: self.errors.saturating_add(other.errors),
+            ended: self.ended.saturating_add(other.ended),
             calls: self.calls.saturating_add(other.calls),
         }
     }
@@ -274,9 +285,9 @@ impl Rate {
     /// Whether it is twice `old`, or above it by a tenth and by two standard deviations of chance.
     fn is_above(self, old: Self) -> bool {
         let ratio = self.calls as f64 / old.calls.max(1) as f64;
-        let expected = old.errors as f64 * ratio;
+        let expected = old.ended as f64 * ratio;
         let chance = 2.0 * (expected * (1.0 + ratio)).sqrt();
-        let excess = self.errors as f64 - expected;
+        let excess = self.ended as f64 - expected;
         excess > 0.0 && excess >= expected.min(chance.max(expected / 10.0))
     }
 }

@@ -68,7 +68,7 @@ pub(super) struct Diff {
     /// Exit with 1 if a row that holds 1% of the time grew by this much, such as 10%
     #[arg(long, value_name = "PERCENT")]
     fail_over: Option<Threshold>,
-    /// Exit with 1 also if a run was cut short, failures grew, or fewer calls hide slower ones
+    /// Exit with 1 also if a run was cut short, failures or cancellations grew, or fewer calls hide slower ones
     #[arg(long)]
     strict: bool,
     #[command(flatten)]

@@ -29,6 +29,7 @@ const DETAILS: &[Column] = &[
     Entries,
     Running,
     Errors,
+    Cancelled,
     Critical,
     OwnLatency,
     OwnWaiting,
@@ -182,12 +183,12 @@ pub(super) fn of(shown: &Profile, view: View, texts: &mut Texts) -> Vec<Cells> {
                 .map(|row| column.value(row.figures(), row.parent(), &scale))
                 .collect();
             let is_idle = values.iter().all(Value::is_nothing);
-            if is_idle && matches!(column, Waiting | Running | Errors) {
+            if is_idle && matches!(column, Waiting | Running | Errors | Cancelled) {
                 return None;
             }
             let is_in_table = table.contains(&column) && !(is_idle && column.is_optional());
             let mut cells = cells(column, &values, by_latency, texts);
-            // How many calls failed is worth more than a narrow window's other figures.
+            // How the calls ended is worth more than a narrow window's other figures.
             if column == Calls
                 && shown
                     .rows()

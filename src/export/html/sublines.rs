@@ -38,7 +38,7 @@ impl Line {
             name: texts.add(escape(&subline.name(Medium::default()))),
             kind: match subline {
                 Subline::PerEntry => "entries",
-                Subline::Failed => "failed",
+                Subline::BadEnd(end) => end.word(),
                 Subline::Outcome(_) => "outcome",
                 Subline::Waiting => "waiting",
             },

@@ -128,6 +128,10 @@ fn check_tree(calls: &[CallNode], rows: usize) -> Result<(), (usize, CallFlaw)> 
             (call.row < rows, CallFlaw::NoSuchRow(call.row)),
             (call.start <= call.end, CallFlaw::EndBeforeStart),
             (call.failures <= call.count, CallFlaw::FailuresOverCount),
+            (
+                call.cancellations <= call.count.saturating_sub(call.failures),
+                CallFlaw::CancellationsOverCount,
+            ),
         ];
         for (holds, flaw) in rules {
             require(holds, (index, flaw))?;

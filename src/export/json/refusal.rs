@@ -64,6 +64,7 @@ pub(super) enum Flaw {
     OwnOverAwaited,
     OwnWaitingOverOwn,
     FailedOverCalls,
+    CancelledOverCalls,
     RepeatedOutcome,
     EmptyOutcome,
     OutcomesOverCalls,
@@ -83,6 +84,7 @@ pub(super) enum CallFlaw {
     NoSuchRow(usize),
     EndBeforeStart,
     FailuresOverCount,
+    CancellationsOverCount,
 }
 
 impl Flaw {
@@ -175,6 +177,9 @@ impl fmt::Display for Flaw {
             Self::OwnOverAwaited => f.write_str("has more own latency than its awaited part"),
             Self::OwnWaitingOverOwn => f.write_str("has more own waiting than own latency"),
             Self::FailedOverCalls => f.write_str("has more failed calls than calls"),
+            Self::CancelledOverCalls => {
+                f.write_str("has more failed and cancelled calls than calls")
+            }
             Self::RepeatedOutcome => f.write_str("has the same outcome twice"),
             Self::EmptyOutcome => f.write_str("has an outcome with no calls"),
             Self::OutcomesOverCalls => f.write_str("has more outcomes of one field than calls"),
@@ -201,6 +206,9 @@ impl fmt::Display for CallFlaw {
             Self::NoSuchRow(row) => write!(f, "names row {row}, which is out of range"),
             Self::EndBeforeStart => f.write_str("ends before it starts"),
             Self::FailuresOverCount => f.write_str("has more failures than its count"),
+            Self::CancellationsOverCount => {
+                f.write_str("has more failures and cancellations than its count")
+            }
         }
     }
 }

@@ -39,6 +39,10 @@ pub(super) fn check_row(row: &Figures, run: &Run) -> Result<(), Flaw> {
     )?;
     require(row.failed.count() <= row.calls, Flaw::FailedOverCalls)?;
     require(
+        row.cancelled.count() <= row.calls - row.failed.count(),
+        Flaw::CancelledOverCalls,
+    )?;
+    require(
         row.most_outcomes_of_a_field() <= row.calls,
         Flaw::OutcomesOverCalls,
     )?;

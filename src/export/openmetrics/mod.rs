@@ -53,7 +53,7 @@ enum Metric {
     Histogram(fn(&Figures) -> &Histogram),
 }
 
-const TIMING: [Family; 5] = [
+const TIMING: [Family; 6] = [
     Family {
         name: "timetree_latency_seconds",
         help: "Time from the first entry to the last exit of each closed call.",
@@ -78,6 +78,11 @@ const TIMING: [Family; 5] = [
         name: "timetree_running_calls",
         help: "Calls that are entered now.",
         metric: Metric::Gauge(|row| row.running),
+    },
+    Family {
+        name: "timetree_cancelled_calls",
+        help: "Calls that were dropped while they waited.",
+        metric: Metric::Count(|row| row.cancelled.finished.count()),
     },
 ];
 

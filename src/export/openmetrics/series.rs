@@ -152,6 +152,7 @@ impl Series {
         sum.latency.finished.add(&row.latency.finished);
         sum.entry_time.finished.add(&row.entry_time.finished);
         sum.failed.finished.add(&row.failed.finished);
+        sum.cancelled.finished.add(&row.cancelled.finished);
         if !waits_within_another {
             sum.waiting = sum.waiting.saturating_add(row.waiting);
         }

@@ -20,7 +20,7 @@ use super::{
     stacks::BYTES_PER_ROW,
 };
 use crate::{
-    profile::{CallNode, CallState, CallTree, FieldValue, Profile, Row, number_lookalikes},
+    profile::{BadEnd, CallNode, CallState, CallTree, FieldValue, Profile, Row, number_lookalikes},
     text::{escape, shorten, units},
 };
 
@@ -143,8 +143,8 @@ impl Trace<'_> {
     }
 
     fn end(&mut self, call: &CallNode, track: u64) -> io::Result<()> {
-        if call.failures > 0 {
-            self.event(call.end, instant("failed", track))?;
+        for word in bad_ends(call) {
+            self.event(call.end, instant(word, track))?;
         }
         let event = Event {
             r#type: proto::SLICE_END,
@@ -203,16 +203,22 @@ fn marks(call: &CallNode) -> impl Iterator<Item = &'static str> {
         CallState::Waiting => Some("waiting"),
         CallState::Running => Some("running"),
     };
-    (call.failures > 0)
-        .then_some("failed")
-        .into_iter()
-        .chain(state)
+    bad_ends(call).chain(state)
+}
+
+fn bad_ends(call: &CallNode) -> impl Iterator<Item = &'static str> {
+    let ends = BadEnd::ALL.into_iter();
+    ends.filter(|end| end.count_in(call) > 0).map(BadEnd::word)
 }
 
 fn annotations(call: &CallNode, inherited: &[FieldValue]) -> Vec<Annotation> {
     let figures = [
         ("calls", Some(call.count)),
         ("failures", Some(call.failures).filter(|&count| count > 0)),
+        (
+            "cancellations",
+            Some(call.cancellations).filter(|&count| count > 0),
+        ),
         ("latency_ns", Some(call.latency).filter(|_| call.count != 1)),
         ("self_ns", Some(call.self_time)),
         ("critical_ns", Some(call.critical)),

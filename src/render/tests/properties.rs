@@ -37,6 +37,7 @@ fn any_profile(names: &'static [&'static str]) -> impl Strategy<Value = Profile>
                     own_waiting: sums[5].into(),
                 },
                 failed: calls(&failed).latency,
+                cancelled: calls(&failed).latency,
                 shares: vec![share],
                 ..figures
             }
@@ -79,6 +80,7 @@ fn any_calls(figures: &[Vec<u64>]) -> CallTree {
         critical: figures[3],
         count: figures[4],
         failures: figures[5],
+        cancellations: figures[3],
         thread: Some(figures[6]),
         state: states[(figures[6] % 3) as usize],
         ..CallNode::default()
@@ -92,7 +94,7 @@ fn any_calls(figures: &[Vec<u64>]) -> CallTree {
 }
 
 fn any_settings() -> impl Strategy<Value = String> {
-    let items = "sort=time sort=self sort=calls sort=p99 sort=name sort=max sort=critical sort=errors min=1ms min=50% depth=1 depth=2 \
+    let items = "sort=time sort=self sort=calls sort=p99 sort=name sort=max sort=critical sort=errors sort=cancelled min=1ms min=50% depth=1 depth=2 \
                  rows=1 rows=3 rows=all focus=a percent=elapsed recursion=keep columns=latency \
                  columns=stddev+p0+p100+entries+cpu";
     vec(select(items.split(' ').collect::<Vec<_>>()), 0..4).prop_map(|items| items.join(","))

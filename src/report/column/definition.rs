@@ -114,6 +114,12 @@ impl Column {
                 at.count(&at.row.failed)
             })
             .needs(Source::Failures),
+            Self::Cancelled => figure(
+                "Cancelled",
+                9,
+                "Calls that were dropped while they waited",
+                |at| at.count(&at.row.cancelled),
+            ),
             Self::EntryMax => figure("Entry max", 6, "The longest entry, such as a poll", |at| {
                 Self::Max.statistic(&at.row.entry_time.all())
             }),

@@ -46,6 +46,8 @@ pub enum Column {
     OwnWaiting,
     /// [`Row::errors`](crate::Row::errors).
     Errors,
+    /// [`Row::cancelled`](crate::Row::cancelled).
+    Cancelled,
     /// The longest [entry](crate::Row::entry_time), such as a poll.
     EntryMax,
     /// The p99 of the entries.
@@ -121,6 +123,7 @@ impl Column {
         ("own_latency", Self::OwnLatency),
         ("own_waiting", Self::OwnWaiting),
         ("errors", Self::Errors),
+        ("cancelled", Self::Cancelled),
         ("entry_max", Self::EntryMax),
         ("entry_p99", Self::EntryP99),
         ("mean", Self::Mean),

@@ -67,7 +67,9 @@ fn with_hidden<'a>(more: Option<Step<'a>>, mut hidden: Step<'a>) -> Step<'a> {
         *steps += 1;
     }
     more.count = more.count.saturating_add(hidden.count);
-    more.failures = more.failures.saturating_add(hidden.failures);
+    for (sum, calls) in more.bad_ends.iter_mut().zip(hidden.bad_ends) {
+        *sum = sum.saturating_add(calls);
+    }
     more.is_open |= hidden.is_open;
     more.latency += hidden.latency;
     more.self_time += hidden.self_time;

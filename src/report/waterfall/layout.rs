@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use super::step::{Step, Subject};
 use crate::{
-    profile::{Call, CallNode, CallState, Nanos},
+    profile::{BadEnd, Call, CallNode, CallState, Nanos},
     report::{column::P50, latency},
 };
 
@@ -75,7 +75,7 @@ pub(super) fn steps(call: Call<'_>) -> Vec<Step<'_>> {
     steps
 }
 
-/// By start. Calls that failed, are open, or took far longer than their like stand apart.
+/// By start. Calls that ended badly, are open, or took far longer than their like stand apart.
 fn group<'a>(siblings: impl Iterator<Item = Member<'a>>) -> Vec<Vec<Member<'a>>> {
     let mut alike: BTreeMap<_, Vec<Member>> = BTreeMap::new();
     for member in siblings {
@@ -83,7 +83,7 @@ fn group<'a>(siblings: impl Iterator<Item = Member<'a>>) -> Vec<Vec<Member<'a>>>
         let kind = (
             node.row,
             node.state != CallState::Closed,
-            node.failures >= node.count,
+            BadEnd::ALL.map(|end| end.count_in(node) >= node.count),
         );
         alike.entry(kind).or_default().push(member);
     }
@@ -135,7 +135,7 @@ fn calls<'a>(members: &[Member<'a>], depth: usize, origin: u64) -> Step<'a> {
     let on_path = members.iter().map(|member| &member.on_path);
     Step {
         count: count(members, |member| member.node().count),
-        failures: count(members, |member| member.node().failures),
+        bad_ends: BadEnd::ALL.map(|end| count(members, |member| end.count_in(member.node()))),
         is_open: first.state != CallState::Closed,
         latency: sum(members, |member| member.node().latency),
         self_time: sum(members, |member| member.node().self_time),

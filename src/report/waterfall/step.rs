@@ -3,7 +3,7 @@
 use std::{borrow::Cow, ops::Range};
 
 use crate::{
-    profile::{FieldValue, Nanos, Row},
+    profile::{BadEnd, FieldValue, Nanos, Row},
     report::{context::name_of, latency::is_set_aside, select::more_name, subline::Subline},
     text::{Medium, units},
 };
@@ -24,7 +24,8 @@ pub(crate) struct Step<'a> {
     pub(crate) subject: Subject<'a>,
     pub(crate) depth: usize,
     pub(crate) count: u64,
-    pub(crate) failures: u64,
+    /// How many of the calls ended in each of [`BadEnd::ALL`].
+    pub(crate) bad_ends: [u64; 2],
     pub(crate) is_open: bool,
     pub(crate) latency: Nanos,
     pub(crate) self_time: Nanos,
@@ -47,7 +48,7 @@ impl<'a> Step<'a> {
             subject,
             depth,
             count: 0,
-            failures: 0,
+            bad_ends: [0; 2],
             is_open: false,
             latency: 0,
             self_time: 0,
@@ -75,10 +76,12 @@ impl<'a> Step<'a> {
         if self.count > 1 && matches!(self.subject, Subject::Calls(_)) {
             marks += &medium.times(self.count);
         }
-        match self.failures {
-            0 => {}
-            all if all >= self.count => marks += " (failed)",
-            some => marks += &format!(" ({} failed)", units::count(some)),
+        for (end, calls) in BadEnd::ALL.into_iter().zip(self.bad_ends) {
+            match calls {
+                0 => {}
+                all if all >= self.count => marks += &format!(" ({})", end.word()),
+                some => marks += &format!(" ({} {})", units::count(some), end.word()),
+            }
         }
         if self.is_open {
             marks += " (open)";

@@ -125,7 +125,7 @@ function chartSections({ view }, row) {
 
 /** @type {(tree: Tree, row: number) => Content} */
 function outcomeSection(tree, row) {
-  const outcomes = (tree.sublines.get(row) ?? []).filter(({ kind }) => kind === "failed" || kind === "outcome");
+  const outcomes = (tree.sublines.get(row) ?? []).filter(({ kind }) => ["failed", "cancelled", "outcome"].includes(kind));
   if (outcomes.length === 0) return null;
   const positions = OUTCOME_FIGURES.map((wanted) => tree.view.columns.findIndex(({ title }) => title === wanted));
   return element("section", { "aria-label": "How calls ended" },

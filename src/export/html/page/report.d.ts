@@ -94,7 +94,7 @@ interface Flame {
 interface Subline {
   row: number;
   name: TextId;
-  kind: "entries" | "failed" | "outcome" | "waiting";
+  kind: "entries" | "failed" | "cancelled" | "outcome" | "waiting";
   /** By the position of the column. */
   cells: Record<number, TextId>;
   bar: number;
