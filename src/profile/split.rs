@@ -14,7 +14,13 @@ pub(crate) struct Split {
     pub(crate) own_latency: Nanos,
     /// Per call, own latency less Self, not below zero.
     pub(crate) own_waiting: Nanos,
+    /// The part of `own_waiting` in calls without a drop entry. An instrumented future is entered
+    /// once more right after its last poll, and a span that is only kept between uses is not.
+    pub(crate) waiting_without_drop: Nanos,
 }
+
+/// A drop entry follows the last poll within so many nanoseconds, even in a debug build.
+pub(crate) const DROP_ENTRY_WITHIN: u64 = 100_000;
 
 /// `value` times `part` over `whole`, or zero without a whole. The product may not fit an integer.
 pub(crate) fn scaled(value: Nanos, part: Nanos, whole: Nanos) -> Nanos {
@@ -59,6 +65,7 @@ impl Split {
             awaited: both(self.awaited, other.awaited),
             own_latency: both(self.own_latency, other.own_latency),
             own_waiting: both(self.own_waiting, other.own_waiting),
+            waiting_without_drop: both(self.waiting_without_drop, other.waiting_without_drop),
         }
     }
 }

@@ -82,10 +82,6 @@ impl Model {
         (0..self.calls.len()).filter(move |&child| self.calls[child].parent == Some(parent))
     }
 
-    fn is_closed(&self, call: usize) -> bool {
-        self.calls[call].span.is_none() && self.children(call).all(|child| self.is_closed(child))
-    }
-
     /// Each call's share, or `None` if two children are so alike that either may have it.
     fn shares(&self) -> Option<Vec<u64>> {
         let mut shares = vec![0; self.calls.len()];
@@ -151,7 +147,7 @@ impl Model {
                 continue;
             };
             let own = end - start - self.children(index).map(|c| shares[c]).sum::<u64>();
-            let errors = u64::from(call.failed && self.is_closed(index));
+            let errors = u64::from(call.failed && call.span.is_none());
             let figures = [
                 shares[index],
                 own,
@@ -219,7 +215,17 @@ impl Model {
                 let parent = self.calls[call].parent.filter(|_| attached);
                 (parent.into_iter().chain([call])).for_each(|call| self.enter(call));
             }
-            Step::Exit => (self.stack.pop().into_iter()).for_each(|call| exit(self.span(call))),
+            Step::Exit => {
+                let Some(&call) = self.stack.last() else {
+                    return;
+                };
+                // These are synchronous spans. A later entry of no length is the drop of a future.
+                if matches!(self.calls[call].entries[..], [_, .., (start, end, _)] if start == end) {
+                    self.take(Step::Pass(1), stage);
+                }
+                self.stack.pop();
+                exit(self.span(call));
+            }
             Step::Drop(choice) => {
                 if let Some(call) = self.held(choice).filter(|c| !self.stack.contains(c)) {
                     self.calls[call].span = None;

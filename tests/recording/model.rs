@@ -340,6 +340,11 @@ fn play(stage: &Stage, shapes: &[(bool, Option<usize>)], steps: &[Step]) {
             workers[thread].1.recv().unwrap();
         };
         let leave = |model: &mut Model, thread, span| {
+            // These are synchronous spans. A later entry of no length is the drop of a future.
+            if !model.calls[span].intervals.is_empty() {
+                model.pass(1);
+                stage.pass(1);
+            }
             model.exit(thread, span).map(|()| run(thread, exit, span))
         };
         for &step in steps {

@@ -204,6 +204,7 @@ fn figures(row: schema::Row) -> Result<Figures, Flaw> {
             awaited: row.split.awaited_ns.0,
             own_latency: row.split.own_ns.0,
             own_waiting: row.split.own_waiting_ns.0,
+            waiting_without_drop: row.split.without_drop_ns.0,
         },
         failed: distribution(row.failed)?,
         cancelled: distribution(row.cancelled)?,

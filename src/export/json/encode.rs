@@ -113,6 +113,7 @@ fn row((row, repeats_by_location): (Row, usize)) -> schema::Row {
             awaited_ns: Int(figures.split.awaited),
             own_ns: Int(figures.split.own_latency),
             own_waiting_ns: Int(figures.split.own_waiting),
+            without_drop_ns: Int(figures.split.waiting_without_drop),
         },
         latency: distribution(row.latency()),
         entry_time: (row.entry_time() != row.latency()).then(|| distribution(row.entry_time())),

@@ -231,6 +231,8 @@ pub(super) struct Split {
     pub(super) own_ns: Int<u128>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) own_waiting_ns: Int<u128>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) without_drop_ns: Int<u128>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]

@@ -42,7 +42,11 @@ pub(crate) fn add_own(call: &Call, shares: u64, split: &mut Split) {
     split.awaited += Nanos::from(whole);
     split.own_latency += Nanos::from(whole - shares);
     if whole - shares > call.self_time {
-        split.own_waiting += Nanos::from(whole - shares - call.self_time);
+        let waiting = Nanos::from(whole - shares - call.self_time);
+        split.own_waiting += waiting;
+        if !call.ended_with_drop() {
+            split.waiting_without_drop += waiting;
+        }
     }
 }
 

@@ -174,6 +174,12 @@ impl Call {
         self.has_mixed_entries && self.attached_entries().has_returned
     }
 
+    /// Whether it ended as a future does, and not as a span that was only kept.
+    pub(crate) fn ended_with_drop(&self) -> bool {
+        let follows_at_once = self.history.has_gaps() && !self.history.last_is(Gap::Wait);
+        follows_at_once || self.is_cancelled || self.has_returned()
+    }
+
     pub(crate) fn last_entry_may_be_drop(&self) -> bool {
         self.last_exit.saturating_sub(self.last_entry) < LONGEST_DROP_NANOS
     }

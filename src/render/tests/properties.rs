@@ -35,6 +35,7 @@ fn any_profile(names: &'static [&'static str]) -> impl Strategy<Value = Profile>
                     awaited: sums[3].into(),
                     own_latency: sums[4].into(),
                     own_waiting: sums[5].into(),
+                    waiting_without_drop: sums[4].into(),
                 },
                 failed: calls(&failed).latency,
                 cancelled: calls(&failed).latency,
