@@ -1,14 +1,10 @@
-//! Polls that hold their thread, and tasks that stretch a latency.
+//! Polls that hold their thread.
 
 use tracing::{Instrument, Span, info_span};
-use tracing_timetree::{
-    FindingKind::{LongPoll, StretchedLatency},
-    Profile,
-};
+use tracing_timetree::{FindingKind::LongPoll, Profile};
 
 use crate::{
-    Cpu, assert_silent, common::profile_of, of_kind, profile_of_async, requests::requests,
-    sentences, wait, wait_in,
+    Cpu, assert_silent, common::profile_of, of_kind, profile_of_async, sentences, wait, wait_in,
 };
 
 fn uploads(handle: impl AsyncFn(u64, &Cpu)) -> Profile {
@@ -89,42 +85,19 @@ fn work_that_was_moved_off_the_executor_is_not_blamed() {
     }
 }
 
-fn requests_that_spawn(span_of_task: fn() -> Span) -> Profile {
-    requests("", async |_| {
-        let upload = async {
-            wait_in(info_span!("store"), 10).await;
-            tokio::spawn(wait(30).instrument(span_of_task()));
-        };
-        upload.instrument(info_span!("upload")).await;
-        wait_in(info_span!("respond"), 40).await;
-    })
-}
-
 #[test]
-fn a_task_in_the_callers_span_stretches_its_latency() {
+fn a_future_that_is_polled_often_may_still_block() {
+    let profile = uploads(async |_, cpu| {
+        for _ in 0..200 {
+            wait(1).await;
+        }
+        cpu.work(30);
+    });
     assert_eq!(
-        of_kind(&requests_that_spawn(Span::current), StretchedLatency),
+        of_kind(&profile, LongPoll),
         [
-            "request/upload's latency includes a task that ran on after it: 75% of it, \
-             or 30.00 ms a call. Give the task a span of its own."
+            "upload held its thread for 30.00 ms in one poll, the longest of 20 over 10 ms. \
+          Move the work off the executor."
         ]
     );
-}
-
-#[test]
-fn a_task_with_a_span_of_its_own_stretches_nothing() {
-    let profile = requests_that_spawn(|| info_span!("thumbnail"));
-    assert_eq!(of_kind(&profile, StretchedLatency), [""; 0]);
-}
-
-#[test]
-fn a_span_that_is_kept_past_its_parent_is_not_stretched() {
-    let profile = profile_of("", |stage| {
-        let cache = info_span!("setup").in_scope(|| info_span!("cache").entered().exit());
-        for _ in 0..5 {
-            stage.spend(&info_span!("work"), 100);
-            stage.spend(&cache, 1);
-        }
-    });
-    assert_silent(&profile);
 }

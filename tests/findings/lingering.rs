@@ -1,5 +1,7 @@
 //! Spans that look like one long await, and must not be blamed.
 
+use std::time::Duration;
+
 use tokio::task::JoinSet;
 use tracing::{Instrument, info_span};
 
@@ -39,11 +41,55 @@ fn spans_that_take_turns_in_each_call_of_their_parent() {
 
 #[test]
 fn a_span_that_a_request_keeps() {
-    assert_silent(&requests("", async |_| {
-        let encode = info_span!("encode");
-        for _ in 0..30 {
-            encode.in_scope(|| {});
-            wait(5).await;
+    for uses in [5, 30, 200] {
+        assert_silent(&requests("", async |_| {
+            let encode = info_span!("encode");
+            for _ in 0..uses {
+                encode.in_scope(|| {});
+                wait(5).await;
+            }
+        }));
+    }
+}
+
+#[test]
+fn a_download_that_is_polled_as_often_is_named() {
+    let profile = requests("", async |_| {
+        wait_in(info_span!("auth"), 50).await;
+        let download = async {
+            for _ in 0..200 {
+                wait(1).await;
+            }
+        };
+        download.instrument(info_span!("download")).await;
+    });
+    assert_eq!(
+        sentences(&profile),
+        ["request/download takes 80% of request's latency (p50 200.0 ms)."]
+    );
+}
+
+#[test]
+fn spans_that_take_turns_at_the_top() {
+    for turn in [Duration::from_micros(20), Duration::from_millis(3)] {
+        assert_silent(&profile_of("", |stage| {
+            for _ in 0..20 {
+                let (lex, parse) = (info_span!("lex"), info_span!("parse"));
+                for span in [&lex, &parse].repeat(300) {
+                    span.in_scope(|| stage.clock.advance(turn));
+                }
+            }
+        }));
+    }
+}
+
+#[test]
+fn a_span_that_is_kept_past_its_parent() {
+    assert_silent(&profile_of("", |stage| {
+        let cache = info_span!("setup").in_scope(|| info_span!("cache").entered().exit());
+        for _ in 0..5 {
+            stage.spend(&info_span!("work"), 100);
+            stage.spend(&cache, 1);
         }
     }));
 }

@@ -4,10 +4,13 @@ mod block;
 #[path = "../common/mod.rs"]
 mod common;
 mod executor;
+mod joins;
 mod lingering;
 mod outliers;
 mod requests;
 mod service;
+mod streams;
+mod tasks;
 mod threads;
 
 use std::time::Duration;

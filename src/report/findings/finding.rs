@@ -30,7 +30,7 @@ pub enum FindingKind {
     LongPoll,
     /// Much of the run was in no span.
     OutsideSpans,
-    /// The row's latency includes a task that ran on in its span.
+    /// No longer found: beneath a parent, a task that runs on in a span is not part of its latency.
     StretchedLatency,
     /// The row runs on other threads with no parent; the setting `adopt` would give it one.
     Orphans,

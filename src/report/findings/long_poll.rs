@@ -2,9 +2,7 @@
 
 use super::{
     Finding, FindingKind,
-    survey::{
-        FEWEST_CALLS, LEAST_COST, MILLISECOND, Survey, enclosing, is_reentered, reaches, sum,
-    },
+    survey::{FEWEST_CALLS, LEAST_COST, MILLISECOND, Survey, enclosing, reaches, sum},
     words::Words,
 };
 use crate::{
@@ -79,7 +77,6 @@ fn is_future(row: Row) -> bool {
     row.calls() >= FEWEST_CALLS
         && row.entries() / 2 >= row.calls() - row.latency().provisional.count().min(row.calls())
         && row.entries() > row.calls()
-        && !is_reentered(row)
         && entries_where(row, |time| time <= MILLISECOND).count >= row.latency().finished.count()
 }
 

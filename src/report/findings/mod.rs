@@ -1,15 +1,18 @@
 //! "Where to look": the few things in a profile that deserve attention first.
 //!
-//! `survey` works out once which rows' latencies mean something, and `words` names things. Each
-//! other file is one rule, with its floors. A wrong finding is worse than none, so a rule is silent
-//! wherever a harmless program would leave the same figures.
+//! `survey` works out once which rows' latencies mean something, with the evidence that
+//! `entries`, `joins` and `streams` read. `words` names things. Each other file is one rule, with its
+//! floors. A wrong finding is worse than none, so a rule is silent wherever a harmless program would
+//! leave the same figures.
 
+mod entries;
 mod finding;
+mod joins;
 mod long_poll;
 mod orphans;
 mod outlier;
 mod outside;
-mod stretched;
+mod streams;
 mod survey;
 mod typical;
 mod waiting;
@@ -28,13 +31,12 @@ const MOST_OF_A_KIND: usize = 3;
 
 type Rule = for<'a> fn(&Survey<'a>, Words) -> Vec<Finding<'a>>;
 
-const RULES: [Rule; 7] = [
+const RULES: [Rule; 6] = [
     typical::find,
     outlier::find,
     waiting::find,
     long_poll::find,
     outside::find,
-    stretched::find,
     orphans::find,
 ];
 

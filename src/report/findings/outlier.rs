@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use super::{
     Finding, FindingKind,
+    joins::Siblings,
+    streams,
     survey::{
         CALLS_FOR_USUAL, LEAST_COST, LONGEST_WAIT, Survey, awaited, median, overhang, per_call,
-        reaches, sum,
+        reaches, sum, waits,
     },
     words::{Words, each},
 };
@@ -79,7 +81,10 @@ fn explain_slowest<'a>(survey: &Survey<'a>, row: Row<'a>, words: Words) -> Optio
         return None;
     }
     let cause = cause_beneath(survey, call, lost).or_else(|| own_cause(survey, call, lost))?;
-    if survey.lingers(cause.row) || is_end_of_usual_queue(&cause) {
+    if survey.lingers(cause.row)
+        || is_end_of_usual_queue(&cause)
+        || may_be_stream(survey, call, &cause)
+    {
         return None;
     }
     let sentence = format!(
@@ -97,6 +102,23 @@ fn explain_slowest<'a>(survey: &Survey<'a>, row: Row<'a>, words: Words) -> Optio
     })
 }
 
+/// A very long request was slow only if it lost the time in a step that the short ones take too.
+fn may_be_stream(survey: &Survey, call: Call, cause: &Cause) -> bool {
+    let root = call.row();
+    let step = cause
+        .row
+        .upwards()
+        .find(|row| row.depth() == root.depth() + 1);
+    let is_usual_step = |step| {
+        let is_rare = matches!(cause.how, How::Rare) && cause.row.depth() == root.depth() + 1;
+        streams::fits_short_calls(step, root) && !is_rare
+    };
+    survey.is_root(root)
+        && waits(root)
+        && call.latency().as_nanos() > LONGEST_WAIT
+        && !step.is_some_and(is_usual_step)
+}
+
 /// Where most calls wait, the finding on that says enough, unless this one waited far longer.
 fn is_end_of_usual_queue(cause: &Cause) -> bool {
     let usual = usual(unexplained_waiting(cause.row), cause.spent, cause.row);
@@ -106,6 +128,9 @@ fn is_end_of_usual_queue(cause: &Cause) -> bool {
 fn cause_beneath<'a>(survey: &Survey, slow: Call<'a>, lost: Nanos) -> Option<Cause<'a>> {
     let (mut call, mut cause) = (slow, None);
     while let Some(group) = worst_group(call).filter(|group| reaches(group.excess(), 50, lost)) {
+        if Siblings::beneath(call).doubt(group.largest) {
+            break;
+        }
         let (row, largest) = (group.largest.row(), group.largest.critical().as_nanos());
         let is_one_call =
             group.largest.count() == 1 && reaches(largest.saturating_sub(median(row)), 50, lost);

@@ -4,6 +4,7 @@
 //! figures of one long await. Such a row *lingers*, and is never blamed. A *root* is a row that does
 //! not, with only lingering rows above it: a request, a job, or a whole synchronous program.
 
+use super::{entries, joins, streams};
 use crate::{
     profile::{Nanos, Profile, Row, scaled},
     report::latency::{takes_share, unexplained_waiting},
@@ -18,18 +19,19 @@ pub(super) const FEWEST_CALLS: u64 = 5;
 pub(super) const CALLS_FOR_USUAL: u64 = 10;
 /// What waits for longer than this is taken to be idle, not late.
 pub(super) const LONGEST_WAIT: Nanos = 10_000 * MILLISECOND;
+/// Less than this in a call is what waking a task can take.
+pub(super) const LEAST_WAIT: Nanos = MILLISECOND;
 /// Own waiting is notable from this percentage of a row's latency.
 const NOTABLE_WAITING: Nanos = 33;
-/// From this many entries per call, beyond its children's, a span is taken to be kept.
-const MANY_ENTRIES: u64 = 16;
 /// From this many calls of one child per call, a span is taken to loop.
 const MANY_CHILD_CALLS: u64 = 3;
 
 pub(super) struct Survey<'a> {
     pub(super) profile: &'a Profile,
     facts: Vec<Facts>,
-    /// The latency of all roots.
+    /// The latency of all roots, without streams.
     all_roots: Nanos,
+    is_busy: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -37,6 +39,10 @@ struct Facts {
     lingers: bool,
     root: Option<usize>,
     weight: Nanos,
+    /// Whether its share may not be what its parent waited for. It then weighs nothing.
+    is_in_doubt: bool,
+    /// For a root, the latency of those calls that may be streams.
+    in_streams: Nanos,
 }
 
 impl<'a> Survey<'a> {
@@ -45,6 +51,7 @@ impl<'a> Survey<'a> {
             profile,
             facts: vec![Facts::default(); profile.rows().len()],
             all_roots: 0,
+            is_busy: entries::is_busy(profile),
         };
         for row in profile.rows().rev() {
             survey.facts[row.index()].lingers = survey.looks_lingering(row);
@@ -66,6 +73,15 @@ impl<'a> Survey<'a> {
 
     pub(super) fn lingers(&self, row: Row) -> bool {
         self.facts[row.index()].lingers
+    }
+
+    pub(super) fn is_in_doubt(&self, row: Row) -> bool {
+        self.facts[row.index()].is_in_doubt
+    }
+
+    /// Whether streams may account for a quarter or more of `time`, a part of the row's latency.
+    pub(super) fn may_be_streams(&self, time: Nanos, row: Row) -> bool {
+        reaches(self.facts[row.index()].in_streams, 25, time)
     }
 
     /// `None` for a row that lingers, and in a profile without the split.
@@ -120,10 +136,7 @@ impl<'a> Survey<'a> {
             return false;
         }
         let lingering = row.children().filter(|&child| self.lingers(child));
-        if waits_while_parent_runs(row)
-            || is_reentered(row)
-            || reaches(sum(lingering.map(critical)), 50, awaited(row))
-        {
+        if waits_while_parent_runs(row) || reaches(sum(lingering.map(critical)), 50, awaited(row)) {
             return true;
         }
         if !self.has_notable_waiting(row) {
@@ -131,25 +144,57 @@ impl<'a> Survey<'a> {
         }
         let (median, total) = (median(row), self.profile.run().total);
         self.is_long_lived(row)
+            || entries::is_kept(row, self.is_busy)
             || row.calls() < FEWEST_CALLS && enclosing(row).is_none()
             || loops(row) && (median >= 1_000 * MILLISECOND || reaches(median, 10, total))
     }
 
+    /// Whether the row is the await in which a lingering parent idles, as for its next event.
+    fn names_idle_time(&self, row: Row) -> bool {
+        let idles_here =
+            |parent| self.lingers(parent) && reaches(critical(row), 50, awaited(parent));
+        waits(row) && row.children().next().is_none() && row.parent().is_some_and(idles_here)
+    }
+
     /// The parent has been weighed.
     fn weigh(&mut self, row: Row) {
+        self.facts[row.index()].lingers |= self.names_idle_time(row);
         if !self.is_suspect(row) {
             return;
         }
         let above = row.parent().and_then(|parent| {
             let root = self.facts[parent.index()].root?;
-            Some((root, self.weight_of(critical(row), parent)))
+            let share = if self.is_in_doubt(row) {
+                0
+            } else {
+                critical(row)
+            };
+            Some((root, self.weight_of(share, parent)))
         });
         let (root, weight) = above.unwrap_or((row.index(), awaited(row)));
         if above.is_none() {
-            self.all_roots = self.all_roots.saturating_add(weight);
+            let in_streams = streams::latency_in(row);
+            self.facts[row.index()].in_streams = in_streams;
+            self.all_roots = self
+                .all_roots
+                .saturating_add(weight.saturating_sub(in_streams));
         }
         self.facts[row.index()].root = Some(root);
         self.facts[row.index()].weight = weight;
+        if weight > 0 {
+            self.doubt_children(row);
+        }
+    }
+
+    fn doubt_children(&mut self, row: Row) {
+        for child in joins::rows_in_doubt(row) {
+            self.facts[child.index()].is_in_doubt = true;
+        }
+        for child in row.children() {
+            if self.may_be_streams(critical(child), row) && !streams::fits_short_calls(child, row) {
+                self.facts[child.index()].is_in_doubt = true;
+            }
+        }
     }
 }
 
@@ -198,13 +243,6 @@ pub(super) fn enclosing(row: Row<'_>) -> Option<Row<'_>> {
     let is_mostly_detached = figures.detached
         && (figures.detached_time == 0 || figures.detached_time > figures.time / 2);
     row.parent().filter(|_| !is_mostly_detached)
-}
-
-/// A future is polled whenever a child is, so only the entries beyond the children's count.
-pub(super) fn is_reentered(row: Row) -> bool {
-    let for_children = sum(row.children().map(|child| child.entries().into()));
-    let own = Nanos::from(row.entries()).saturating_sub(for_children);
-    per_call(own, row) >= MANY_ENTRIES.into()
 }
 
 fn loops(row: Row) -> bool {

@@ -53,7 +53,9 @@ fn next_in_chain<'a>(survey: &Survey, root: Row, row: Row<'a>) -> Option<Row<'a>
         return None;
     }
     let share = |child| usual_share(root, child);
-    let children = row.children().filter(|&child| survey.is_suspect(child));
+    let children = row
+        .children()
+        .filter(|&child| survey.is_suspect(child) && !survey.is_in_doubt(child));
     let largest = children.min_by_key(|&child| Reverse(share(child)))?;
     let split = row.figures().split;
     let own_work = split.own_latency.saturating_sub(split.own_waiting);

@@ -1,8 +1,8 @@
 //! Waiting in no child.
 
 use super::{
-    Finding, FindingKind,
-    survey::{CALLS_FOR_USUAL, MILLISECOND, Survey, awaited, per_call, reaches},
+    Finding, FindingKind, entries,
+    survey::{CALLS_FOR_USUAL, LEAST_WAIT, Survey, awaited, per_call, reaches},
     words::{Words, percent},
 };
 use crate::{
@@ -12,15 +12,17 @@ use crate::{
 
 /// The least percentage of the root's latency.
 const LEAST_SHARE: Nanos = 5;
-/// Less than this in a call is what waking a task can take.
-const LEAST_WAIT: Nanos = MILLISECOND;
 
 pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
     let found = survey.suspects().filter_map(|row| {
         let cost = cost(survey, row)?;
+        let causes = if entries::may_hold_a_task(row) {
+            "an await without a span, or a task that runs on in this span"
+        } else {
+            "a lock, a pool, the scheduler or an await without a span"
+        };
         let sentence = format!(
-            "{} waits {} of its latency in no child span ({} a call): \
-             a lock, a pool, the scheduler or an await without a span.",
+            "{} waits {} of its latency in no child span ({} a call): {causes}.",
             words.path(row),
             percent(unexplained_waiting(row), awaited(row)),
             words.duration(per_call(unexplained_waiting(row), row)),
@@ -37,6 +39,7 @@ pub(super) fn cost(survey: &Survey, row: Row) -> Option<Nanos> {
     let is_found = survey.has_notable_waiting(row)
         && !names_its_wait(row)
         && !survey.may_idle(row)
+        && !survey.may_be_streams(unexplained_waiting(row), row)
         && per_call(unexplained_waiting(row), row) >= LEAST_WAIT
         && reaches(cost, LEAST_SHARE, awaited(root))
         && survey.matters(cost);
