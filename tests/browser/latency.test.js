@@ -91,8 +91,8 @@ pageTest("marks a waterfall's critical path, and works by keyboard", "service", 
   assert.match(await page.locator('.kept[aria-pressed="true"]').textContent(), /^id=1;/);
   assert.deepEqual([await bars(page, "db", ".extent"), await bars(page, "db", ".critical")], [[[0, 20]], []]);
   assert.deepEqual(await bars(page, "search", ".critical"), [[0, 60]]);
-  assert.deepEqual(await bars(page, "(waiting)", ".critical"), [[60, 92]]);
-  assert.deepEqual(await bars(page, "render", ".critical"), [[92, 100]]);
+  assert.deepEqual(await bars(page, "(waiting)", ".critical"), [[68, 100]]);
+  assert.deepEqual(await bars(page, "render", ".critical"), [[60, 68]]);
 
   await step(page, "search").getByRole("button").press("Enter");
   assert.equal(await selected(page), "search");

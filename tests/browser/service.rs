@@ -34,8 +34,8 @@ fn poll(spans: &[&Span]) {
 // request  |=======================================|
 // db       |=======|                                    or to 900 in request 7
 // search   |=======================|
-// render                                   |=|=|=|      four calls, which run
-//          0       20              60      92    100
+// render                           |=|=|                four calls, which run
+//          0       20              60  68          100
 fn serve(stage: &Stage, id: u64) {
     let request = info_span!("request", id, status = Empty);
     let (db, search) = (db(&request), info_span!(parent: &request, "search"));
@@ -56,10 +56,8 @@ fn serve(stage: &Stage, id: u64) {
         stage.pass(wait);
         poll(&[&request, &child]);
     }
+    request.in_scope(|| (0..4).for_each(|_| stage.spend(&info_span!("render"), 2)));
     stage.pass(32);
-    let _polled = request.enter();
-    for _ in 0..4 {
-        stage.spend(&info_span!("render"), 2);
-    }
+    poll(&[&request]);
     request.record("status", 200);
 }

@@ -47,6 +47,22 @@ fn nor_is_it_the_cause_of_a_slow_call() {
 }
 
 #[test]
+fn a_slow_child_is_the_cause_if_the_wait_after_it_is_the_usual_one() {
+    let profile = requests("", async |id| {
+        let search = wait_in(info_span!("search"), if id == 7 { 650 } else { 65 });
+        tokio::join!(search, wait_in(info_span!("token"), 10));
+        wait(5).await;
+    });
+    assert_eq!(
+        sentences(&profile),
+        [
+            "The slowest request (655.0 ms) spent 650.0 ms in search, usually 65.00 ms. \
+          See view=slowest."
+        ]
+    );
+}
+
+#[test]
 fn it_is_blamed_only_for_the_calls_that_it_ended() {
     let profile = requests("", async |id| {
         checkout(if id < 5 { 400 } else { 65 }, 70).await

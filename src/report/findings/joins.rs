@@ -57,8 +57,18 @@ pub(super) fn rows_in_doubt(parent: Row<'_>) -> Vec<Row<'_>> {
     parent.children().filter(is_in_doubt).collect()
 }
 
+/// Whether `call` may only seem to have made its `parent` slow.
+pub(super) fn doubts_cause(call: Call, parent: Call) -> bool {
+    // If the parent went on as soon as usual after a call that was far slower, it waited for that.
+    let (row, waited) = (parent.row(), own_waiting(parent));
+    let others = Nanos::from(row.calls().saturating_sub(1).max(1));
+    let usual = unexplained_waiting(row).saturating_sub(waited) / others;
+    let waited_as_usual = waited >= LEAST_WAIT && waited.abs_diff(usual) <= usual / 2;
+    !waited_as_usual && Siblings::beneath(parent).doubt(call)
+}
+
 /// The calls directly beneath a kept call. Both lists are in the order of their ends.
-pub(super) struct Siblings<'a> {
+struct Siblings<'a> {
     parent: &'a CallNode,
     on_path: Vec<&'a CallNode>,
     /// Without the losers of a race, which start no chain.
@@ -66,7 +76,7 @@ pub(super) struct Siblings<'a> {
 }
 
 impl<'a> Siblings<'a> {
-    pub(super) fn beneath(parent: Call<'a>) -> Self {
+    fn beneath(parent: Call<'a>) -> Self {
         let spans = parent.children().filter(|child| takes_share(child.row()));
         let mut all: Vec<_> = spans.map(|child| child.node()).collect();
         all.sort_by_key(|call| call.end);
@@ -81,7 +91,7 @@ impl<'a> Siblings<'a> {
     }
 
     /// Whether the share of `call`, which is one of them, is in doubt.
-    pub(super) fn doubt(&self, call: Call) -> bool {
+    fn doubt(&self, call: Call) -> bool {
         let node = call.node();
         let outlasted_one = ending_after(node.start, &self.off_path)
             .iter()

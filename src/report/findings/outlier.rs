@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Finding, FindingKind,
-    joins::Siblings,
-    streams,
+    Finding, FindingKind, joins, streams,
     survey::{
         CALLS_FOR_USUAL, LEAST_COST, LONGEST_WAIT, Survey, awaited, median, overhang, per_call,
         reaches, sum, waits,
@@ -128,7 +126,7 @@ fn is_end_of_usual_queue(cause: &Cause) -> bool {
 fn cause_beneath<'a>(survey: &Survey, slow: Call<'a>, lost: Nanos) -> Option<Cause<'a>> {
     let (mut call, mut cause) = (slow, None);
     while let Some(group) = worst_group(call).filter(|group| reaches(group.excess(), 50, lost)) {
-        if Siblings::beneath(call).doubt(group.largest) {
+        if joins::doubts_cause(group.largest, call) {
             break;
         }
         let (row, largest) = (group.largest.row(), group.largest.critical().as_nanos());
