@@ -41,7 +41,7 @@ impl<'a> Call<'a> {
         Duration::from_nanos(self.node().start)
     }
 
-    /// From its first entry to its last exit.
+    /// From its first entry until its caller stopped waiting for it.
     #[must_use]
     pub fn latency(&self) -> Duration {
         Duration::from_nanos(self.node().latency)

@@ -113,7 +113,7 @@ impl<'a> Row<'a> {
         duration(self.figures().waiting)
     }
 
-    /// One sample per call: from its first entry to its last exit.
+    /// One sample per call: from its first entry until its caller stopped waiting for it.
     pub fn latency(&self) -> &'a Distribution {
         &self.figures().latency
     }

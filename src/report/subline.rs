@@ -68,7 +68,7 @@ impl<'a> Subline<'a> {
         Note::on_subline(match self {
             Self::PerEntry => "per entry: the single polls or uses of the span above",
             Self::BadEnd(BadEnd::Failed) => {
-                "(failed): those calls of the span above that had an ERROR event or a panic"
+                "(failed): those calls of the span above that had an error status, an ERROR event or a panic"
             }
             Self::BadEnd(BadEnd::Cancelled) => {
                 "(cancelled): those calls of the span above that were dropped while they waited"

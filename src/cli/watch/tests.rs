@@ -257,3 +257,14 @@ fn a_directory_has_an_interval_from_the_start() {
     news.into_iter().for_each(|news| reader.explorer.take(news));
     reader.sees("Total 2.000 s").type_in("i").sees("Calls/s");
 }
+
+#[test]
+fn cancelled_calls_have_their_line() {
+    let call = r#"{"finished":{"count":1,"sum_ns":7,"min_ns":7,"max_ns":7,"buckets":[[7,1]]}}"#;
+    let file = format!(
+        r#"{{"format":"timetree","version":1,"total_ns":7,"rows":[{{"name":"request","calls":1,
+            "time_ns":7,"self_ns":7,"latency":{call},"cancelled":{call}}}]}}"#
+    );
+    let screen = Reader::of([Profile::read(file.as_bytes()).unwrap()]).screen();
+    assert!(screen.contains("    (cancelled) "), "{screen}");
+}

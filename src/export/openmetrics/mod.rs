@@ -56,7 +56,7 @@ enum Metric {
 const TIMING: [Family; 6] = [
     Family {
         name: "timetree_latency_seconds",
-        help: "Time from the first entry to the last exit of each closed call.",
+        help: "Time from the first entry to the end of each call that has ended.",
         metric: Metric::Histogram(|row| &row.latency.finished),
     },
     Family {

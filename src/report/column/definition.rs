@@ -6,7 +6,7 @@ use crate::{
     report::value::{Scale, Value, whole_latency},
 };
 
-const LATENCY: &str = "Latency of a call: first entry to last exit";
+const LATENCY: &str = "Latency of a call: first entry until its caller stops waiting";
 
 impl Column {
     pub(crate) fn definition(self) -> Definition {
