@@ -41,7 +41,7 @@ pub(crate) use names::{number_lookalikes, tell_apart};
 pub(crate) use outcome::{Outcome, Outcomes};
 pub use row::Row;
 pub(crate) use run::{Limits, Measured, Process, Run, limit};
-pub(crate) use split::{DROP_ENTRY_WITHIN, Split, scaled};
+pub(crate) use split::{Split, scaled};
 pub use threads::ThreadShare;
 pub(crate) use threads::{Share, Thread, ThreadName};
 pub(crate) use tree::TreeBuilder;

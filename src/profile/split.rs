@@ -19,9 +19,6 @@ pub(crate) struct Split {
     pub(crate) waiting_without_drop: Nanos,
 }
 
-/// A drop entry follows the last poll within so many nanoseconds, even in a debug build.
-pub(crate) const DROP_ENTRY_WITHIN: u64 = 100_000;
-
 /// `value` times `part` over `whole`, or zero without a whole. The product may not fit an integer.
 pub(crate) fn scaled(value: Nanos, part: Nanos, whole: Nanos) -> Nanos {
     match value.checked_mul(part) {

@@ -127,7 +127,7 @@ fn is_known_to_be_cancelled(call: &Call, parent: OfParent, awaiting: &Awaiting) 
     // A pinned future may have finished at its last poll, if its parent then began something else.
     let may_be_pinned = parent
         .latest_child
-        .is_some_and(|start| start >= call.previous_exit);
+        .is_some_and(|start| start >= call.previous_exit && start > call.first_entry);
     awaiting.has_futures() && !may_be_pinned
 }
 

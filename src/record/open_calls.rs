@@ -31,10 +31,14 @@ pub(super) struct RunningEntry {
     pub(super) thread: u16,
 }
 
+pub(super) type Unentered = FxHashMap<SpanId, Vec<SpanId>>;
+
 /// Gathers the open calls while the threads go on.
 #[derive(Default)]
 pub(super) struct Reader {
     calls: Vec<OpenCall>,
+    /// Spans that have not been entered, by the parent that they keep open.
+    unentered: Unentered,
     /// Those that were read again with their threads.
     running: Vec<(OpenCall, RunningEntry)>,
     /// By id and first entry: the settled sum since, or `None` for a call that has closed.
@@ -52,7 +56,12 @@ impl Reader {
 
     /// A later reading of a call replaces an earlier one.
     pub(super) fn read(&mut self, id: SpanId, call: &mut Call, entry: Option<RunningEntry>) {
-        let Some(row) = call.row else { return };
+        let Some(row) = call.row else {
+            if let Some(parent) = call.parent.filter(|_| !call.has_loose_parent) {
+                self.unentered.entry(parent).or_default().push(id);
+            }
+            return;
+        };
         call.was_read = true;
         let open = OpenCall {
             id,
@@ -80,7 +89,7 @@ impl Reader {
     }
 
     /// The calls, with their running entries ended.
-    pub(super) fn finish(mut self, spans: &SpanTable) -> Vec<OpenCall> {
+    pub(super) fn finish(mut self, spans: &SpanTable) -> (Vec<OpenCall>, Unentered) {
         self.end_running_entries();
         self.calls.retain_mut(|open| {
             let change = self.changed.get(&(open.id, open.call.first_entry));
@@ -105,7 +114,7 @@ impl Reader {
                 |parent: &OpenCall| child.may_be_child_of(&parent.call) && !is_gone(parent);
             self.calls[index].parent = parent.filter(|&at| is_parent(&self.calls[at]));
         }
-        self.calls
+        (self.calls, self.unentered)
     }
 
     fn end_running_entries(&mut self) {
@@ -126,7 +135,7 @@ impl Reader {
         for (index, entry) in entries {
             let open = &mut self.calls[index];
             let call = &mut open.call;
-            call.end_entry(entry.now, 0, entry.self_time, entry.is_detached);
+            call.cut_entry(entry.now, entry.self_time, entry.is_detached);
             (open.state, call.thread) = (CallState::Running, entry.thread);
         }
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::{
     call_end::{self, Seen},
     control::Moment,
-    open_calls::OpenCall,
+    open_calls::{OpenCall, Unentered},
     recorder::Recorder,
     span::{Call, Ids, SpanId},
 };
@@ -14,8 +14,14 @@ use crate::profile::CallState;
 
 impl Recorder {
     /// Gives each call its end so far, and the state `Closed` if that is final.
-    pub(super) fn end_open_calls(&self, calls: &mut [OpenCall], moment: Moment, now: u64) {
-        self.mark_abandoned(calls, moment);
+    pub(super) fn end_open_calls(
+        &self,
+        calls: &mut [OpenCall],
+        unentered: &Unentered,
+        moment: Moment,
+        now: u64,
+    ) {
+        self.mark_abandoned(calls, unentered, moment);
         for open in &mut *calls {
             if open.call.is_abandoned || open.call.has_returned() {
                 open.state = CallState::Closed;
@@ -45,16 +51,8 @@ impl Recorder {
     }
 
     /// Marks, here and in the recorder, the calls whose spans the program has dropped.
-    fn mark_abandoned(&self, calls: &mut [OpenCall], moment: Moment) {
-        let mut children = FxHashMap::<usize, Vec<SpanId>>::default();
-        for child in calls.iter().filter(|open| !open.call.has_loose_parent) {
-            if let Some(parent) = child.parent
-                && calls[parent].state == CallState::Waiting
-                && !calls[parent].call.is_abandoned
-            {
-                children.entry(parent).or_default().push(child.id);
-            }
-        }
+    fn mark_abandoned(&self, calls: &mut [OpenCall], unentered: &Unentered, moment: Moment) {
+        let mut children = children_of_waiting(calls, unentered);
         // The `Registry` may close a span meanwhile, so it is asked with no lock held.
         let registry = self.has_only_children.get();
         if let Some(has_only_children) = registry {
@@ -83,4 +81,27 @@ impl Recorder {
                 .visit_calls(parents, |span, call| mark(span.id, call));
         });
     }
+}
+
+/// The spans that keep each waiting call open, by its index.
+fn children_of_waiting(calls: &[OpenCall], unentered: &Unentered) -> FxHashMap<usize, Vec<SpanId>> {
+    let is_waiting = |open: &OpenCall| open.state == CallState::Waiting && !open.call.is_abandoned;
+    let mut children = FxHashMap::<usize, Vec<SpanId>>::default();
+    for (index, open) in calls.iter().enumerate() {
+        if let Some(parent) = open.parent
+            && is_waiting(&calls[parent])
+            && !open.call.has_loose_parent
+        {
+            children.entry(parent).or_default().push(open.id);
+        }
+        if let Some(ids) = unentered.get(&open.id).filter(|_| is_waiting(open)) {
+            children.entry(index).or_default().extend(ids);
+        }
+    }
+    // A span that was first entered during the snapshot has been read twice.
+    for ids in children.values_mut() {
+        ids.sort_unstable_by_key(|id| id.to_bits());
+        ids.dedup();
+    }
+    children
 }

@@ -81,8 +81,8 @@ impl Recorder {
         let Some((rows, mut figures, run, provisional, slowest, epoch)) = read else {
             return Profile::empty();
         };
-        let mut open = provisional.calls.finish(&self.tables.spans);
-        self.end_open_calls(&mut open, moment, provisional.now);
+        let (mut open, unentered) = provisional.calls.finish(&self.tables.spans);
+        self.end_open_calls(&mut open, &unentered, moment, provisional.now);
         self.add_ended_calls(&mut figures, &open);
         add_provisional_samples(&mut figures, &open, &provisional.entry_times);
         let mut kept = KeptCalls {

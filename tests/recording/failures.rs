@@ -113,3 +113,56 @@ fn a_row_has_sixteen_outcomes_over_all_threads_and_the_rest_together() {
         );
     });
 }
+
+/// Whether a call with these fields has failed, with or without an ERROR event in it.
+fn has_failed(otel: Option<&str>, http: Option<u16>, logs_error: bool) -> bool {
+    let counts = [Front::Layer, Front::Subscriber].map(|front| {
+        let stage = Stage::new(front, "quiet");
+        stage.run(|| {
+            let fields = ["otel.status_code", "http.response.status_code"];
+            let span = info_span!(
+                "request",
+                otel.status_code = Empty,
+                http.response.status_code = Empty
+            );
+            span.in_scope(|| {
+                span.record(fields[0], otel).record(fields[1], http);
+                if logs_error {
+                    error!("the cache is down");
+                }
+            });
+        });
+        row(&stage.snapshot(), &["request"]).errors()
+    });
+    assert_eq!(counts[0], counts[1]);
+    counts[0] == 1
+}
+
+#[test]
+fn the_first_rule_that_applies_decides_on_failure() {
+    assert!(!has_failed(Some("OK"), Some(500), true));
+    assert!(!has_failed(Some("ok"), None, true));
+    assert!(has_failed(Some("Error"), Some(200), false));
+    assert!(has_failed(Some("UNSET"), Some(500), false));
+    assert!(has_failed(None, Some(503), false));
+    assert!(!has_failed(None, Some(499), true));
+    assert!(has_failed(Some("UNSET"), None, true));
+    assert!(!has_failed(None, None, false));
+}
+
+#[test]
+fn a_status_counts_in_any_form_and_at_any_time() {
+    on_both("quiet", |stage| {
+        let status = http::StatusCode::BAD_GATEWAY;
+        info_span!("displayed", http.status_code = %status).in_scope(|| {});
+        info_span!("text", http.status_code = "500").in_scope(|| {});
+        let late = info_span!("late", http.status_code = Empty);
+        late.in_scope(|| error!("retrying"));
+        late.record("http.status_code", 200);
+        drop(late);
+        assert_eq!(
+            errors(&stage.snapshot()),
+            [("displayed", 1), ("text", 1), ("late", 0)]
+        );
+    });
+}

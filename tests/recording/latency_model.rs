@@ -213,14 +213,21 @@ impl Model {
             Step::Enter { span, attached } => {
                 let Some(call) = self.held(span) else { return };
                 let parent = self.calls[call].parent.filter(|_| attached);
-                (parent.into_iter().chain([call])).for_each(|call| self.enter(call));
+                for call in parent.into_iter().chain([call]) {
+                    // So it is with middleware, which enters its span to call a service and to poll it.
+                    if matches!(self.calls[call].entries[..], [(start, ..)] if start == self.now) {
+                        self.take(Step::Pass(1), stage);
+                    }
+                    self.enter(call);
+                }
             }
             Step::Exit => {
                 let Some(&call) = self.stack.last() else {
                     return;
                 };
                 // These are synchronous spans. A later entry of no length is the drop of a future.
-                if matches!(self.calls[call].entries[..], [_, .., (start, end, _)] if start == end) {
+                if matches!(self.calls[call].entries[..], [_, .., (start, end, _)] if start == end)
+                {
                     self.take(Step::Pass(1), stage);
                 }
                 self.stack.pop();

@@ -4,6 +4,7 @@
 mod common;
 
 mod churn;
+mod combinators;
 mod composition;
 mod control;
 mod cpu;
@@ -15,7 +16,11 @@ mod labels;
 mod latency_model;
 mod limits;
 mod model;
+mod outliving;
+mod paused;
+mod random_futures;
 mod reporting;
+mod requests;
 mod services;
 mod since;
 mod slowest;

@@ -339,7 +339,7 @@ fn play(stage: &Stage, shapes: &[(bool, Option<usize>)], steps: &[Step]) {
             workers[thread].0.send((action, span)).unwrap();
             workers[thread].1.recv().unwrap();
         };
-        let leave = |model: &mut Model, thread, span| {
+        let leave = |model: &mut Model, thread, span: usize| {
             // These are synchronous spans. A later entry of no length is the drop of a future.
             if !model.calls[span].intervals.is_empty() {
                 model.pass(1);
@@ -350,6 +350,11 @@ fn play(stage: &Stage, shapes: &[(bool, Option<usize>)], steps: &[Step]) {
         for &step in steps {
             match step {
                 Step::Enter { thread, span } => {
+                    // Middleware enters its span twice at once: to call a service and to poll it.
+                    if model.calls[span].intervals == [(model.now, model.now)] {
+                        model.pass(1);
+                        stage.pass(1);
+                    }
                     model.enter(thread, span);
                     run(thread, enter, span);
                 }

@@ -6,42 +6,30 @@ use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::{
     sync::oneshot,
     task::{self, JoinSet},
-    time::{Instant, sleep, timeout},
+    time::sleep,
 };
 use tracing::{Instrument, Span, dispatcher, info_span};
-use tracing_timetree::builder;
 
-use crate::{common::*, split};
-
-fn step(name: &'static str, length: u64) -> impl Future<Output = ()> + use<> {
-    async move { sleep(ms(length)).await }.instrument(info_span!("step", name))
-}
+use crate::{
+    common::*,
+    paused::{on_paused_tokio, step},
+    split,
+};
 
 /// Runs one request, and expects its own latency and the shares of its steps.
 #[track_caller]
 fn expect(request: impl AsyncFn(), own: u64, shares: &[(&str, u64)]) {
-    for front in [Front::Layer, Front::Subscriber] {
-        let mut runtime = tokio::runtime::Builder::new_current_thread();
-        let runtime = runtime.enable_time().start_paused(true).build().unwrap();
-        let (_inside, clock) = (runtime.enter(), runtime.handle().clone());
-        let origin = Instant::now();
-        let builder = builder().with_clock(move || {
-            let _inside = clock.enter();
-            origin.elapsed().as_nanos() as u64
-        });
-        let (dispatch, handle) = front.build(builder.with_settings("quiet,field=name").unwrap());
-        dispatcher::with_default(&dispatch, || {
-            runtime.block_on(request().instrument(info_span!("request")));
-            runtime.block_on(sleep(ms(10_000)));
-        });
+    on_paused_tokio("field=name", |tokio| {
+        tokio.run(request().instrument(info_span!("request")));
+        tokio.pass(10_000);
 
-        let profile = handle.snapshot();
-        assert_eq!(split(&profile, &["request"]), [0, own, own], "{front:?}");
+        let profile = tokio.snapshot();
+        assert_eq!(split(&profile, &["request"]), [0, own, own]);
         for (name, share) in shares {
             let step = format!("step{{name={name}}}");
             assert_eq!(split(&profile, &["request", &step])[0], *share, "{step}");
         }
-    }
+    });
 }
 
 #[test]
@@ -52,25 +40,6 @@ fn a_join_waits_for_its_last() {
         step("render", 10).await;
     };
     expect(request, 5, &[("db", 0), ("search", 60), ("render", 10)]);
-}
-
-/// The loser is dropped with the winner, so the one that began first is taken.
-#[test]
-fn a_select_counts_once() {
-    let request = async || {
-        let hedge = async {
-            sleep(ms(10)).await;
-            step("hedge", 500).await;
-        };
-        tokio::select! { () = step("first", 30) => {}, () = hedge => {} }
-    };
-    expect(request, 0, &[("first", 30), ("hedge", 0)]);
-}
-
-#[test]
-fn a_timeout_cuts_its_child_short() {
-    let request = async || assert!(timeout(ms(40), step("stuck", 900)).await.is_err());
-    expect(request, 0, &[("stuck", 40)]);
 }
 
 #[test]

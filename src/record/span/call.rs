@@ -279,8 +279,10 @@ impl Call {
             self.first_entry = self.first_entry.min(now);
             waited = 0;
         }
+        let has_only_begun = self.latency() < WAIT_NANOS && !self.is_entered();
         self.add_thread();
-        self.history.add(waited, exits != self.exits);
+        self.history
+            .add(waited, exits != self.exits, has_only_begun);
         (self.previous_exit, self.last_entry) = (self.last_exit, now);
         waited
     }
@@ -293,6 +295,14 @@ impl Call {
         self.self_time = self.self_time.wrapping_add(self_time);
         if self.has_mixed_entries && !is_detached {
             self.end_attached_entry(now);
+        }
+    }
+
+    /// For a snapshot's copy. The entry goes on, so however short it is so far, it is no drop.
+    pub(crate) fn cut_entry(&mut self, now: u64, self_time: u64, is_detached: bool) {
+        self.end_entry(now, 0, self_time, is_detached);
+        if let Some(details) = &mut self.details {
+            details.attached.has_returned &= is_detached;
         }
     }
 

@@ -20,22 +20,24 @@ const GAP_MASK: u8 = (1 << GAP_BITS) - 1;
 pub(crate) struct History {
     /// The last four, the latest in the lowest bits.
     gaps: u8,
-    /// Whether the first gap was empty, as when middleware enters its span to call a service, and
-    /// again to poll it.
+    /// Whether a short first entry had an empty gap after it, as when middleware enters its span to
+    /// call a service, and again to poll it.
     pub(crate) began_with_pair: bool,
     pub(crate) has_waited: bool,
 }
 
 impl History {
     #[inline]
-    pub(super) fn add(&mut self, nanos: u64, was_interrupted: bool) {
+    pub(super) fn add(&mut self, nanos: u64, was_interrupted: bool, has_only_begun: bool) {
         let gap = if nanos >= WAIT_NANOS {
             self.has_waited = true;
             Gap::Wait
         } else if was_interrupted {
             Gap::Interrupted
         } else {
-            self.began_with_pair |= self.gaps == 0;
+            if self.gaps == 0 {
+                self.began_with_pair = has_only_begun;
+            }
             Gap::Empty
         };
         self.gaps = self.gaps << GAP_BITS | gap as u8;

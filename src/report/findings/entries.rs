@@ -3,8 +3,11 @@
 //! An instrumented future is entered for its first poll, after each wait, and for its drop.
 
 use super::survey::{awaited, critical, enclosing, reaches, sum};
+
+/// A drop entry follows the last poll within so many nanoseconds, even in a debug build.
+const DROP_ENTRY_WITHIN: u64 = 100_000;
 use crate::{
-    profile::{DROP_ENTRY_WITHIN, Nanos, Profile, Row, scaled},
+    profile::{Nanos, Profile, Row, scaled},
     report::outside::time_outside,
 };
 

@@ -1,0 +1,126 @@
+//! Calls whose spans stay open: because a task outlives them, or because they hang.
+
+use std::future::pending;
+
+use tokio::task;
+use tracing::{Instrument, error, info_span, instrument};
+use tracing_timetree::Profile;
+
+use crate::{common::*, paused::*};
+
+const HOUR: u64 = 3_600_000;
+
+fn open_rows(profile: &Profile) -> Vec<&str> {
+    let open = profile
+        .rows()
+        .filter(|row| row.slowest().any(|call| call.is_open()));
+    open.map(|row| row.name()).collect()
+}
+
+#[instrument]
+async fn handler() {
+    task::spawn(wait(100).in_current_span());
+    wait(10).await;
+}
+
+#[test]
+fn a_task_in_the_current_span_is_no_latency() {
+    on_paused_tokio("", |tokio| {
+        let request = async {
+            handler().await;
+            wait(5).await;
+        };
+        tokio.run(request.instrument(info_span!("request")));
+        tokio.pass(35);
+        let while_it_runs = tokio.snapshot();
+        tokio.pass(1_000);
+        let afterwards = tokio.snapshot();
+
+        for profile in [&while_it_runs, &afterwards] {
+            assert_eq!(Ends::of(profile, &["request"]), finished(15, 0));
+            assert_eq!(Ends::of(profile, &["request", "handler"]), finished(10, 10));
+            assert_eq!(open_rows(profile), [""; 0]);
+        }
+        // Two polls and a drop, of the function and of its task.
+        assert_eq!(row(&afterwards, &["request", "handler"]).entries(), 6);
+    });
+}
+
+#[instrument]
+async fn request() {
+    task::spawn(wait(HOUR).instrument(info_span!("connection")));
+    wait(20).await;
+    error!("no such user");
+}
+
+#[test]
+fn a_request_has_ended_though_its_pooled_connection_lives() {
+    on_paused_tokio("", |tokio| {
+        let before = tokio.snapshot();
+        tokio.run(request());
+        tokio.pass(60_000);
+        let while_it_lives = tokio.snapshot();
+        tokio.pass(HOUR);
+        let afterwards = tokio.snapshot();
+
+        let figures = |profile: &Profile| {
+            let row = profile.get(&["request"]);
+            row.map_or((0, 0, ms(0)), |row| {
+                (row.calls(), row.errors(), row.latency().sum())
+            })
+        };
+        assert_eq!(figures(&while_it_lives), (1, 1, ms(20)));
+        assert_eq!(figures(&afterwards), (1, 1, ms(20)));
+        assert_eq!(figures(&while_it_lives.since(&before)), (1, 1, ms(20)));
+        assert_eq!(figures(&afterwards.since(&while_it_lives)), (0, 0, ms(0)));
+
+        assert_eq!(open_rows(&while_it_lives), ["connection"]);
+        let kept = row(&while_it_lives, &["request"]).slowest().next().unwrap();
+        assert_eq!((kept.is_open(), kept.failed()), (false, true));
+        assert_eq!(
+            Ends::of(&afterwards, &["request", "connection"]),
+            finished(HOUR, 0)
+        );
+    });
+}
+
+#[test]
+fn hung_calls_have_lasted_until_now() {
+    on_paused_tokio("", |tokio| {
+        tokio.run(async {
+            for _ in 0..10 {
+                task::spawn(wait(50).instrument(info_span!("call")));
+                task::spawn(pending::<()>().instrument(info_span!("call")));
+                task::spawn(pending::<()>().instrument(info_span!("call")));
+            }
+        });
+        tokio.pass(2_000);
+
+        let profile = tokio.snapshot();
+        assert_eq!(
+            Ends::of(&profile, &["call"]),
+            finished(10 * 50 + 20 * 2_000, 0)
+        );
+        let median = row(&profile, &["call"]).latency().quantile(0.5);
+        assert!(median.abs_diff(ms(2_000)) <= ms(20), "{median:?}");
+    });
+}
+
+#[test]
+fn a_hung_call_has_waited_for_its_hung_child() {
+    on_paused_tokio("field=name", |tokio| {
+        let request = async {
+            step("parse", 10).await;
+            step("query", HOUR).await;
+        };
+        tokio.run(async { _ = task::spawn(request.instrument(info_span!("request"))) });
+        tokio.pass(500);
+
+        let profile = tokio.snapshot();
+        assert_eq!(Ends::of(&profile, &["request"]), finished(500, 0));
+        assert_eq!(
+            Ends::of(&profile, &["request", "step{name=query}"]),
+            finished(490, 490)
+        );
+    });
+}
