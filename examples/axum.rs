@@ -47,7 +47,7 @@ pub async fn main() -> Result<(), Box<dyn Error>> {
     let handle = timing.handle();
     tracing_subscriber::registry()
         .with(fmt::layer().with_filter(LevelFilter::INFO))
-        .with(timing.with_filter(tracing_timetree::filter(LevelFilter::INFO)))
+        .with(timing)
         .init();
 
     let app = Router::new()

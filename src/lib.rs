@@ -10,8 +10,8 @@
 //! compile();
 //! ```
 //!
-//! The report goes to stderr exactly once, with no guard to hold. A program that does not log can
-//! call [`init`] instead, which is cheaper.
+//! The report goes to stderr exactly once, with no guard to hold, also at Ctrl-C. A program that does not
+//! log through `tracing` can call [`init`] instead, which is cheaper.
 //!
 //! # Where to look
 //!
@@ -29,8 +29,8 @@
 //! A [`Row`] is a path of spans from a top-level span down. A *call* is a span that was entered, and
 //! an *entry* is one interval from an enter to its exit, such as a poll. *Time* is the sum of the
 //! entries, *Self* the part of it in which the span was the innermost one on its thread, and
-//! *Waiting* the time between a call's entries. *Latency* runs from a call's first entry to its last
-//! exit.
+//! *Waiting* the time between a call's entries. *Latency* runs from a call's first entry until its
+//! caller stopped waiting for it. A call that was dropped while it waited is *cancelled*.
 //!
 //! # Cargo features
 //!

@@ -107,8 +107,8 @@ impl<'a> Row<'a> {
         duration(self.figures().self_time)
     }
 
-    /// The time between each call's first entry and last exit during which it was entered on no
-    /// thread: for a future, the time that it awaited.
+    /// The part of each call's latency during which it was entered on no thread: for a future, the
+    /// time that it awaited.
     pub fn waiting(&self) -> Duration {
         duration(self.figures().waiting)
     }
@@ -150,8 +150,8 @@ impl<'a> Row<'a> {
         self.split(|split| split.own_waiting)
     }
 
-    /// The calls that failed: an ERROR event had the call as its nearest timed span, as under
-    /// `#[instrument(err)]`, or a panic left it.
+    /// The calls that failed, by the first of these that applies: the field `otel.status_code`, an HTTP
+    /// status (500 and above fail), a panic, or an ERROR event in that span itself.
     ///
     /// Version 0.1 did not count them, so the calls in a profile that it saved add none.
     #[must_use]

@@ -51,18 +51,27 @@ impl OfParent {
 }
 
 /// Whether a call that is closing simply ends at its last exit. If not, it is for [`decide`].
-#[inline]
-pub(super) fn is_plain(call: &Call, awaiting: &Awaiting) -> bool {
+/// `exits` is the thread's count.
+#[inline(always)]
+pub(super) fn is_plain(call: &Call, exits: u32, awaiting: &Awaiting) -> bool {
     let history = call.history;
-    let Some(row) = call
-        .row
-        .filter(|_| history.has_gaps() || call.has_late_child)
-    else {
+    if call.has_late_child {
+        return false;
+    }
+    if !history.has_gaps() {
         return true;
-    };
+    }
     let has_finished = history.last_is(Gap::Empty) && !call.has_mixed_entries;
+    let Some(row) = call.row.filter(|_| has_finished) else {
+        return false;
+    };
+    // Within one entry of its parent it was polled and dropped, with no room for a wait.
+    let is_within_entry = call.exits == exits
+        && call.parent.is_some()
+        && call.is_attached()
+        && !history.has_one_gap();
     let is_news = history.has_waited && !awaiting.has_futures_in(row);
-    has_finished && !is_news && !call.has_late_child && !is_middleware(call, row, awaiting)
+    !is_news && (is_within_entry || !is_middleware(call, row, awaiting))
 }
 
 /// Moves the call's `last_exit` to its end. Returns how much longer it has waited by that.

@@ -60,33 +60,41 @@ impl ThisThread<'_> {
 
         self.local.latest_span = Some(span.hint());
         let mut thread = self.lock();
-        let parent = match parent {
+        let mut parent = match parent {
             Parent::Current => thread.stack.current(),
             Parent::Given(parent) => parent,
         };
-        let mut call = Call::new(site, parent);
+        let mut depth = 0;
         if config.ids == Ids::Ours {
             // A child keeps its parent open, as on the `Registry`.
-            let parent = parent.and_then(|id| thread.stack.find(id, tables));
-            match parent.and_then(|parent| parent.call(&mut thread.owner)) {
-                Some(mut parent) => call.hold(&mut parent),
-                None => call.parent = None,
+            let found = parent.and_then(|id| thread.stack.find(id, tables));
+            match found.and_then(|found| found.call(&mut thread.owner)) {
+                Some(mut call) => depth = call.add_holder(),
+                None => parent = None,
             }
         }
-        if config.adopts && call.parent.is_none() {
+        let has_loose_parent = config.adopts && parent.is_none();
+        if has_loose_parent {
             drop(thread);
-            call.parent = threads.builders_span(tables, self.local.number);
-            call.has_loose_parent = true;
+            parent = threads.builders_span(tables, self.local.number);
             thread = self.lock();
         }
-        if let Some(fields) = fields {
-            let details = thread.spare_details.of(&mut call.details);
-            details.fields.update(fields);
-        }
-        tables
-            .spans
-            .open(span, call, &mut thread.owner)
-            .then_some(id)
+        let thread = &mut *thread;
+        let is_open = tables.spans.open(
+            span,
+            site,
+            &mut thread.owner,
+            #[inline(always)]
+            |call| {
+                (call.parent, call.has_loose_parent) = (parent, has_loose_parent);
+                (call.depth, call.holds_parent) = (depth, depth > 0);
+                if let Some(fields) = fields {
+                    let details = thread.spare_details.of(&mut call.details);
+                    details.fields.update(fields);
+                }
+            },
+        );
+        is_open.then_some(id)
     }
 
     /// For a slot that is shared or another thread's, or whose last span's close never reached us.
@@ -172,9 +180,11 @@ impl ThisThread<'_> {
             return false;
         };
         let mut thread = self.lock();
+        let exits = thread.exits;
         let mut call = span.call(&mut thread.owner);
         let needs_preparing = |call: &Call| {
-            let is_plain = || !call.is_entered() && call_end::is_plain(call, &tables.awaiting);
+            let is_plain =
+                || !call.is_entered() && call_end::is_plain(call, exits, &tables.awaiting);
             call.references == 1 && !is_plain()
         };
         if call.as_deref().is_none_or(needs_preparing) {
@@ -209,33 +219,26 @@ impl ThisThread<'_> {
     #[cold]
     #[inline(never)]
     fn prepare_close(mut self, span: Span) -> bool {
-        let tables = &self.recorder.tables;
-        let look = |call: &mut Call, _: &mut _| {
-            let is_last = !call.drop_reference_unless_last();
-            is_last.then(|| {
-                (
-                    call.is_entered(),
-                    call_end::is_plain(call, &tables.awaiting),
-                )
-            })
-        };
-        let Some((is_entered, is_plain)) = self.with_call(span, look).flatten() else {
+        let look =
+            |call: &mut Call, _: &mut _| (call.drop_reference_unless_last(), call.is_entered());
+        let Some((false, is_entered)) = self.with_call(span, look) else {
             return false;
         };
         if is_entered {
             let now = self.lock_now().stack.last;
             missed_exits::end_entries(&self, span, usize::MAX, now);
         }
-        if !is_plain {
-            self.decide_end(span);
-        }
+        self.decide_end(span);
         true
     }
 
     fn decide_end(&mut self, span: Span) {
         let tables = &self.recorder.tables;
         let thread = &mut *self.lock_now();
-        let parent = span.call(&mut thread.owner).and_then(|call| call.parent);
+        let parent = match span.call(&mut thread.owner) {
+            Some(call) if !call_end::is_plain(&call, thread.exits, &tables.awaiting) => call.parent,
+            _ => return,
+        };
         let parent = parent.and_then(|id| tables.spans.call(id, &mut thread.owner));
         let parent = parent.map(|it| OfParent::of(&it)).unwrap_or_default();
         if let Some(mut call) = span.call(&mut thread.owner)

@@ -66,10 +66,10 @@ pub(crate) struct Call {
 
 impl Call {
     #[inline]
-    pub(crate) fn new(site: Site, parent: Option<SpanId>) -> Self {
+    pub(crate) fn new(site: Site) -> Self {
         Self {
             site,
-            parent,
+            parent: None,
             row: None,
             first_entry: 0,
             last_exit: 0,
@@ -99,11 +99,11 @@ impl Call {
         }
     }
 
+    /// For a new child that keeps it open. Returns that child's depth.
     #[inline]
-    pub(crate) fn hold(&mut self, parent: &mut Self) {
-        parent.references = parent.references.wrapping_add(1);
-        self.depth = parent.depth.saturating_add(1);
-        self.holds_parent = true;
+    pub(crate) fn add_holder(&mut self) -> u8 {
+        self.references = self.references.wrapping_add(1);
+        self.depth.saturating_add(1)
     }
 
     /// Returns whether it dropped one. Only a close may drop the last.
@@ -279,10 +279,11 @@ impl Call {
             self.first_entry = self.first_entry.min(now);
             waited = 0;
         }
-        let has_only_begun = self.latency() < WAIT_NANOS && !self.is_entered();
-        self.add_thread();
+        let has_only_begun =
+            || self.last_exit - self.first_entry < WAIT_NANOS && self.threads_inside == 0;
         self.history
             .add(waited, exits != self.exits, has_only_begun);
+        self.add_thread();
         (self.previous_exit, self.last_entry) = (self.last_exit, now);
         waited
     }
@@ -393,6 +394,6 @@ impl Call {
 
 impl Default for Call {
     fn default() -> Self {
-        Self::new(&site::UNNAMED, None)
+        Self::new(&site::UNNAMED)
     }
 }

@@ -28,7 +28,12 @@ pub(crate) struct History {
 
 impl History {
     #[inline]
-    pub(super) fn add(&mut self, nanos: u64, was_interrupted: bool, has_only_begun: bool) {
+    pub(super) fn add(
+        &mut self,
+        nanos: u64,
+        was_interrupted: bool,
+        has_only_begun: impl FnOnce() -> bool,
+    ) {
         let gap = if nanos >= WAIT_NANOS {
             self.has_waited = true;
             Gap::Wait
@@ -36,7 +41,7 @@ impl History {
             Gap::Interrupted
         } else {
             if self.gaps == 0 {
-                self.began_with_pair = has_only_begun;
+                self.began_with_pair = has_only_begun();
             }
             Gap::Empty
         };

@@ -12,7 +12,10 @@ use std::{
 use smallvec::SmallVec;
 
 use super::{Call, SpanId, id::REGISTRY_SHARDS};
-use crate::sync::{Access, Freed, Owner, Pool, Segmented, Slot, Tag};
+use crate::{
+    record::row::Site,
+    sync::{Access, Freed, Owner, Pool, Segmented, Slot, Tag},
+};
 
 const PAGE: u32 = 64;
 /// The first pages of so many shards are the quickest to reach, and our own ids are spread over them.
@@ -131,14 +134,21 @@ impl SpanTable {
         self.get(id)?.call(owner)
     }
 
-    /// Puts `call` in the span's slot, which then belongs to `owner`. Returns false if it is not free.
+    /// Puts a new call in the span's slot, which then belongs to `owner`. Returns false if it is not free.
     #[inline(always)]
-    pub(crate) fn open(&self, span: Span, call: Call, owner: &mut Owner) -> bool {
+    pub(crate) fn open(
+        &self,
+        span: Span,
+        site: Site,
+        owner: &mut Owner,
+        fill: impl FnOnce(&mut Call),
+    ) -> bool {
         let Some(mut slot) = span.slot.access(Tag::FREE, owner) else {
             return false;
         };
         // The last call here gave up its details as it closed.
-        mem::forget(mem::replace(&mut *slot, call));
+        mem::forget(mem::replace(&mut *slot, Call::new(site)));
+        fill(&mut slot);
         slot.retag(span.id.tag());
         if let Some(open_spans) = self.count_of_page(span.id) {
             open_spans.fetch_add(1, Relaxed);

@@ -62,7 +62,10 @@ fn ask() {
         )*};
     }
     if HAS_LAYERS.load(Relaxed) {
-        println!("tracing says of spans: {}", tracing::span_enabled!(Level::DEBUG));
+        println!(
+            "tracing says of spans: {}",
+            tracing::span_enabled!(Level::DEBUG)
+        );
     }
     ask_at!(TRACE Trace, DEBUG Debug, INFO Info);
     println!("{LOG_ANSWER} its level is {}", log::max_level());
