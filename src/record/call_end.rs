@@ -106,6 +106,7 @@ pub(super) fn decide(call: &mut Call, row: RowId, seen: Seen, awaiting: &Awaitin
             has_waiting_child,
         } => {
             if has_waiting_child || is_pending(call, row, awaiting) {
+                call.is_pending = true;
                 call.end_at(now);
             }
         }

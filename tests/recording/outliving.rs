@@ -124,3 +124,29 @@ fn a_hung_call_has_waited_for_its_hung_child() {
         );
     });
 }
+
+#[test]
+fn a_task_that_still_waits_takes_no_share_from_what_was_awaited() {
+    for (moment, latency) in [(60, 60), (100, 100), (102, 100)] {
+        on_paused_tokio("field=name", |tokio| {
+            let request = async {
+                task::spawn(step("audit", HOUR));
+                step("parse", 10).await;
+                step("query", 90).await;
+            };
+            tokio.run(async {
+                let task = task::spawn(request.instrument(info_span!("request")));
+                if moment >= 100 {
+                    task.await.unwrap();
+                }
+            });
+            tokio.pass(moment % 100);
+
+            let profile = tokio.snapshot();
+            let of = |name| Ends::of(&profile, &["request", &format!("step{{name={name}}}")]);
+            assert_eq!(Ends::of(&profile, &["request"]), finished(latency, 0));
+            assert_eq!(of("query"), finished(latency - 10, latency - 10));
+            assert_eq!(of("audit"), finished(moment, 0));
+        });
+    }
+}

@@ -64,7 +64,8 @@ impl Setup {
     /// Returns our handle, if we are part of it.
     pub fn install(self, load: Load) -> Option<Handle> {
         if load.is_service() {
-            let logger = fmt::layer().with_writer(io::sink);
+            // tracing-span-tree needs `Debug`, which a pointer has and a function item has not.
+            let logger = fmt::layer().with_writer(io::sink as fn() -> io::Sink);
             self.install_on(registry().with(logger.with_filter(LevelFilter::INFO)))
         } else {
             self.install_on(registry())
@@ -73,7 +74,7 @@ impl Setup {
 
     fn install_on<S>(self, base: S) -> Option<Handle>
     where
-        S: Subscriber + for<'a> LookupSpan<'a> + Send + Sync,
+        S: Subscriber + for<'a> LookupSpan<'a> + std::fmt::Debug + Send + Sync,
     {
         let builder = tracing_timetree::builder().with_writer(io::sink).with_env();
         match self {

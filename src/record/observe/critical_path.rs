@@ -139,6 +139,9 @@ pub(crate) fn add_unsettled(
     let (Range { start, end }, has_begun) = (ended.call.awaited(), parent.has_begun);
     let entry = parent.last_entry;
     let was_dropped = ended.call.was_dropped && ended.call.is_attached() && parent.is_entered();
+    // A task that still waits has ended nobody's wait, and least of all that of a parent that has ended.
+    let is_pending_task = ended.call.is_pending && !ended.call.is_attached();
+    let is_left_behind = is_pending_task && (parent.is_abandoned || parent.has_returned());
     // As much of the parent's awaited part as is certain.
     let mut awaited = parent.awaited();
     if !is_paused && parent.is_being_awaited() {
@@ -153,7 +156,7 @@ pub(crate) fn add_unsettled(
     if slowest.needs_trees {
         position = list(&mut ended, &mut parent.descendants, |it| it.summary(row));
     }
-    if !site::takes_share(ended.call.site) || !has_begun || end <= awaited.start {
+    if !site::takes_share(ended.call.site) || !has_begun || is_left_behind || end <= awaited.start {
         return false;
     }
     if !children.has_room() {
@@ -162,6 +165,8 @@ pub(crate) fn add_unsettled(
     }
     let ending = if was_dropped {
         Ending::Dropped
+    } else if is_pending_task {
+        Ending::Lost
     } else {
         Ending::Finished
     };

@@ -50,6 +50,8 @@ pub(crate) struct Call {
     pub(crate) was_dropped: bool,
     /// Whether a snapshot has found that only its children keep it open.
     pub(crate) is_abandoned: bool,
+    /// Whether a snapshot has made its copy last until now, since it still waits.
+    pub(crate) is_pending: bool,
     pub(crate) has_late_child: bool,
     /// Whether it is one of its parent's `references`.
     pub(crate) holds_parent: bool,
@@ -89,6 +91,7 @@ impl Call {
             is_cancelled: false,
             was_dropped: false,
             is_abandoned: false,
+            is_pending: false,
             has_late_child: false,
             holds_parent: false,
             has_loose_parent: false,

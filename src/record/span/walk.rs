@@ -30,7 +30,7 @@ pub(crate) enum Ending {
     Finished,
     /// Its parent dropped it, and no sibling is known to have ended the wait.
     Dropped,
-    /// A sibling ended the wait. It gets only what lies before that sibling's start.
+    /// A sibling ended the wait, or may yet. It gets only what lies before that sibling's start.
     Lost,
     /// It stands for the shares of many calls laid end to end, so it may be cut anywhere.
     Many,
