@@ -38,6 +38,8 @@ pub(super) struct OfParent {
     /// When the latest of its children began.
     latest_child: Option<u64>,
     may_be_middleware: bool,
+    /// When the entry began that it is in, or zero for its first.
+    entered_since: Option<u64>,
 }
 
 impl OfParent {
@@ -46,6 +48,7 @@ impl OfParent {
         Self {
             latest_child: details.map(|details| details.children.latest_start),
             may_be_middleware: parent.history.began_with_pair,
+            entered_since: parent.is_entered().then_some(parent.last_entry),
         }
     }
 }
@@ -130,6 +133,13 @@ fn is_known_to_be_cancelled(call: &Call, parent: OfParent, awaiting: &Awaiting) 
     // A span that was handed to another thread ends outside its parent too.
     if call.has_mixed_entries {
         return parent.may_be_middleware || awaiting.has_futures();
+    }
+    // A parent that awaits is left meanwhile. One that was not is synchronous, though it may run an executor.
+    let has_stayed = parent
+        .entered_since
+        .is_some_and(|since| since <= call.first_entry);
+    if has_stayed && !awaiting.has_futures() {
+        return false;
     }
     if call.history.last_is(Gap::Interrupted) || call.history.has_one_gap() {
         return true;

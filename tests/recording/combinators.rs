@@ -193,6 +193,20 @@ fn a_synchronous_span_that_is_kept_ends_at_its_last_exit() {
 }
 
 #[test]
+fn a_synchronous_span_with_a_short_last_entry_is_not_cancelled() {
+    on_both("quiet", |stage| {
+        info_span!("compile").in_scope(|| {
+            let output = info_span!("output");
+            stage.spend(&output, 5);
+            stage.spend(&info_span!("link"), 100);
+            stage.spend(&output, 0);
+        });
+        let ends = Ends::of(&stage.snapshot(), &["compile", "output"]);
+        assert_eq!(ends, finished(105, 105));
+    });
+}
+
+#[test]
 fn a_span_that_a_future_keeps_ends_at_its_last_exit() {
     let request = async || {
         let kept = info_span!("step", name = "kept");

@@ -150,3 +150,38 @@ fn a_task_that_still_waits_takes_no_share_from_what_was_awaited() {
         });
     }
 }
+
+#[test]
+fn a_slow_call_line_leaves_out_a_task_in_the_current_span() {
+    on_paused_tokio("slow_latency=10ms", |tokio| {
+        tokio.run(handler().instrument(info_span!("request")));
+        tokio.pass(1_000);
+        let lines = "handler took 10.00 ms\nrequest took 10.00 ms, 10.00 ms of it in handler\n";
+        assert_eq!(tokio.output.text(), lines);
+    });
+}
+
+#[cfg(all(feature = "json", feature = "export"))]
+#[test]
+fn the_exports_count_a_request_whose_connection_lives() {
+    use tracing_timetree::Format;
+
+    on_paused_tokio("", |tokio| {
+        tokio.run(request());
+        tokio.pass(60_000);
+        let export = |format| {
+            let mut bytes = Vec::new();
+            tokio.snapshot().write(format, &mut bytes).unwrap();
+            String::from_utf8(bytes).unwrap()
+        };
+
+        let saved = Profile::read(export(Format::Json).as_bytes()).unwrap();
+        assert_eq!(Ends::of(&saved, &["request"]), finished(20, 0));
+        assert_eq!(open_rows(&saved), ["connection"]);
+        let metrics = export(Format::OpenMetrics);
+        let errors = metrics
+            .lines()
+            .find(|line| line.starts_with(r#"timetree_errors_total{path="request","#));
+        assert!(errors.unwrap().ends_with(" 1"), "{metrics}");
+    });
+}

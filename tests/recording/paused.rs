@@ -14,6 +14,7 @@ use crate::{common::*, millis};
 pub struct Tokio {
     runtime: RefCell<Option<Runtime>>,
     handle: Handle,
+    pub output: Buffer,
 }
 
 /// Runs `test` once on each front end.
@@ -29,9 +30,16 @@ pub fn on_paused_tokio(settings: &str, test: impl Fn(&Tokio)) {
             origin.elapsed().as_nanos() as u64
         });
         let builder = builder.with_settings(&format!("quiet,{settings}")).unwrap();
-        let (dispatch, handle) = front.build(builder);
+        let output = Buffer::default();
+        let (dispatch, handle) = front.build(output.capture(builder));
         let runtime = RefCell::new(Some(runtime));
-        dispatcher::with_default(&dispatch, || test(&Tokio { runtime, handle }));
+        dispatcher::with_default(&dispatch, || {
+            test(&Tokio {
+                runtime,
+                handle,
+                output,
+            })
+        });
     }
 }
 

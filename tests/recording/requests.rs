@@ -183,3 +183,14 @@ fn a_hang_up_is_seen_beneath_a_connections_span() {
         );
     });
 }
+
+#[test]
+fn a_slow_call_line_has_the_time_of_the_hang_up() {
+    on_paused_tokio("slow_latency=100ms", |tokio| {
+        tokio.run(hang_up_at_200(Maker::TowerHttp, "/bare/900"));
+        assert_eq!(
+            tokio.output.text(),
+            "request was cancelled after 200.0 ms\n"
+        );
+    });
+}
