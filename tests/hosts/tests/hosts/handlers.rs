@@ -40,6 +40,8 @@ fn set_handler(name: &str) -> Box<dyn FnOnce()> {
 }
 
 fn serve(setup: Setup) {
+    // ctrlc takes this one too, and refuses it if it is ignored, as under `nohup`.
+    sys::restore_default(signal_hook::consts::SIGHUP);
     let (name, when) = (env::var("HANDLER").unwrap(), env::var("WHEN").unwrap());
     let early = (when == "before").then(|| set_handler(&name));
     let _installed = setup.install();

@@ -66,6 +66,7 @@ fn ask() {
             "tracing says of spans: {}",
             tracing::span_enabled!(Level::DEBUG)
         );
+        warn!("{AFTER_QUESTION} of spans");
     }
     ask_at!(TRACE Trace, DEBUG Debug, INFO Info);
     println!("{LOG_ANSWER} its level is {}", log::max_level());
