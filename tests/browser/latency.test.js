@@ -36,14 +36,15 @@ pageTest("opens on the text's findings, which lead to their rows and calls", "se
 });
 
 // Of the requests' 2,741 ms: db to 901, search to 1,981, render to 2,133, and then their own waiting.
+// The backup's 1,000 ms follow.
 pageTest("draws an async service by its latency, and by Time on request", "service", async (page) => {
   assert.equal(await measure(page), "Latency");
   const frames = [];
-  for (const fraction of [0.32, 0.34, 0.71, 0.74, 0.79]) frames.push(await frameAt(page, fraction, 1));
+  for (const fraction of [0.23, 0.25, 0.52, 0.54, 0.58]) frames.push(await frameAt(page, fraction, 1));
   assert.deepEqual(frames, ["db", "search", "search", "render", "(waiting)"]);
   assert.equal(await page.getByRole("tooltip").locator("p").textContent(), "request waits for 22.2% of its latency in no child span.");
   assert.deepEqual((await frameLabels(page)).slice(2, 6), ["db", "32.9%", "search", "39.4%"]);
-  await page.mouse.click(...(await flamePoint(page, 0.9, 1)));
+  await page.mouse.click(...(await flamePoint(page, 0.66, 1)));
   assert.equal(await selected(page), "request");
 
   await press(page, "m");
@@ -131,8 +132,9 @@ pageTest("tells how a row's calls ended, and lists a span's slowest over all pat
   await page.getByRole("link", { name: /^backup/ }).click();
   await press(page, "l", "l", "f");
   assert.equal(await selected(page), "db");
-  const [, slowest, ...others] = await lines(section(page, "Slowest calls"));
-  assert.deepEqual([slowest, others.length], [["id=7; at 501.0 ms on worker #1", "900.0 ms"], 4]);
+  const [, hung, slowest, ...others] = await lines(section(page, "Slowest calls"));
+  assert.deepEqual(hung, ["id=nightly; at 2.741 s on worker #1", "(open) 1.000 s"]);
+  assert.deepEqual([slowest, others.length], [["id=7; at 501.0 ms on worker #1", "900.0 ms"], 3]);
 });
 
 pageTest("shows where an open call hangs", "service", async (page) => {
