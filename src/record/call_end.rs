@@ -94,7 +94,10 @@ pub(super) fn decide(call: &mut Call, row: RowId, seen: Seen, awaiting: &Awaitin
                     call.is_cancelled = true;
                     call.end_at(now);
                 }
-            } else if has_just_left && ends_with_drop_after_wait(call) {
+            } else if has_just_left
+                && ends_with_drop_after_wait(call)
+                && !is_synchronous(call, parent, awaiting)
+            {
                 call.was_dropped = true;
                 if is_known_to_be_cancelled(call, parent, awaiting) {
                     call.is_cancelled = true;
@@ -128,18 +131,19 @@ fn ends_with_drop_after_wait(call: &Call) -> bool {
         && !history.began_with_pair
 }
 
+/// A parent that awaits is left meanwhile. One that was not is synchronous, unless it runs an executor.
+fn is_synchronous(call: &Call, parent: OfParent, awaiting: &Awaiting) -> bool {
+    let has_stayed = parent
+        .entered_since
+        .is_some_and(|since| since <= call.first_entry);
+    has_stayed && !awaiting.has_futures()
+}
+
 /// Where a finished call or a synchronous span would look the same, the answer is no.
 fn is_known_to_be_cancelled(call: &Call, parent: OfParent, awaiting: &Awaiting) -> bool {
     // A span that was handed to another thread ends outside its parent too.
     if call.has_mixed_entries {
         return parent.may_be_middleware || awaiting.has_futures();
-    }
-    // A parent that awaits is left meanwhile. One that was not is synchronous, though it may run an executor.
-    let has_stayed = parent
-        .entered_since
-        .is_some_and(|since| since <= call.first_entry);
-    if has_stayed && !awaiting.has_futures() {
-        return false;
     }
     if call.history.last_is(Gap::Interrupted) || call.history.has_one_gap() {
         return true;
