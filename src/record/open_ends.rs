@@ -23,7 +23,7 @@ impl Recorder {
     ) {
         self.mark_abandoned(calls, unentered, moment);
         for open in &mut *calls {
-            if open.call.is_abandoned || open.call.has_returned() {
+            if open.call.has_ended_while_open() {
                 open.state = CallState::Closed;
             }
         }

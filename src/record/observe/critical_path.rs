@@ -141,7 +141,7 @@ pub(crate) fn add_unsettled(
     let was_dropped = ended.call.was_dropped && ended.call.is_attached() && parent.is_entered();
     // A task that still waits has ended nobody's wait, and least of all that of a parent that has ended.
     let is_pending_task = ended.call.is_pending && !ended.call.is_attached();
-    let is_left_behind = is_pending_task && (parent.is_abandoned || parent.has_returned());
+    let is_left_behind = is_pending_task && parent.has_ended_while_open();
     // As much of the parent's awaited part as is certain.
     let mut awaited = parent.awaited();
     if !is_paused && parent.is_being_awaited() {

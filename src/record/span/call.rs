@@ -177,6 +177,11 @@ impl Call {
         self.has_mixed_entries && self.attached_entries().has_returned
     }
 
+    /// Whether it has ended, and only a child or a task keeps its span open.
+    pub(crate) fn has_ended_while_open(&self) -> bool {
+        self.is_abandoned || self.has_returned()
+    }
+
     /// Whether it ended as a future does, and not as a span that was only kept.
     pub(crate) fn ended_with_drop(&self) -> bool {
         let follows_at_once = self.history.has_gaps() && !self.history.last_is(Gap::Wait);
