@@ -76,7 +76,8 @@ pub use export::Format;
 pub use front::{FilteredLayer, TimingFilter, TimingLayer, TimingSubscriber};
 pub use handle::Handle;
 pub use profile::{
-    Call, Cpu, Distribution, Location, Memory, Profile, Row, RowKey, RowKind, ThreadShare,
+    Band, BandPart, Call, Cpu, Distribution, Location, Memory, Profile, Row, RowKey, RowKind,
+    ThreadShare,
 };
 pub use report::{Column, Finding, FindingKind, ReportOptions, Sort, View};
 pub use settings::{ClockSource, Nest};

@@ -3,7 +3,7 @@
 use super::{CallNode, Distribution, Figures};
 
 /// Such a call may be far shorter than one that does its work, so every output sets it apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum BadEnd {
     Failed,
     Cancelled,

@@ -15,6 +15,8 @@ pub(crate) const MAX_BUCKETS: usize = 100_000_000;
 pub(crate) const MAX_THREADS: usize = 1_000_000;
 /// Over all kept trees. It is many times what their budget has room for.
 pub(crate) const MAX_KEPT_CALLS: usize = 2_000_000;
+/// The cohorts of all bands, and their parts. It is ten times what their budget has room for.
+pub(crate) const MAX_BAND_PARTS: usize = 5_000_000;
 
 /// Sums over all rows stay below these, so no transform or export can overflow.
 const MAX_COUNT: u128 = i64::MAX as u128;
@@ -28,6 +30,7 @@ pub(crate) enum Excess {
     Buckets,
     Threads,
     KeptCalls,
+    BandParts,
     Sums,
 }
 
@@ -40,6 +43,7 @@ impl fmt::Display for Excess {
             Self::Buckets => (MAX_BUCKETS, "histogram buckets"),
             Self::Threads => (MAX_THREADS, "threads"),
             Self::KeptCalls => (MAX_KEPT_CALLS, "kept calls"),
+            Self::BandParts => (MAX_BAND_PARTS, "parts of bands"),
             Self::Sums => return f.write_str("sums that overflow"),
         };
         write!(f, "more than {} {things}", count(bound as u64))
@@ -80,7 +84,11 @@ impl Profile {
             Err(Excess::Threads)
         } else if self.kept().trees().map(|t| t.calls.len()).sum::<usize>() > MAX_KEPT_CALLS {
             Err(Excess::KeptCalls)
+        } else if self.cohorts().size() > MAX_BAND_PARTS {
+            Err(Excess::BandParts)
         } else if self.run().total >= MAX_NANOS
+            || total(&self.cohorts().0, |cohort| cohort.latency) >= MAX_NANOS
+            || total(&self.cohorts().0, |cohort| cohort.calls.into()) >= MAX_COUNT
             || total(threads, |thread| thread.busy) >= MAX_NANOS
             || total(threads, |thread| thread.count.into()) >= MAX_COUNT
             || sum(&|row| total(&row.shares, |share| share.calls.into())) >= MAX_COUNT

@@ -3,8 +3,9 @@
 use std::{borrow::Borrow, cmp::Reverse, mem};
 
 use super::{
-    CallNode, CallTree, KeptCalls, Limits, Measured, Process, Profile, Run, Split, TreeBuilder,
-    bounds::{Excess, MAX_ROWS},
+    CallNode, CallTree, Cohorts, KeptCalls, Limits, Measured, Process, Profile, Run, Split,
+    TreeBuilder,
+    bounds::{Excess, MAX_BAND_PARTS, MAX_ROWS},
     figures::least,
     limit,
 };
@@ -14,7 +15,7 @@ use crate::error::{Cause, Error};
 const KEPT_BYTES_UNDER_WAY: usize = 8 * limit::KEPT_BYTES;
 
 impl Profile {
-    /// Unites two profiles by path, histograms included. Order makes no difference.
+    /// Unites two profiles by path, histograms and bands included. Order makes no difference.
     ///
     /// Totals add up, so percentages stay meaningful. Each row keeps the slowest calls of both. The
     /// limits on rows do not apply, and per-thread figures are dropped. So is the split of latency,
@@ -80,6 +81,9 @@ impl Merger {
         if self.tree.len() > MAX_ROWS {
             return Err(too_large(Excess::Rows));
         }
+        if self.tree.cohorts.size() > MAX_BAND_PARTS {
+            return Err(too_large(Excess::BandParts));
+        }
         Ok(())
     }
 
@@ -100,6 +104,8 @@ impl Merger {
         });
         let theirs = part.kept().moved(|row| Some(placed[row]));
         add_kept(&mut self.tree, theirs);
+        let cohorts = part.cohorts().clone().moved(|row| Some(placed[row]));
+        self.tree.cohorts.add(cohorts);
         self.run = Some(match &self.run {
             Some(run) => merge_runs(run, part.run()),
             None => part.run().clone(),
@@ -112,6 +118,7 @@ impl Merger {
         };
         if !run.measured.split {
             (0..self.tree.len()).for_each(|row| self.tree.figures(row).split = Split::default());
+            self.tree.cohorts = Cohorts::default();
         }
         let merged = self.tree.finish_within_budget(run);
         merged.check_bounds().map_err(too_large)?;

@@ -1,6 +1,7 @@
 //! Immutable results and their transforms. Nothing here knows of `tracing`.
 
 mod bad_end;
+mod bands;
 pub(crate) mod bounds;
 mod call;
 #[cfg(feature = "export")]
@@ -26,6 +27,8 @@ mod usage;
 use std::{fmt, sync::Arc, time::Duration};
 
 pub(crate) use bad_end::BadEnd;
+pub use bands::{Band, BandPart};
+pub(crate) use bands::{BandIndex, Breakdown, Cohort, CohortKey, Cohorts, Part};
 pub use call::Call;
 pub use distribution::Distribution;
 pub(crate) use figures::Figures;
@@ -79,6 +82,7 @@ struct Contents {
     /// In depth-first order, siblings by first entry.
     nodes: Vec<Node>,
     kept: KeptCalls,
+    cohorts: Cohorts,
 }
 
 struct Node {
@@ -136,6 +140,10 @@ impl Profile {
 
     pub(crate) fn kept(&self) -> &KeptCalls {
         &self.0.kept
+    }
+
+    pub(crate) fn cohorts(&self) -> &Cohorts {
+        &self.0.cohorts
     }
 
     pub(crate) fn row(&self, index: usize) -> Row<'_> {

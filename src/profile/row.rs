@@ -207,6 +207,10 @@ impl<'a> Row<'a> {
         Self { profile, index }
     }
 
+    pub(crate) fn profile(&self) -> &'a Profile {
+        self.profile
+    }
+
     /// The position in [`Profile::rows`].
     pub(crate) fn index(&self) -> usize {
         self.index

@@ -21,6 +21,8 @@ pub(crate) mod limit {
     pub(crate) const CALLS_PER_TREE: usize = 256;
     /// Over all kept trees.
     pub(crate) const KEPT_BYTES: usize = 16_000_000;
+    /// Over the latency bands of all rows.
+    pub(crate) const BAND_BYTES: usize = 16_000_000;
     pub(crate) const OLDEST_OPEN_CALLS: usize = 5;
     pub(crate) const OUTCOMES_PER_ROW: usize = 16;
     pub(crate) const UNSETTLED_CHILDREN: usize = 1_024;

@@ -12,7 +12,7 @@ impl Profile {
     ///
     /// Total, Time, Self, Waiting, the split of latency, CPU time and allocations are those of the
     /// interval, and include the part of a running call that fell within it. Calls, Entries, errors,
-    /// cancellations and the distributions count what *ended* in the interval, each with its whole
+    /// cancellations, bands and distributions count what *ended* in the interval, each with its whole
     /// length, so that consecutive intervals add up and no sample counts twice.
     ///
     /// The slowest calls are among those that ended in the interval, as far as they were kept. A
@@ -70,6 +70,12 @@ impl Profile {
             }
         }
         add_calls_since(&mut tree, (self, &rows), (earlier, &earlier_rows));
+        let cohorts_before = earlier
+            .cohorts()
+            .clone()
+            .moved(|row| Some(earlier_rows[row]));
+        let cohorts = self.cohorts().clone().moved(|row| Some(rows[row]));
+        tree.cohorts = cohorts.since(&cohorts_before);
         tree.drop_idle_rows();
         tree.finish(run_since(self.run(), earlier.run(), &threads))
     }

@@ -3,8 +3,8 @@
 use std::{collections::HashMap, sync::Arc};
 
 use super::{
-    Contents, Figures, KeptCalls, Nanos, Node, Profile, Row, RowKey, Run, Split, figures::least,
-    limit, names, outcome,
+    Cohorts, Contents, Figures, KeptCalls, Nanos, Node, Profile, Row, RowKey, Run, Split,
+    figures::least, limit, names, outcome,
 };
 
 /// Rows are known by their index here, in which a parent comes before its children.
@@ -14,6 +14,8 @@ pub(crate) struct TreeBuilder {
     by_path: HashMap<(Option<usize>, Arc<RowKey>), usize>,
     /// Their rows are known by the indices here.
     pub(crate) kept: KeptCalls,
+    /// Likewise.
+    pub(crate) cohorts: Cohorts,
 }
 
 struct Draft {
@@ -28,7 +30,7 @@ impl TreeBuilder {
         Self {
             drafts: Vec::with_capacity(rows),
             by_path: HashMap::with_capacity(rows),
-            kept: KeptCalls::default(),
+            ..Self::default()
         }
     }
 
@@ -196,7 +198,16 @@ impl TreeBuilder {
         }
         let mut kept = self.kept;
         kept.renumber(|row| indices[row]);
-        Contents { run, nodes, kept }
+        // The rows that were not kept have left their drafts.
+        let cohorts = self
+            .cohorts
+            .moved(|row| drafts[row].is_none().then(|| indices[row]));
+        Contents {
+            run,
+            nodes,
+            kept,
+            cohorts,
+        }
     }
 
     /// The rows that are kept, each with its display name.

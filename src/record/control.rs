@@ -161,6 +161,7 @@ fn replace_rows(tables: &Tables, threads: &mut [Guard<Thread>]) {
         }
     }
     tables.histograms.clear();
+    tables.bands.clear();
     tables.awaiting.forget_rows();
     rows.field_names = old.field_names;
     *tables.rows.lock() = rows;

@@ -1,7 +1,7 @@
 //! All that follows from the close of a call, whose end `call_end` has decided.
 
 use super::{
-    observe::{Ended, Notice, critical_path, slow},
+    observe::{Ended, Notice, bands, critical_path, slow},
     recorder::Recorder,
     row::RowId,
     span::{Call, SharedFields, SpanId, SpareDetails},
@@ -54,11 +54,11 @@ fn end_entered(
     }
     let latency = call.latency();
     node.samples.add_latency(latency, row, &tables.histograms);
-    if latency >= node.slowest_from
+    if latency >= node.observed_from
         || call.has_failed
         || call.is_cancelled
         || call.was_read
-        || recorder.watches_endings
+        || bands::is_request(call, shares) && tables.explains
     {
         ended.is_kept = observe(recorder, thread, ended.reborrow(), row, afterwards);
         node = thread.nodes.of(row);
@@ -160,6 +160,14 @@ fn observe(
         let inherited = inherited_fields(recorder, thread, ended);
         thread.nodes.of(row).slowest_from = recorder.slowest.offer(ended, row, inherited);
     }
+    let has_bands =
+        recorder.keeps_bands() && bands::count(&recorder.tables, thread, ended.call, row);
+    let node = thread.nodes.of(row);
+    node.observed_from = if has_bands || recorder.watches_endings {
+        0
+    } else {
+        node.slowest_from
+    };
     let notices = slow_call_notices(recorder, thread, ended, row);
     afterwards.notices = (!notices.is_empty()).then(|| Box::new(notices));
     ended.is_kept

@@ -5,7 +5,7 @@
 //! A thread takes its own lock in every callback. That also guards the calls that it opened, until
 //! another thread needs one and has it shared. Locks are taken in this order: the archive, the list
 //! of threads, threads by number, one shared call, a row's slowest calls, the tree of rows, a row's
-//! histograms.
+//! histograms or bands.
 //!
 //! [`Profile`]: crate::Profile
 

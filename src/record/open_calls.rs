@@ -167,7 +167,14 @@ pub(super) fn inherited_fields(calls: &mut [OpenCall], index: Option<usize>) -> 
 }
 
 /// Ends the calls, children first, as the recording would. Returns what that adds to the rows.
-pub(super) fn end_all(mut calls: Vec<OpenCall>, slowest: &Slowest, has_captures: bool) -> Nodes {
+///
+/// `has_ended` is told of each call that is over although its span is open.
+pub(super) fn end_all(
+    mut calls: Vec<OpenCall>,
+    slowest: &Slowest,
+    has_captures: bool,
+    mut has_ended: impl FnMut(&Call, RowId),
+) -> Nodes {
     let mut open_children = vec![0; calls.len()];
     for parent in calls.iter().filter_map(|open| open.parent) {
         open_children[parent] += 1;
@@ -185,6 +192,9 @@ pub(super) fn end_all(mut calls: Vec<OpenCall>, slowest: &Slowest, has_captures:
         if ended.call.has_begun {
             let shares = critical_path::settle_children(ended.call, &mut nodes, slowest);
             critical_path::add_own(ended.call, shares, &mut nodes.of(row).counters.split);
+            if ended.state == CallState::Closed {
+                has_ended(ended.call, row);
+            }
             if ended.call.latency() >= nodes.of(row).slowest_from {
                 let inherited = inherited_fields(&mut calls, parent.filter(|_| has_captures));
                 nodes.of(row).slowest_from = slowest.offer(&mut ended, row, inherited);

@@ -83,6 +83,7 @@ impl Recorder {
                 spans: SpanTable::new(config.ids),
                 rows: SharedTree::new(config.rows.clone()),
                 histograms: Default::default(),
+                bands: Default::default(),
                 awaiting: Default::default(),
                 nests_by_stack: config.nests_by_stack,
                 explains: config.explains,
@@ -103,6 +104,11 @@ impl Recorder {
 
     pub(crate) fn ask_registry_with(&self, has_only_children: Box<HasOnlyChildren>) {
         let _ = self.has_only_children.set(has_only_children);
+    }
+
+    /// Bands need each call's descendants, which are listed only for the slowest calls' sake.
+    pub(super) fn keeps_bands(&self) -> bool {
+        self.config.explains && self.config.slowest > 0
     }
 
     pub(crate) fn measures_cpu(&self) -> bool {

@@ -9,19 +9,20 @@ use rustc_hash::FxHashMap;
 
 use super::{
     control::Moment,
-    observe::Slowest,
+    observe::{Slowest, bands},
     oldest,
     open_calls::{self, OpenCall, Reader, RunningEntry},
     recorder::Recorder,
     row::{RowId, RowInfo},
-    thread::{Archive, Counters, Endings, Thread},
+    span::Call,
+    thread::{Archive, BandScratch, Counters, Endings, Thread},
 };
 use crate::{
     allocator::Uncounted,
     os,
     profile::{
-        self, CallState, Figures, Histogram, KeptCalls, Nanos, Process, Profile, RowKind, Run,
-        ThreadName, TreeBuilder,
+        self, CallState, Cohort, Cohorts, Figures, Histogram, KeptCalls, Nanos, Process, Profile,
+        RowKind, Run, ThreadName, TreeBuilder,
     },
 };
 
@@ -70,15 +71,25 @@ impl Recorder {
             let slowest = self.slowest.end_interval();
             histograms.set_frozen(true);
             let provisional = self.collect_from_threads(archive, moment);
+            // Before the rows, so that it names none that they lack.
+            let cohorts = self.tables.bands.read();
             let (rows, mut run) = self.read_rows(archive, moment, provisional.now);
             let mut figures = add_up(archive, &provisional, &rows, &mut run);
             for (index, figures) in figures.iter_mut().enumerate() {
                 (figures.latency.finished, figures.entry_time.finished) = histograms.read(index);
             }
             histograms.set_frozen(false);
-            (rows, figures, run, provisional, slowest, archive.epoch)
+            (
+                rows,
+                figures,
+                cohorts,
+                run,
+                provisional,
+                slowest,
+                archive.epoch,
+            )
         });
-        let Some((rows, mut figures, run, provisional, slowest, epoch)) = read else {
+        let Some((rows, mut figures, mut cohorts, run, provisional, slowest, epoch)) = read else {
             return Profile::empty();
         };
         let (mut open, unentered) = provisional.calls.finish(&self.tables.spans);
@@ -91,11 +102,12 @@ impl Recorder {
         };
         if self.config.explains {
             kept.open = oldest::trees(&mut open, provisional.now, epoch);
-            self.add_provisional_splits(&mut figures, open, &slowest);
+            let ended = self.add_provisional_splits(&mut figures, open, &slowest, &rows);
+            cohorts.0.extend(ended);
             let calls = slowest.take_calls();
             kept.slowest = calls.map(|call| call.to_tree(&rows, epoch)).collect();
         }
-        assemble(rows, figures, kept, run)
+        assemble(rows, figures, kept, cohorts.counted_from(epoch), run)
     }
 
     /// The calls that have ended but not closed count as they will once they close.
@@ -117,16 +129,28 @@ impl Recorder {
         }
     }
 
+    /// Returns the cohorts of the requests that have ended but not closed.
     fn add_provisional_splits(
         &self,
         figures: &mut [Figures],
         open: Vec<OpenCall>,
         slowest: &Slowest,
-    ) {
-        for node in open_calls::end_all(open, slowest, self.config.has_captures).into_iter() {
+        rows: &[RowInfo],
+    ) -> Vec<Cohort> {
+        let (mut cohorts, mut scratch) = (Vec::new(), BandScratch::default());
+        let has_ended = |call: &Call, row| {
+            if self.keeps_bands() && bands::is_request(call, call.settled()) {
+                let parent_of = |row: RowId| rows[row.index()].parent;
+                cohorts.push(bands::cohort_of(call, row, &mut scratch, parent_of).clone());
+            }
+        };
+        for node in
+            open_calls::end_all(open, slowest, self.config.has_captures, has_ended).into_iter()
+        {
             let split = &mut figures[node.row.index()].split;
             *split = split.plus(node.counters.split);
         }
+        cohorts
     }
 
     /// Moves every thread's counters to the archive.
@@ -153,7 +177,7 @@ impl Recorder {
             provisional.add_running_entries(self, &mut thread, &name);
             drop(thread);
             provisional.calls.note_changes(&counts.extras);
-            archive.add(&name, counts, &self.tables.histograms);
+            archive.add(&name, counts, &self.tables);
         });
         provisional
     }
@@ -274,9 +298,15 @@ fn add_provisional_samples(
     }
 }
 
-fn assemble(rows: Vec<RowInfo>, figures: Vec<Figures>, kept: KeptCalls, run: Run) -> Profile {
+fn assemble(
+    rows: Vec<RowInfo>,
+    figures: Vec<Figures>,
+    kept: KeptCalls,
+    cohorts: Cohorts,
+    run: Run,
+) -> Profile {
     let mut tree = TreeBuilder::with_capacity(rows.len());
-    tree.kept = kept;
+    (tree.kept, tree.cohorts) = (kept, cohorts);
     for (row, figures) in rows.into_iter().zip(figures) {
         // The paths are distinct and come in order, so both trees number them alike.
         let index = tree.row(row.parent.map(RowId::index), &row.key);

@@ -15,6 +15,7 @@ mod live;
 pub(crate) mod open;
 mod sheet;
 pub(crate) mod slowest;
+pub(crate) mod tail;
 #[cfg(test)]
 mod tests;
 mod threads;
@@ -104,6 +105,7 @@ fn write_view(report: &Report, out: &mut String, notes: &mut Notes) -> fmt::Resu
         View::Categories => lean::write_categories(report, out, notes),
         View::Groups => groups::write(report, out, notes),
         View::Slowest => slowest::write(report, out, notes),
+        View::Tail => tail::write(report, out, notes),
         View::Threads => threads::write(report, out, notes),
     }
 }

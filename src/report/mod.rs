@@ -3,7 +3,7 @@
 //! Each column, mark, line under a row, footnote, view and order is defined here and nowhere else.
 //! A file uses only those before it in this list: `value`, `column`, `view`, `mark`, `latency`,
 //! `heat`, `note`, `caveats`, `outside`, `capturable`, `subline`, `options`, `setters`, `focus`,
-//! `select`, `spans`, `workload`, `context`, `waterfall`, `open`, `findings`.
+//! `select`, `spans`, `workload`, `context`, `waterfall`, `tail`, `open`, `findings`.
 
 pub(crate) mod capturable;
 pub(crate) mod caveats;
@@ -22,6 +22,7 @@ pub(crate) mod select;
 mod setters;
 mod spans;
 mod subline;
+pub(crate) mod tail;
 pub(crate) mod value;
 mod view;
 pub(crate) mod waterfall;

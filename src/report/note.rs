@@ -81,6 +81,15 @@ impl Note {
         "Red lines took at least twice as long as usual, and added a fifth of the call or more",
     );
 
+    pub(crate) const CLASSES: Self = Self::fixed(
+        Topic::Latency,
+        "Times are means on the critical path; slow calls take about twice the usual latency or more",
+    );
+    pub(crate) const NOT_IN_BANDS: Self = Self::fixed(
+        Topic::Subline,
+        "(not recorded): in rows that the limits on rows or on memory left out",
+    );
+
     const fn fixed(topic: Topic, text: &'static str) -> Self {
         Self {
             topic,
@@ -165,6 +174,22 @@ impl Note {
     pub(crate) fn more_rows_have_kept_calls(rows: usize) -> Self {
         let rows = counted(rows as u64, "more row has", "more rows have");
         let text = format!("{rows} kept calls: focus=NAME picks one, rows=all shows every row");
+        Self::new(Topic::RowsLeftOut, text)
+    }
+
+    pub(crate) fn no_bands(profile: &Profile, has_focus: bool) -> Self {
+        let text = if has_focus && !profile.cohorts().0.is_empty() {
+            "The span in focus is no part of a request with latency bands"
+        } else {
+            "No latency bands: they need a top-level call that waited or had children and has ended, \
+             explain=on, and slowest above 0"
+        };
+        Self::fixed(Topic::View, text)
+    }
+
+    pub(crate) fn more_rows_have_bands(rows: usize) -> Self {
+        let rows = counted(rows as u64, "more request", "more requests");
+        let text = format!("Left out {rows}: focus=NAME picks one, rows=all shows every row");
         Self::new(Topic::RowsLeftOut, text)
     }
 

@@ -24,6 +24,8 @@ pub enum View {
     Threads,
     /// A waterfall for each of a row's [slowest calls](crate::Row::slowest).
     Slowest,
+    /// A request's usual and slow calls side by side, from its [bands](crate::Row::bands).
+    Tail,
 }
 
 /// What a view is headed with, and what it shows where the settings say nothing.
@@ -89,6 +91,7 @@ impl View {
         ("groups", Self::Groups),
         ("threads", Self::Threads),
         ("slowest", Self::Slowest),
+        ("tail", Self::Tail),
     ];
 
     pub(crate) const fn outline(self) -> Outline {
@@ -132,6 +135,13 @@ impl View {
                 // A waterfall has figures of its own.
                 columns: &[],
                 rows: 3,
+                ..TREE
+            },
+            Self::Tail => Outline {
+                title: "Usual and Slow Calls",
+                // It has a column for each class of calls.
+                columns: &[],
+                rows: 5,
                 ..TREE
             },
             Self::Threads => Outline {

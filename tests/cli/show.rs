@@ -72,7 +72,7 @@ fn every_value_that_the_help_offers_is_accepted() {
             tried += 1;
         }
     }
-    assert_eq!(tried, 28);
+    assert_eq!(tried, 29);
 }
 
 #[test]

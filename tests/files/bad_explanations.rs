@@ -73,3 +73,22 @@ fn too_many_kept_calls_are_refused_before_they_are_built() {
         format!(r#"{{"format":"timetree","version":1,"total_ns":1,"rows":[],"kept":{kept}}}"#);
     assert_refused(file.as_bytes(), "more than 2,000,000 kept calls");
 }
+
+#[test]
+#[rustfmt::skip]
+fn malformed_bands() {
+    let band = json!({
+        "row": 0, "main_row": 1, "from_ns": 5, "calls": 1, "latency_ns": 7, "starts_ns": [0, 0],
+        "parts": [[1, 1, 7, 3]],
+    });
+    let file = with(explained_json(), "bands", json!([band]));
+    assert_edits_of_refused(&file, "/bands/0", &[
+        ("/row", json!(11), "item 0 of \"bands\" names row 11"),
+        ("/main_row", json!(11), "names row 11"),
+        ("/parts/0/0", json!(11), "names row 11"),
+        ("/calls", json!(0), "has no calls"),
+        ("/parts/0/3", json!(8), "more waiting than latency"),
+        ("/parts/0", json!([1, 1]), "a list of 4 items"),
+        ("/latency_ns", json!(u128::MAX.to_string()), "sums that overflow"),
+    ]);
+}

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod bands;
 mod churn;
 mod combinators;
 mod composition;

@@ -58,6 +58,13 @@ fn a_request_has_ended_though_its_pooled_connection_lives() {
     on_paused_tokio("", |tokio| {
         let before = tokio.snapshot();
         tokio.run(request());
+        let while_open = tokio.snapshot();
+        let bands = row(&while_open, &["request"]).bands();
+        assert!(
+            bands
+                .map(|it| (it.latency(), it.errors()))
+                .eq([(ms(20), 1)])
+        );
         tokio.pass(60_000);
         let while_it_lives = tokio.snapshot();
         tokio.pass(HOUR);

@@ -12,6 +12,7 @@ mod service;
 mod setters;
 mod slowest;
 mod spans;
+mod tail;
 mod terminal;
 
 use common::{Stage, profile_of};

@@ -6,6 +6,7 @@ use std::{mem, sync::Arc};
 use serde::{Deserialize, Deserializer};
 
 use super::{
+    bands,
     integer::{Int, optional},
     kept, list,
     refusal::{Flaw, Refusal},
@@ -89,6 +90,7 @@ fn add_row(
 
 pub(super) fn profile(mut document: schema::Document<Rows>) -> Result<Profile, Refusal> {
     let kept = mem::take(&mut document.kept);
+    let bands = mem::take(&mut document.bands);
     let (Rows(tree), run) = rows_and_run(document);
     let mut tree = tree?;
     // Here a row still has the index that the file gave it.
@@ -98,6 +100,7 @@ pub(super) fn profile(mut document: schema::Document<Rows>) -> Result<Profile, R
     }
     tree.kept = kept::decode(kept);
     kept::check(&tree.kept, tree.len())?;
+    tree.cohorts = bands::decode(bands, tree.len())?;
     Ok(tree.finish(run))
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::{FORMAT, VERSION, integer::Int, kept, schema};
+use super::{FORMAT, VERSION, bands, integer::Int, kept, schema};
 use crate::profile::{
     Distribution, Histogram, Labels, Outcome, Profile, Row, RowKind, Share, Thread, ThreadName,
     Usage,
@@ -52,6 +52,7 @@ pub(super) fn document(profile: &Profile) -> impl Serialize {
         threads: run.threads.iter().map(thread).collect(),
         rows: Rows(profile),
         kept: kept::encode(profile.kept()),
+        bands: bands::encode(profile.cohorts()),
         capturable: run.capturable.clone(),
     }
 }

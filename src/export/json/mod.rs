@@ -1,5 +1,6 @@
 //! The saved profile. `docs/formats.md` describes it.
 
+mod bands;
 mod decode;
 mod encode;
 mod input;

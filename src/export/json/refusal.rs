@@ -39,6 +39,10 @@ pub(super) enum Refusal {
         call: usize,
         flaw: CallFlaw,
     },
+    Band {
+        index: usize,
+        flaw: BandFlaw,
+    },
 }
 
 impl Refusal {
@@ -85,6 +89,24 @@ pub(super) enum CallFlaw {
     EndBeforeStart,
     FailuresOverCount,
     CancellationsOverCount,
+}
+
+/// What is wrong with an item of `bands`.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum BandFlaw {
+    NoSuchRow(usize),
+    NoCalls,
+    WaitingOverOwn,
+}
+
+impl fmt::Display for BandFlaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoSuchRow(row) => write!(f, "names row {row}, which does not exist"),
+            Self::NoCalls => f.write_str("has no calls"),
+            Self::WaitingOverOwn => f.write_str("has a part with more waiting than latency"),
+        }
+    }
 }
 
 impl Flaw {
@@ -143,6 +165,7 @@ impl fmt::Display for Refusal {
             Self::Row { index, name, flaw } => {
                 write!(f, "{INVALID}: row {index} (`{name}`) {flaw}")
             }
+            Self::Band { index, flaw } => write!(f, "{INVALID}: item {index} of \"bands\" {flaw}"),
             Self::KeptCall {
                 list,
                 tree,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{integer::Int, list};
+use super::{bands, integer::Int, list};
 use crate::profile::bounds::{MAX_KEPT_CALLS, MAX_THREADS};
 
 /// `Rows` is a list of [`Row`]. They are large, so each exists only while it is read or written.
@@ -36,6 +36,9 @@ pub(super) struct Document<Rows> {
     pub(super) rows: Rows,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) kept: Kept,
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(deserialize_with = "bands::list")]
+    pub(super) bands: Vec<bands::Saved>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) capturable: BTreeMap<String, BTreeSet<String>>,
 }

@@ -49,6 +49,7 @@ impl Profile {
         let rebuilt = rebuild_times_beside_overflow(&mut tree);
         split::rebuild(&mut tree, self, &placed, &rebuilt);
         tree.kept = self.kept().moved(|row| Some(placed[row]));
+        tree.cohorts = self.cohorts().clone().moved(|row| Some(placed[row]));
         for row in 0..tree.len() {
             tree.figures(row).raise_time_to_self();
         }

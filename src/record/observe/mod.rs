@@ -1,5 +1,6 @@
 //! What happens to a call that has ended, beyond its row's sums and histograms.
 
+pub(super) mod bands;
 pub(super) mod critical_path;
 mod ended;
 pub(super) mod kept_call;

@@ -1,6 +1,7 @@
-//! The rows that all threads share: their tree, their labels and their histograms.
+//! The rows that all threads share: their tree, their labels, their histograms and their bands.
 
 mod awaiting;
+mod bands;
 mod batch;
 mod cache;
 mod histograms;
@@ -11,6 +12,7 @@ mod tree;
 
 pub(super) use self::{
     awaiting::Awaiting,
+    bands::{Bands, RecentCohorts},
     batch::Samples,
     cache::{Enclosing, Place, RowCache},
     histograms::Histograms,

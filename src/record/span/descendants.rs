@@ -43,6 +43,11 @@ impl Descendants {
         self.listed.len() + self.merged.len()
     }
 
+    /// Each after its own descendants. Empty once they are merged.
+    pub(crate) fn listed(&self) -> &[Calls] {
+        &self.listed
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Calls> {
         self.listed.iter().chain(&self.merged)
     }

@@ -4,11 +4,8 @@ use std::collections::BTreeMap;
 
 use unsigned_varint::{decode, encode};
 
-use super::{Counters, Counts};
-use crate::{
-    profile::{Nanos, ThreadName, limit},
-    record::row::Histograms,
-};
+use super::{Counters, Counts, Tables};
+use crate::profile::{Nanos, ThreadName, limit};
 
 #[derive(Default)]
 pub(crate) struct Archive {
@@ -41,7 +38,8 @@ pub(crate) struct Record {
 }
 
 impl Archive {
-    pub(crate) fn add(&mut self, name: &ThreadName, counts: Counts, histograms: &Histograms) {
+    pub(crate) fn add(&mut self, name: &ThreadName, counts: Counts, tables: &Tables) {
+        counts.extras.cohorts.move_to(&tables.bands);
         self.stray_entries += counts.extras.stray_entries;
         let mut record = Record {
             recorded: counts.extras.recorded,
@@ -59,7 +57,7 @@ impl Archive {
                 counters.time,
                 counters.self_time,
             ]);
-            node.samples.move_to(node.row, histograms);
+            node.samples.move_to(node.row, &tables.histograms);
         }
         if !record.shares.is_empty() {
             self.threads.entry(name.clone()).or_default().add(record);

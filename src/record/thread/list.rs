@@ -173,7 +173,7 @@ impl Threads {
         let ended = std::mem::take(&mut self.members.lock().ended);
         for member in ended {
             let counts = vacate(&mut self.place(member.number).lock());
-            archive.add(&member.name, counts, &tables.histograms);
+            archive.add(&member.name, counts, tables);
             archive.end_thread(&member.name, u64::from(!member.has_ended_before));
             self.members.lock().vacant.push(member.number);
         }

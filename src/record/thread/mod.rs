@@ -1,6 +1,7 @@
 //! What each thread records by itself, and the list of all threads.
 
 mod archive;
+mod band_scratch;
 mod endings;
 mod entry;
 mod list;
@@ -13,6 +14,7 @@ mod usage;
 
 pub(super) use self::{
     archive::Archive,
+    band_scratch::{BandScratch, Visit},
     endings::Endings,
     list::{ThreadKey, Threads},
     nodes::{Counters, Nodes},

@@ -94,6 +94,9 @@ pub(crate) struct Node {
     pub(crate) samples: Samples,
     /// No call with less latency can be among the slowest. Other threads may have raised that.
     pub(crate) slowest_from: u64,
+    /// No call with less latency needs a closer look, unless it is unusual in another way.
+    pub(crate) observed_from: u64,
+    pub(crate) has_bands: bool,
     pub(crate) row: RowId,
 }
 
@@ -130,6 +133,8 @@ impl Node {
             counters: Counters::default(),
             samples: Samples::default(),
             slowest_from: 0,
+            observed_from: 0,
+            has_bands: false,
             row,
         })
     }

@@ -2,11 +2,11 @@
 
 use std::{mem, sync::atomic::AtomicU32};
 
-use super::{Counters, Nodes, Stack};
+use super::{BandScratch, Counters, Nodes, Stack};
 use crate::{
     profile::{Nanos, ThreadName, limit},
     record::{
-        row::{Awaiting, Histograms, RowCache, RowId, SharedTree},
+        row::{Awaiting, Bands, Histograms, RecentCohorts, RowCache, RowId, SharedTree},
         span::{Call, SharedFields, SpanId, SpanTable, SpareDetails},
     },
     sync::Owner,
@@ -18,6 +18,7 @@ pub(crate) struct Tables {
     pub(crate) spans: SpanTable,
     pub(crate) rows: SharedTree,
     pub(crate) histograms: Histograms,
+    pub(crate) bands: Bands,
     pub(crate) awaiting: Awaiting,
     /// The setting `nest=stack`.
     pub(crate) nests_by_stack: bool,
@@ -50,6 +51,8 @@ pub(crate) struct Extras {
     /// The part of its Self that was measured elsewhere and given to `Handle::record`.
     pub(crate) recorded: Nanos,
     pub(crate) stray_entries: u64,
+    pub(crate) cohorts: RecentCohorts,
+    pub(crate) band_scratch: BandScratch,
     /// The calls that closed after the present snapshot had read them, with their first entries.
     pub(crate) closed_after_reading: Vec<(SpanId, u64)>,
     /// The calls that settled children meanwhile, with their first entries and settled sums.

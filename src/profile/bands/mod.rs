@@ -1,0 +1,13 @@
+//! A request's calls by latency, with where their critical paths went.
+//!
+//! `cohort` is what is recorded and saved, `breakdown` adds cohorts up, and `band` is their public face.
+
+mod band;
+mod breakdown;
+mod cohort;
+mod scale;
+
+pub use band::{Band, BandPart};
+pub(crate) use breakdown::Breakdown;
+pub(crate) use cohort::{Cohort, CohortKey, Cohorts, Part};
+pub(crate) use scale::BandIndex;
