@@ -13,7 +13,7 @@ use crate::{
     ClockSource, Error, Handle, Nest, ReportOptions, TimingLayer, TimingSubscriber,
     deliver::{NamedThings, Output, OutputFile, Reporter},
     error::Cause,
-    front::{Parts, WantedFields},
+    front::{Conventions, Parts, WantedFields},
     handle::nanos,
     os,
     record::{Clock, Config, Ids, Recorder, RowRules},
@@ -219,6 +219,7 @@ impl Builder {
             slow_latency: recording.slow_latency.map(nanos),
             explains: recording.explain,
             adopts: recording.adopt,
+            conventions: recording.conventions,
             slowest: if recording.explain {
                 recording.slowest as usize
             } else {
@@ -269,7 +270,7 @@ impl Builder {
             off,
             filter: self.filter,
             fields,
-            has_statuses: Default::default(),
+            conventions: Conventions::new(recording.conventions),
             recorder,
             reporter,
         }

@@ -35,6 +35,13 @@ impl Builder {
         self
     }
 
+    /// The setting `conventions`: read routes and statuses from OpenTelemetry's fields, and queries from
+    /// sqlx's events, as by default.
+    pub fn with_conventions(mut self, conventions: bool) -> Self {
+        self.settings.recording.conventions = conventions;
+        self
+    }
+
     /// The setting `lines`: split same-named spans by source line.
     pub fn with_lines(mut self, lines: bool) -> Self {
         self.settings.recording.lines = lines;
@@ -168,7 +175,8 @@ mod tests {
     #[test]
     fn a_method_does_what_its_setting_does() {
         type Method = fn(Builder) -> Builder;
-        let cases: [(&str, Method); 9] = [
+        let cases: [(&str, Method); 10] = [
+            ("conventions=off", |it| it.with_conventions(false)),
             ("adopt", |it| it.with_adopt(true)),
             ("explain=off", |it| it.with_explain(false)),
             ("slowest=0", |it| it.with_slowest(0)),

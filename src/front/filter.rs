@@ -16,7 +16,7 @@ use tracing_subscriber::{
     registry::LookupSpan,
 };
 
-use super::{TimingLayer, sites::tells_of_failure};
+use super::{TimingLayer, conventions::sqlx::is_of_sqlx, sites::tells_of_failure};
 
 /// The most verbose level of the spans to time, from [`filter`](crate::filter).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,7 +27,8 @@ pub struct TimingFilter {
 impl TimingFilter {
     #[inline]
     fn passes(self, site: &Metadata<'_>) -> bool {
-        *site.level() <= self.level && (site.is_span() || tells_of_failure(site))
+        let is_query = self.level >= LevelFilter::DEBUG && is_of_sqlx(site);
+        *site.level() <= self.level && (site.is_span() || tells_of_failure(site) || is_query)
     }
 }
 

@@ -16,6 +16,7 @@ use tracing_subscriber::{
 
 use super::{
     Parts,
+    conventions::sqlx,
     foreign_ids::ForeignIds,
     neighbours::{self, Neighbours},
     references,
@@ -32,7 +33,8 @@ use crate::{
 /// [`Builder::layer`](crate::Builder::layer).
 ///
 /// It prints its report once: on [`Handle::finish`], when it is dropped, or when the process exits.
-/// It times spans that a logger's own filter leaves out, and switches on no event below ERROR.
+/// It times spans that a logger's own filter leaves out, and switches on no event below ERROR but
+/// sqlx's.
 pub struct TimingLayer {
     parts: Parts,
     pub(super) neighbours: Neighbours,
@@ -47,6 +49,8 @@ pub struct TimingLayer {
     /// Keeps `sees_every_span` off for good: we are asked for a hint again at every reload.
     has_missed_a_span: AtomicBool,
     may_have_missed_closes: AtomicBool,
+    /// Whether a filter may hide all queries but the slow ones, whose row would then mislead.
+    may_miss_queries: AtomicBool,
 }
 
 /// What the layer can be added to.
@@ -80,6 +84,7 @@ impl TimingLayer {
             sees_every_span: AtomicBool::new(false),
             has_missed_a_span: AtomicBool::new(false),
             may_have_missed_closes: AtomicBool::new(false),
+            may_miss_queries: AtomicBool::new(true),
         }
     }
 
@@ -89,9 +94,18 @@ impl TimingLayer {
             .fetch_or(level < LevelFilter::TRACE, Relaxed);
     }
 
-    /// A question such as `enabled!` is for the other layers to answer.
+    /// A question such as `enabled!` is for the other layers to answer, unless it is sqlx's.
     fn wants(&self, site: &Metadata<'_>) -> bool {
-        *site.level() <= self.level.get() && self.parts.wants(site) && !is_question(site)
+        if self.is_query(site) {
+            return *site.level() <= self.level.get();
+        }
+        let is_ours = (site.is_span() || tells_of_failure(site)) && !is_question(site);
+        is_ours && *site.level() <= self.level.get() && self.parts.wants(site)
+    }
+
+    #[inline]
+    fn is_query(&self, site: &Metadata<'_>) -> bool {
+        self.parts.is_query(site) && !self.parts.off && self.level.get() >= LevelFilter::DEBUG
     }
 
     fn note_obstacle(&self, obstacle: Option<Obstacle>) {
@@ -196,6 +210,20 @@ impl TimingLayer {
         }
     }
 
+    #[inline(never)]
+    fn add_query<S: Host>(&self, event: &Event<'_>, context: &Context<'_, S>) {
+        if self.may_miss_queries.load(Relaxed) {
+            if sqlx::is_slow_query(event.metadata()) {
+                return;
+            }
+            self.may_miss_queries.store(false, Relaxed);
+        }
+        self.parts.add_query(event, |_| {
+            let mut upwards = context.event_scope(event)?;
+            upwards.find_map(|above| self.timed::<S>(&above.id()))
+        });
+    }
+
     #[inline(always)]
     fn enter<S: Host>(&self, id: &Id) {
         let is_timed = self
@@ -267,6 +295,7 @@ where
         let level = self.level.get();
         let wanted = level.min(self.parts.highest_level());
         let (hint, obstacle) = self.neighbours.level_hint::<S>(wanted);
+        self.may_miss_queries.store(obstacle.is_some(), Relaxed);
         if level < LevelFilter::TRACE {
             self.note_obstacle(Some(Obstacle::OurFilter(level)));
         } else {
@@ -301,7 +330,9 @@ where
     }
 
     fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
-        if !self.parts.off && tells_of_failure(event.metadata()) {
+        if self.is_query(event.metadata()) {
+            self.add_query(event, &context);
+        } else if !self.parts.off && tells_of_failure(event.metadata()) {
             // Not the nearest span that we time: a hidden child's error may have been dealt with.
             let current = context.current_span();
             let id = event

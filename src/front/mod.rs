@@ -1,5 +1,6 @@
 //! The two ways in from `tracing`, over one recorder.
 
+mod conventions;
 mod fields;
 mod filter;
 mod foreign_ids;
@@ -8,30 +9,28 @@ mod neighbours;
 mod references;
 mod short_text;
 mod sites;
-mod status;
 mod subscriber;
 mod to_log;
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::sync::Arc;
 
+pub(crate) use conventions::Conventions;
 pub(crate) use fields::WantedFields;
 pub use filter::{FilteredLayer, TimingFilter};
 pub use layer::TimingLayer;
 pub use subscriber::TimingSubscriber;
 use tracing_core::{
-    LevelFilter, Metadata,
+    Event, Level, LevelFilter, Metadata,
     field::Visit,
     span::{Attributes, Record},
 };
 use tracing_subscriber::{Registry, filter::Targets, layer::Filter};
 
+use self::conventions::sqlx;
 use crate::{
     Handle,
     deliver::Reporter,
-    record::{Fields, Recorder, Site, Span, SpanId, Status, ThisThread},
+    record::{Fields, Recorder, Site, Span, SpanId, ThisThread},
 };
 
 /// What either front end is made of. Its drop prints the report.
@@ -39,8 +38,7 @@ pub(crate) struct Parts {
     pub(crate) off: bool,
     pub(crate) filter: Option<Targets>,
     pub(crate) fields: WantedFields,
-    /// Whether any callsite has a field for a status.
-    pub(crate) has_statuses: AtomicBool,
+    pub(crate) conventions: Conventions,
     pub(crate) recorder: Arc<Recorder>,
     pub(crate) reporter: Arc<Reporter>,
 }
@@ -52,9 +50,19 @@ impl Parts {
         filter.is_none_or(|filter| filter.would_enable(site.target(), site.level()))
     }
 
-    /// Whether we have a use for it: a span to time, or an event that fails one.
+    /// Whether we have a use for it: a span to time, an event that fails one, or a query.
     fn wants(&self, site: &Metadata<'_>) -> bool {
-        !self.off && (sites::tells_of_failure(site) || site.is_span() && self.passes_filter(site))
+        let is_timed = site.is_span() && self.passes_filter(site) || self.is_query(site);
+        !self.off && (is_timed || sites::tells_of_failure(site))
+    }
+
+    /// sqlx reports a slow query at WARN. Where DEBUG is left out, a row of only those would mislead.
+    #[inline]
+    fn is_query(&self, site: &Metadata<'_>) -> bool {
+        let passes = |filter: &Targets| filter.would_enable(site.target(), &Level::DEBUG);
+        sqlx::is_of_sqlx(site)
+            && self.conventions.is_on()
+            && self.filter.as_ref().is_none_or(passes)
     }
 
     fn highest_level(&self) -> LevelFilter {
@@ -70,9 +78,7 @@ impl Parts {
 
     /// Returns whether the callsite was known.
     fn register(&self, site: Site) -> bool {
-        if site.is_span() && status::may_be_in(site) {
-            self.has_statuses.store(true, Relaxed);
-        }
+        self.conventions.register(site);
         !self.recorder.is_inherited() && self.reporter.named.callsites.add(site)
     }
 
@@ -98,8 +104,8 @@ impl Parts {
             self.reporter.note_span_after_fork();
         }
         let id = opened.flatten()?;
-        if self.has_statuses.load(Relaxed) && status::may_be_in(attributes.metadata()) {
-            self.record_status(id, &Record::new(attributes.values()));
+        if self.conventions.may_be_in(attributes.metadata()) {
+            self.read_conventions(id, &Record::new(attributes.values()));
         }
         Some(id)
     }
@@ -121,19 +127,31 @@ impl Parts {
     }
 
     #[inline(never)]
-    fn record_status(&self, id: SpanId, values: &Record<'_>) {
+    fn read_conventions(&self, id: SpanId, values: &Record<'_>) {
         let Some(span) = self.recorder.span(id) else {
             return;
         };
-        let status = status::read(|visitor| values.record(visitor));
-        if status != Status::Unknown {
-            ThisThread::with(&self.recorder, |mut this| this.set_status(span, status));
-        }
+        conventions::read(
+            |visitor| values.record(visitor),
+            |route, status| {
+                ThisThread::with(&self.recorder, |mut this| {
+                    this.describe(span, route, status)
+                });
+            },
+        );
+    }
+
+    #[inline(never)]
+    fn add_query(&self, event: &Event<'_>, parent: impl FnOnce(&mut ThisThread) -> Option<SpanId>) {
+        sqlx::read(event, |reported, nanos| {
+            self.recorder
+                .add_reported(reported, nanos, parent, sqlx::covers_query);
+        });
     }
 
     fn record(&self, id: SpanId, values: &Record<'_>) {
-        if self.has_statuses.load(Relaxed) {
-            self.record_status(id, values);
+        if self.conventions.are_in_use() {
+            self.read_conventions(id, values);
         }
         if !self.fields.are_any() {
             return;

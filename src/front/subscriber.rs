@@ -11,14 +11,14 @@ use crate::{
     record::{Parent, SpanId, ThisThread},
 };
 
-/// The id of a span that could not be recorded. No open span has it.
-const UNRECORDED: NonZeroU64 = NonZeroU64::MAX;
+/// The id of a span that could not be recorded.
+const UNRECORDED: NonZeroU64 = SpanId::NONE.to_bits();
 
 /// A [`Subscriber`] that times spans and does nothing else, from
 /// [`Builder::subscriber`](crate::Builder::subscriber). [`init`](crate::init) installs one.
 ///
 /// It gives the same figures as [`TimingLayer`](crate::TimingLayer) at a fraction of the cost, as it
-/// needs no `Registry`. Spans that the filter rejects, and all but ERROR events, are disabled at
+/// needs no `Registry`. Spans that the filter rejects, and all events but ERRORs and sqlx's, are disabled at
 /// their callsites, unless `tracing` would have passed them on to a logger of the `log` crate.
 /// A disabled span does not exist, so a span that names it as its explicit parent is top-level.
 ///
@@ -106,6 +106,12 @@ impl Subscriber for TimingSubscriber {
     fn event(&self, event: &Event<'_>) {
         if self.writes_to_log {
             to_log::event(event);
+        }
+        if self.parts.is_query(event.metadata()) && !self.parts.off {
+            return self.parts.add_query(event, |this| match event.parent() {
+                Some(parent) => Some(ours(parent)),
+                None => Some(this.current().filter(|_| event.is_contextual())?.0),
+            });
         }
         if !tells_of_failure(event.metadata()) {
             return;

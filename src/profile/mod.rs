@@ -4,6 +4,7 @@ mod bad_end;
 mod bands;
 pub(crate) mod bounds;
 mod call;
+mod conventions;
 #[cfg(feature = "export")]
 mod critical_path;
 mod distribution;
@@ -30,6 +31,7 @@ pub(crate) use bad_end::BadEnd;
 pub use bands::{Band, BandPart};
 pub(crate) use bands::{BandIndex, Breakdown, Cohort, CohortKey, Cohorts, Part};
 pub use call::Call;
+pub(crate) use conventions::{ACQUIRE_TARGET, QUERY_TARGET, ROUTE_LABEL, STATUS_OUTCOME};
 pub use distribution::Distribution;
 pub(crate) use figures::Figures;
 pub(crate) use flat::Edge;

@@ -32,6 +32,24 @@ pub(super) enum Seen {
     Otherwise,
 }
 
+impl Seen {
+    /// That thread keeps its caller's span until a query has ended, so the close comes late.
+    pub(super) fn on_sqlx_worker(call: &Call, now: u64, parent: OfParent) -> Self {
+        let latest_child = call.details.as_ref().map(|it| it.children.latest_start);
+        let has_gone_on = latest_child.is_none_or(|start| call.last_entry > start);
+        let now = match call.late_child() {
+            _ if has_gone_on => call.last_exit,
+            Some(child) => child.closed_at.min(now),
+            None => now,
+        };
+        Self::Closing {
+            now,
+            has_just_left: has_gone_on,
+            parent,
+        }
+    }
+}
+
 /// What a closing call's parent tells of it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct OfParent {
@@ -119,6 +137,7 @@ pub(super) fn decide(call: &mut Call, row: RowId, seen: Seen, awaiting: &Awaitin
         Seen::Otherwise => {}
     }
     call.is_cancelled &= !call.has_failed;
+    call.is_unusual |= call.is_cancelled;
     call.last_exit.saturating_sub(last_exit)
 }
 

@@ -9,7 +9,7 @@ use super::{
     observe::Ended,
     recorder::Recorder,
     row::Site,
-    span::{Call, Fields, Ids, Span, SpanId, SpareDetails, Status},
+    span::{Call, Fields, Ids, Route, Span, SpanId, SpareDetails, Status},
     this_thread::ThisThread,
 };
 use crate::{allocator::Uncounted, profile::Nanos};
@@ -166,8 +166,9 @@ impl ThisThread<'_> {
         }
         let mut thread = self.local.lock_at_last_reading(self.recorder);
         let (was_inside, now) = (thread.exit(&self.recorder.tables, span), thread.stack.last);
+        let is_sqlx_worker = thread.stack.is_sqlx_worker;
         drop(thread);
-        if !was_inside {
+        if !was_inside && !is_sqlx_worker {
             missed_exits::end_entries(&self, span, 1, now);
         }
     }
@@ -244,10 +245,14 @@ impl ThisThread<'_> {
         if let Some(mut call) = span.call(&mut thread.owner)
             && let Some(row) = call.row.filter(|_| call.has_begun)
         {
-            let seen = Seen::Closing {
-                now: thread.stack.last,
-                has_just_left: call.exits == thread.exits && call.thread == thread.shown_number,
-                parent,
+            let seen = if thread.stack.is_sqlx_worker {
+                Seen::on_sqlx_worker(&call, thread.stack.last, parent)
+            } else {
+                Seen::Closing {
+                    now: thread.stack.last,
+                    has_just_left: call.exits == thread.exits && call.thread == thread.shown_number,
+                    parent,
+                }
             };
             let waited = call_end::decide(&mut call, row, seen, &tables.awaiting);
             thread.nodes.of(row).counters.waiting += Nanos::from(waited);
@@ -283,8 +288,16 @@ impl ThisThread<'_> {
         self.with_call(span, |call, _| call.fail());
     }
 
-    pub(crate) fn set_status(&mut self, span: Span, status: Status) {
-        self.with_call(span, |call, _| call.set_status(status));
+    /// Takes the parts of `route` that are known.
+    pub(crate) fn describe(&mut self, span: Span, route: &mut Route, status: Status) {
+        self.share_if_foreign(span);
+        let mut thread = self.lock();
+        if let Some(mut call) = span.call(&mut thread.owner) {
+            call.set_status(status);
+        }
+        if !route.is_empty() {
+            thread.update_route(&self.recorder.tables, span, route);
+        }
     }
 
     /// `None` if the span has closed.
@@ -376,7 +389,7 @@ impl Recorder {
     /// Ancestors may close in turn. This is a loop, so that a long chain of them needs no stack.
     #[cold]
     #[inline(never)]
-    fn follow_up(&self, mut afterwards: Afterwards) {
+    pub(super) fn follow_up(&self, mut afterwards: Afterwards) {
         let _ours = Uncounted::begin();
         loop {
             for notice in afterwards.notices.take().into_iter().flat_map(|all| *all) {

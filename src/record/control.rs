@@ -59,6 +59,7 @@ impl Recorder {
                 thread.stack.advance(now.time);
             }
             replace_rows(&self.tables, threads);
+            self.tables.epoch.store(now.time, Relaxed);
             self.slowest.clear();
             if now.is_paused {
                 return Vec::new();

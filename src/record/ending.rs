@@ -55,9 +55,7 @@ fn end_entered(
     let latency = call.latency();
     node.samples.add_latency(latency, row, &tables.histograms);
     if latency >= node.observed_from
-        || call.has_failed
-        || call.is_cancelled
-        || call.was_read
+        || call.is_unusual
         || bands::is_request(call, shares) && tables.explains
     {
         ended.is_kept = observe(recorder, thread, ended.reborrow(), row, afterwards);
@@ -77,14 +75,16 @@ fn end_entered(
     };
     let (is_paused, spare) = (recorder.clock.is_paused(), &mut thread.spare_details);
     spare.of(&mut parent.details);
-    let has_settled = match critical_path::take_whole(ended, row, &mut parent, is_paused, slowest) {
+    // A query that is under way can overlap any sibling, and is not known yet.
+    let must_wait = is_paused || tables.awaiting.has_reported_children_in(parent.row);
+    let has_settled = match critical_path::take_whole(ended, row, &mut parent, must_wait, slowest) {
         Some(share) => {
             node.counters.split.critical += Nanos::from(share);
             ended.call.was_read
         }
         None => {
             let (child, nodes) = (ended.reborrow(), &mut thread.nodes);
-            critical_path::add_unsettled(child, &mut parent, is_paused, nodes, slowest)
+            critical_path::add_unsettled(child, &mut parent, must_wait, nodes, slowest)
         }
     };
     if has_settled && parent.was_read && tables.histograms.is_frozen() {
@@ -133,7 +133,7 @@ fn leave_parent<'t, 'o>(
     if !child.may_be_child_of(&parent) {
         return None;
     }
-    if !parent.is_entered() {
+    if !parent.is_entered() && !child.is_reported {
         parent.add_late_child(child, spare);
     }
     tables.explains.then_some((id, parent))

@@ -23,6 +23,8 @@ mod control;
 
 mod manual;
 
+mod reported;
+
 mod callbacks;
 
 mod ending;
@@ -55,7 +57,8 @@ pub(crate) use self::{
     missed_exits::CurrentSpan,
     observe::{Notice, SlowLatency},
     recorder::{Config, Recorder},
+    reported::Reported,
     row::{RowRules, Site, site::unregistered_site},
-    span::{FieldUses, Fields, Ids, Span, SpanId, Status},
+    span::{FieldUses, Fields, Ids, Route, Span, SpanId, Status},
     this_thread::ThisThread,
 };

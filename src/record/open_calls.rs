@@ -62,7 +62,7 @@ impl Reader {
             }
             return;
         };
-        call.was_read = true;
+        (call.was_read, call.is_unusual) = (true, true);
         let open = OpenCall {
             id,
             call: call.clone(),

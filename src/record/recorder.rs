@@ -2,7 +2,7 @@
 
 use std::sync::{
     Arc, OnceLock, Weak,
-    atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
+    atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
 };
 
 use super::{
@@ -27,6 +27,7 @@ pub(crate) struct Config {
     pub(crate) blocked_trace: bool,
     pub(crate) explains: bool,
     pub(crate) adopts: bool,
+    pub(crate) conventions: bool,
     /// How many calls each row keeps.
     pub(crate) slowest: usize,
     pub(crate) has_captures: bool,
@@ -88,8 +89,9 @@ impl Recorder {
                 nests_by_stack: config.nests_by_stack,
                 explains: config.explains,
                 reloads: AtomicU32::new(0),
+                epoch: AtomicU64::new(0),
             },
-            threads: Threads::new(measured),
+            threads: Threads::new(measured, config.conventions),
             slowest: Slowest::new(config.slowest, config.slow_latency.is_some()),
             archive: Mutex::default(),
             overhead: OnceLock::new(),

@@ -291,6 +291,10 @@ fn add_provisional_samples(
     for (figures, (latencies, mut entry_times)) in figures.iter_mut().zip(samples) {
         figures.latency.provisional = Histogram::of(&latencies);
         figures.calls = figures.latency.count();
+        if figures.calls == 0 && figures.elapsed() == 0 {
+            // These are the first entries of calls that have moved to the rows of their routes.
+            figures.entry_time.finished = Histogram::default();
+        }
         // A call can close on one thread with its entry on another that was visited before.
         let unseen = figures.calls.saturating_sub(figures.entries()) as usize;
         entry_times.resize(entry_times.len().max(unseen), 0);

@@ -6,14 +6,14 @@ use crate::{
     text::{Medium, closest},
 };
 
-/// Whether `wanted` is the row's name: bare, as displayed, or with its labels or target.
+/// Whether `wanted` is the row's name: bare, as displayed, with its labels or target, or its route.
 pub(crate) fn matches(row: Row, wanted: &str) -> bool {
     wanted.strip_prefix(row.name()).is_some_and(|rest| {
         rest.is_empty()
-            || wanted == row.display_name()
+            || row.is_named(wanted)
             || rest.strip_prefix('@') == Some(row.target())
             || rest == row.key().labels.to_string()
-    })
+    }) || row.route() == Some(wanted)
 }
 
 /// Whether the row or one above it [`matches`].

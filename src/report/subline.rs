@@ -7,7 +7,7 @@ use super::{
     value::{Scale, Value, whole_latency},
 };
 use crate::{
-    profile::{BadEnd, Distribution, Figures, Outcome, Row},
+    profile::{BadEnd, Distribution, Figures, Outcome, Row, STATUS_OUTCOME},
     text::Medium,
 };
 
@@ -38,6 +38,7 @@ impl<'a> Subline<'a> {
     /// Those that tell how the calls ended.
     pub(crate) fn outcomes_of(row: Row<'a>) -> Vec<Self> {
         let mut outcomes: Vec<&Outcome> = row.figures().outcomes.keys().collect();
+        outcomes.retain(|outcome| tells_something(outcome, row.figures()));
         outcomes.sort_by_key(|outcome| (&outcome.field, outcome.value.is_none()));
         BadEnd::ALL
             .into_iter()
@@ -57,6 +58,9 @@ impl<'a> Subline<'a> {
             Self::PerEntry => "per entry".to_owned(),
             Self::BadEnd(end) => format!("({})", end.word()),
             Self::Outcome(Outcome { field, value }) => match value {
+                Some(value) if **field == *STATUS_OUTCOME => {
+                    format!("(status {})", medium.label(value))
+                }
                 Some(value) => format!("({field}={})", medium.label(value)),
                 None => format!("(other {field})"),
             },
@@ -72,6 +76,9 @@ impl<'a> Subline<'a> {
             }
             Self::BadEnd(BadEnd::Cancelled) => {
                 "(cancelled): those calls of the span above that were dropped while they waited"
+            }
+            Self::Outcome(outcome) if *outcome.field == *STATUS_OUTCOME => {
+                "(status N): those calls of the span above that ended with this HTTP status"
             }
             Self::Outcome(_) => {
                 "(field=value): those calls of the span above that ended with this value"
@@ -119,4 +126,19 @@ impl<'a> Subline<'a> {
 
 pub(super) fn has_many_entries(row: &Figures) -> bool {
     row.entries() / 10 >= row.calls.max(1)
+}
+
+/// Nobody has asked for a line for each HTTP status. The usual success needs none, and nor does a
+/// status that `(failed)` stands for already.
+fn tells_something(outcome: &Outcome, row: &Figures) -> bool {
+    if *outcome.field != *STATUS_OUTCOME {
+        return true;
+    }
+    let is_success = |it: &Outcome| it.value.as_ref().is_some_and(|code| code.starts_with('2'));
+    let successes = row
+        .outcomes
+        .iter()
+        .filter(|(it, _)| it.field == outcome.field && is_success(it));
+    let usual = successes.max_by_key(|(_, latencies)| latencies.count());
+    usual.is_none_or(|(usual, _)| usual != outcome) && row.outcomes[outcome] != row.failed
 }

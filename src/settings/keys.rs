@@ -21,6 +21,9 @@ pub(super) type Setter<T> = fn(&mut T, &Value) -> Result<(), Problem>;
 pub(super) const RECORDING: &[(&str, Setter<Recording>)] = &[
     ("off", |to, value| set(&mut to.off, value.switch())),
     ("field", |to, value| add(&mut to.fields, field(value))),
+    ("conventions", |to, value| {
+        set(&mut to.conventions, value.switch())
+    }),
     ("lines", |to, value| set(&mut to.lines, value.switch())),
     ("nest", |to, value| set(&mut to.nest, value.keyword(NESTS))),
     ("adopt", |to, value| set(&mut to.adopt, value.switch())),

@@ -25,6 +25,7 @@ pub(crate) struct Recording {
     pub(crate) outcomes: Vec<FieldChoice>,
     pub(crate) slow_latency: Option<Duration>,
     pub(crate) signals: bool,
+    pub(crate) conventions: bool,
 }
 
 impl Recording {
@@ -61,6 +62,7 @@ impl Default for Recording {
             outcomes: Vec::new(),
             slow_latency: None,
             signals: true,
+            conventions: true,
         }
     }
 }

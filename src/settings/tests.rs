@@ -29,6 +29,7 @@ fn every_recording_setting() {
          explain=off,adopt,slowest=0,capture=id,outcome=status@get,slow_latency=1s",
     );
     let expected = Recording {
+        conventions: true,
         off: true,
         signals: false,
         fields: vec![field("file", None), field("Peer", Some("Connection"))],

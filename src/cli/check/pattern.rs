@@ -30,7 +30,7 @@ impl Pattern {
             let reached = self.with_skips(|taken| match taken.checked_sub(1) {
                 None => false,
                 Some(last) => match &self.0[last] {
-                    Level::Name(name) => above[last] && name == row.display_name(),
+                    Level::Name(name) => above[last] && row.is_named(name),
                     Level::One => above[last],
                     Level::Any => above[taken],
                 },

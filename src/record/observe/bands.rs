@@ -12,7 +12,9 @@ use crate::{
 /// Whether the call gives its row bands. `shares` are those of its children.
 #[inline(always)]
 pub(crate) fn is_request(call: &Call, shares: u64) -> bool {
-    call.latency() > call.self_time && (call.parent.is_none() || !call.is_attached() && shares > 0)
+    call.latency() > call.self_time
+        && !call.is_reported
+        && (call.parent.is_none() || !call.is_attached() && shares > 0)
 }
 
 /// Counts a call whose children are settled, if its row has bands. Returns whether it has.

@@ -53,16 +53,16 @@ pub(crate) fn add_own(call: &Call, shares: u64, split: &mut Split) {
 /// Settles a call with its parent at once, if no child can come that overlaps it: the walk is bound
 /// to take it whole. Returns its share, or else the call is for [`add_unsettled`].
 ///
-/// A running entry of the parent can be relied on to count, unless `is_paused`.
+/// A running entry of the parent can be relied on to count, unless the call `must_wait`.
 #[inline(always)]
 pub(crate) fn take_whole(
     ended: &mut Ended,
     row: RowId,
     parent: &mut Call,
-    is_paused: bool,
+    must_wait: bool,
     slowest: &Slowest,
 ) -> Option<u64> {
-    if is_paused || !parent.is_being_awaited() || !site::takes_share(ended.call.site) {
+    if must_wait || !parent.is_being_awaited() || !site::takes_share(ended.call.site) {
         return None;
     }
     let details = parent.details.as_deref_mut()?;
@@ -132,11 +132,11 @@ pub(crate) fn list_unentered(
 pub(crate) fn add_unsettled(
     mut ended: Ended,
     parent: &mut Call,
-    is_paused: bool,
+    must_wait: bool,
     nodes: &mut Nodes,
     slowest: &Slowest,
 ) -> bool {
-    let (Range { start, end }, has_begun) = (ended.call.awaited(), parent.has_begun);
+    let (Range { mut start, end }, has_begun) = (ended.call.awaited(), parent.has_begun);
     let entry = parent.last_entry;
     let was_dropped = ended.call.was_dropped && ended.call.is_attached() && parent.is_entered();
     // A task that still waits has ended nobody's wait, and least of all that of a parent that has ended.
@@ -144,7 +144,7 @@ pub(crate) fn add_unsettled(
     let is_left_behind = is_pending_task && parent.has_ended_while_open();
     // As much of the parent's awaited part as is certain.
     let mut awaited = parent.awaited();
-    if !is_paused && parent.is_being_awaited() {
+    if !must_wait && parent.is_being_awaited() {
         awaited.end = u64::MAX;
     }
     let (Some(row), Some(parent)) = (ended.call.row, parent.details.as_deref_mut()) else {
@@ -152,6 +152,10 @@ pub(crate) fn add_unsettled(
     };
     let children = &mut parent.children;
     children.open = children.open.saturating_sub(1);
+    if ended.call.is_reported {
+        // Before the first of its kind was known, its siblings may have got their final shares.
+        start = start.max(awaited.start + children.settled).min(end);
+    }
     let mut position = 0;
     if slowest.needs_trees {
         position = list(&mut ended, &mut parent.descendants, |it| it.summary(row));
@@ -167,6 +171,8 @@ pub(crate) fn add_unsettled(
         Ending::Dropped
     } else if is_pending_task {
         Ending::Lost
+    } else if ended.call.is_reported {
+        Ending::Reported
     } else {
         Ending::Finished
     };
@@ -180,7 +186,8 @@ pub(crate) fn add_unsettled(
         ending,
     };
     children.add(child, entry);
-    let is_final = children.open == 0 && children.all_end_by(awaited.end);
+    let is_final =
+        !ended.call.is_reported && children.open == 0 && children.all_end_by(awaited.end);
     if is_final {
         settle(parent, awaited, nodes, slowest);
     }

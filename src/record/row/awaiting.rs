@@ -1,4 +1,4 @@
-//! Which rows have been seen to hold futures.
+//! Which rows have been seen to hold futures, or to have children with no span.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -9,6 +9,7 @@ use crate::sync::Segmented;
 pub(crate) struct Awaiting {
     rows: Segmented<OfRow>,
     has_any: AtomicBool,
+    has_any_reported: AtomicBool,
 }
 
 #[derive(Default)]
@@ -16,22 +17,41 @@ struct OfRow {
     has_futures: AtomicBool,
     /// Futures that may be dropped with no entry.
     has_middleware: AtomicBool,
+    has_reported_children: AtomicBool,
+}
+
+/// All threads read the flags, so each is written only once.
+fn set(flag: &AtomicBool) {
+    if !flag.load(Relaxed) {
+        flag.store(true, Relaxed);
+    }
 }
 
 impl Awaiting {
     pub(crate) fn add(&self, row: RowId, is_middleware: bool) {
         let of_row = self.rows.get_or_grow(row.index() as u32);
-        // All threads read these, so they are written only once.
-        let set = |flag: &AtomicBool| {
-            if !flag.load(Relaxed) {
-                flag.store(true, Relaxed);
-            }
-        };
         set(&self.has_any);
         set(&of_row.has_futures);
         if is_middleware {
             set(&of_row.has_middleware);
         }
+    }
+
+    pub(crate) fn add_reported_child(&self, row: RowId) {
+        set(&self
+            .rows
+            .get_or_grow(row.index() as u32)
+            .has_reported_children);
+        set(&self.has_any_reported);
+    }
+
+    #[inline]
+    pub(crate) fn has_reported_children_in(&self, row: Option<RowId>) -> bool {
+        if !self.has_any_reported.load(Relaxed) {
+            return false;
+        }
+        let of_row = row.and_then(|row| self.rows.get(row.index() as u32));
+        of_row.is_some_and(|it| it.has_reported_children.load(Relaxed))
     }
 
     #[inline]
@@ -55,6 +75,7 @@ impl Awaiting {
         for (_, of_row) in self.rows.iter() {
             of_row.has_futures.store(false, Relaxed);
             of_row.has_middleware.store(false, Relaxed);
+            of_row.has_reported_children.store(false, Relaxed);
         }
     }
 

@@ -74,11 +74,62 @@ impl RowCache {
     ) -> RowId {
         let (mut id, fields) = (LabelId::NONE, 0..tree.rules.label_fields.len());
         if self.values.set(fields.map(label)) {
-            let of_site = self.labels.get(&ptr::from_ref(place.site).addr());
-            let known = of_site.and_then(|known| known.get(&self.values));
-            id = known.unwrap_or_else(|| self.learn_labels(tree, place.site));
+            id = self.id_of_values(tree, place.site);
         }
         self.find(tree, place, stack, id)
+    }
+
+    /// The row for those calls of `row`, with this `site`, that have a route.
+    pub(crate) fn routed_row(
+        &mut self,
+        tree: &SharedTree,
+        row: RowId,
+        site: Site,
+        route: [&str; 3],
+    ) -> RowId {
+        self.values.set_text(&route);
+        let id = self.id_of_values(tree, site);
+        let place = Place {
+            parent: Some(row),
+            site: &site::ROUTE,
+        };
+        self.find_or_add(tree, path(place, id), || {
+            let route = (id != LabelId::OTHERS).then(|| route.concat());
+            tree.lock().place_route(row, route, &tree.rules)
+        })
+    }
+
+    pub(crate) fn query_row(&mut self, tree: &SharedTree, place: Place, name: &str) -> RowId {
+        self.values.set_text(&[name]);
+        let id = self.id_of_values(tree, place.site);
+        self.find_or_add(tree, path(place, id), || {
+            let mut key = site::bare_key(place.site);
+            if id != LabelId::OTHERS {
+                key.name = name.into();
+            }
+            tree.lock().place(place.parent, key, None)
+        })
+    }
+
+    #[inline]
+    fn id_of_values(&mut self, tree: &SharedTree, site: Site) -> LabelId {
+        let of_site = self.labels.get(&ptr::from_ref(site).addr());
+        let known = of_site.and_then(|known| known.get(&self.values));
+        known.unwrap_or_else(|| self.learn_labels(tree, site))
+    }
+
+    fn find_or_add(&mut self, tree: &SharedTree, path: Path, add: impl FnOnce() -> RowId) -> RowId {
+        let known = self.rows.get(&path).copied();
+        known.unwrap_or_else(|| self.remember(tree, path, add()))
+    }
+
+    fn remember(&mut self, tree: &SharedTree, path: Path, row: RowId) -> RowId {
+        // Under `(overflow)` there is no end to the paths that lead to the same few rows.
+        if self.rows.len() > 2 * tree.rules.max_rows as usize + 10_000 {
+            self.rows.clear();
+        }
+        self.rows.insert(path, row);
+        row
     }
 
     pub(crate) fn parent_of(&mut self, tree: &SharedTree, row: RowId) -> Option<RowId> {
@@ -111,7 +162,10 @@ impl RowCache {
     ) -> RowId {
         let path = path(place, labels);
         let known = self.rows.get(&path).copied();
-        let row = known.unwrap_or_else(|| self.learn_row(tree, place, stack, labels));
+        let row = known.unwrap_or_else(|| {
+            let row = self.learn_row(tree, place, stack, labels);
+            self.remember(tree, path, row)
+        });
         *self.recent.place_of(path) = (path, row);
         row
     }
@@ -127,7 +181,7 @@ impl RowCache {
 
     #[cold]
     fn learn_row(
-        &mut self,
+        &self,
         tree: &SharedTree,
         place: Place,
         stack: &dyn Enclosing,
@@ -153,12 +207,6 @@ impl RowCache {
             let names = tree.field_names.entry(site.name()).or_default();
             names.insert(field.name());
         }
-        drop(tree);
-        // Under `(overflow)` there is no end to the paths that lead to the same few rows.
-        if self.rows.len() > 2 * rules.max_rows as usize + 10_000 {
-            self.rows.clear();
-        }
-        self.rows.insert(path(place, labels), row);
         row
     }
 }

@@ -38,6 +38,15 @@ impl LabelValues {
         has_any
     }
 
+    /// For a single value, which comes in pieces.
+    #[inline]
+    pub(super) fn set_text(&mut self, pieces: &[&str]) {
+        self.0.clear();
+        for piece in pieces {
+            self.0.extend_from_slice(piece.as_bytes());
+        }
+    }
+
     pub(super) fn to_labels(&self, fields: &[Box<str>]) -> Labels {
         let pairs = (fields.iter().zip(self.0.split(|&byte| byte == END)))
             .filter_map(|(field, value)| Some((field.clone(), str::from_utf8(value).ok()?.into())));

@@ -4,7 +4,7 @@ use std::ptr;
 
 use tracing_core::{Callsite, Interest, Kind, Level, Metadata, field::FieldSet};
 
-use crate::profile::{Location, RowKey, RowKind};
+use crate::profile::{ACQUIRE_TARGET, Location, QUERY_TARGET, RowKey, RowKind};
 
 pub(crate) type Site = &'static Metadata<'static>;
 
@@ -37,6 +37,23 @@ const fn unregistered(name: &'static str) -> Metadata<'static> {
 pub(crate) static BLOCKED: Metadata<'static> = unregistered("(blocked)");
 pub(crate) static EXCLUDED: Metadata<'static> = unregistered("(excluded)");
 pub(crate) static UNNAMED: Metadata<'static> = unregistered("");
+/// The name is that of the queries past the limit on names.
+pub(crate) static QUERY: Metadata<'static> = unregistered_site(
+    "(other queries)",
+    QUERY_TARGET,
+    Level::DEBUG,
+    &[],
+    Kind::SPAN,
+);
+pub(crate) static ACQUIRE: Metadata<'static> = unregistered_site(
+    "acquire connection",
+    ACQUIRE_TARGET,
+    Level::DEBUG,
+    &[],
+    Kind::SPAN,
+);
+/// In the cache of rows, it leads from a span's row to that of a route.
+pub(super) static ROUTE: Metadata<'static> = unregistered("(route)");
 
 pub(crate) fn kind(site: Site) -> RowKind {
     if ptr::eq(site, &BLOCKED) {

@@ -13,7 +13,7 @@ use super::{
     labels::{LabelBook, LabelValues},
 };
 use crate::{
-    profile::{Labels, Limits, Location, Outcome, RowKey, RowKind, limit},
+    profile::{Labels, Limits, Location, Outcome, ROUTE_LABEL, RowKey, RowKind, limit},
     sync::{Mutex, MutexGuard},
 };
 
@@ -121,6 +121,36 @@ impl RowTree {
         let row = self.child(parent, key, location);
         self.rows[row.index()].cycle_start = cycle_start;
         row
+    }
+
+    /// The sibling of `row` that has this route, which is `None` past the limit on labels.
+    pub(super) fn place_route(
+        &mut self,
+        row: RowId,
+        route: Option<String>,
+        rules: &RowRules,
+    ) -> RowId {
+        let RowInfo {
+            key,
+            parent,
+            location,
+            ..
+        } = self.get(row).clone();
+        let is_chosen_route = |(field, _): (&str, &str)| {
+            [ROUTE_LABEL, "http.route"].contains(&field)
+                && rules.label_fields.iter().any(|chosen| **chosen == *field)
+        };
+        if row.is_overflowed() || key.labels.values().any(is_chosen_route) {
+            return row;
+        }
+        let mut key = key.unrouted();
+        match (&mut key.labels, route) {
+            (Labels::Values(values), Some(route)) => {
+                values.push((ROUTE_LABEL.into(), route.into()))
+            }
+            (labels, _) => *labels = Labels::Others,
+        }
+        self.place(parent, key, location)
     }
 
     /// Callsites of one name share a row, which has the location of just one. `running_in` gives the

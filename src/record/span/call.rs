@@ -44,7 +44,7 @@ pub(crate) struct Call {
     /// Whether an entry has counted, since the last reset.
     pub(crate) has_begun: bool,
     pub(crate) has_failed: bool,
-    status: Status,
+    pub(crate) status: Status,
     pub(crate) is_cancelled: bool,
     /// Whether it ended by a drop that did not follow its own last poll. It may have finished earlier.
     pub(crate) was_dropped: bool,
@@ -59,6 +59,10 @@ pub(crate) struct Call {
     pub(crate) has_loose_parent: bool,
     /// Whether a snapshot has counted it as open.
     pub(crate) was_read: bool,
+    /// Whether its end needs more than a sample: it has a status, has failed, is cancelled or was read.
+    pub(crate) is_unusual: bool,
+    /// Whether it has no span, and became known only at its end.
+    pub(crate) is_reported: bool,
     pub(super) is_being_shared: bool,
     /// Whether an entry began while the parent, if any, was entered on that thread.
     pub(super) has_attached_entry: bool,
@@ -87,7 +91,7 @@ impl Call {
             depth: 0,
             has_begun: false,
             has_failed: false,
-            status: Status::Unknown,
+            status: Status::default(),
             is_cancelled: false,
             was_dropped: false,
             is_abandoned: false,
@@ -96,6 +100,8 @@ impl Call {
             holds_parent: false,
             has_loose_parent: false,
             was_read: false,
+            is_unusual: false,
+            is_reported: false,
             is_being_shared: false,
             has_attached_entry: false,
             has_mixed_entries: false,
@@ -185,7 +191,7 @@ impl Call {
     /// Whether it ended as a future does, and not as a span that was only kept.
     pub(crate) fn ended_with_drop(&self) -> bool {
         let follows_at_once = self.history.has_gaps() && !self.history.last_is(Gap::Wait);
-        follows_at_once || self.is_cancelled || self.has_returned()
+        follows_at_once || self.is_cancelled || self.is_reported || self.has_returned()
     }
 
     pub(crate) fn last_entry_may_be_drop(&self) -> bool {
@@ -201,11 +207,13 @@ impl Call {
     /// For a panic or an ERROR event. A status goes before both.
     pub(crate) fn fail(&mut self) {
         self.has_failed = self.status.has_failed().unwrap_or(true);
+        self.is_unusual = true;
     }
 
     pub(crate) fn set_status(&mut self, status: Status) {
         self.status.update(status);
         self.has_failed = self.status.has_failed().unwrap_or(self.has_failed);
+        self.is_unusual |= status != Status::default();
     }
 
     pub(crate) fn late_child(&self) -> Option<LateChild> {

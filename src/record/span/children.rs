@@ -38,6 +38,11 @@ impl Children {
         self.unsettled.is_empty()
     }
 
+    /// Whether the call has had no child that took any time.
+    pub(crate) fn are_none(&self) -> bool {
+        self.open == 0 && self.settled == 0 && self.are_settled()
+    }
+
     /// Whether none of the unsettled ones ends after `time`.
     pub(crate) fn all_end_by(&self, time: u64) -> bool {
         // The latest are the likeliest not to.
@@ -63,7 +68,8 @@ impl Children {
         let in_entry = newest.take_while(|other| other.end >= entry);
         match child.ending {
             Ending::Dropped => {
-                let mut finished = in_entry.filter(|other| other.ending == Ending::Finished);
+                let mut finished = in_entry
+                    .filter(|other| matches!(other.ending, Ending::Finished | Ending::Reported));
                 if let Some(winner) = finished.next() {
                     child.lose_to(winner);
                 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Children, Descendants, Fields, SharedFields, budget::Budget};
+use super::{Children, Descendants, Fields, Route, SharedFields, budget::Budget};
 use crate::sync::Pool;
 
 /// After a burst of open spans, all but this many are given back to the system.
@@ -13,6 +13,8 @@ pub(crate) struct Details {
     pub(crate) fields: Fields,
     /// Once a kept descendant needs them.
     shared_fields: Option<SharedFields>,
+    /// Once a call has had one, it stays for its buffers.
+    pub(crate) route: Option<Box<Route>>,
     pub(crate) children: Children,
     pub(crate) descendants: Descendants,
     /// Only in a call that has both attached and detached entries.
@@ -107,6 +109,9 @@ impl SpareDetails {
         };
         details.fields.clear();
         details.shared_fields = None;
+        if let Some(route) = &mut details.route {
+            route.clear();
+        }
         details.forget_children();
         self.pool.give(&mut self.local, details);
     }
@@ -114,7 +119,10 @@ impl SpareDetails {
     /// For a call that is just getting its row, and so has no children yet.
     #[inline]
     pub(crate) fn recycle_unless_fields(&mut self, held: &mut Option<Box<Details>>) {
-        if let Some(details) = held.take_if(|details| details.fields.is_empty()) {
+        let is_empty = |it: &mut Box<Details>| {
+            it.fields.is_empty() && it.route.as_deref().is_none_or(Route::is_empty)
+        };
+        if let Some(details) = held.take_if(is_empty) {
             self.pool.give(&mut self.local, details);
         }
     }

@@ -18,6 +18,9 @@ pub(super) const REGISTRY_SHARDS: u32 = 4_096;
 pub(crate) struct SpanId(NonZeroU64);
 
 impl SpanId {
+    /// No open span has it.
+    pub(crate) const NONE: Self = Self(NonZeroU64::MAX);
+
     /// Any bits will do: at worst they name no open span.
     #[inline]
     pub(crate) fn from_bits(bits: NonZeroU64) -> Self {
@@ -25,7 +28,7 @@ impl SpanId {
     }
 
     #[inline]
-    pub(crate) fn to_bits(self) -> NonZeroU64 {
+    pub(crate) const fn to_bits(self) -> NonZeroU64 {
         self.0
     }
 

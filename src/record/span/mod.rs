@@ -8,6 +8,7 @@ mod details;
 mod fields;
 mod history;
 mod id;
+mod route;
 mod status;
 mod summary;
 mod table;
@@ -27,6 +28,7 @@ pub(super) use self::{
 pub(crate) use self::{
     fields::{FieldUses, Fields},
     id::SpanId,
+    route::Route,
     status::Status,
     table::{Ids, Span},
 };

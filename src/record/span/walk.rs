@@ -28,6 +28,8 @@ pub(crate) struct Child {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {
     Finished,
+    /// It has finished, and told so a little later. So it may be cut anywhere.
+    Reported,
     /// Its parent dropped it, and no sibling is known to have ended the wait.
     Dropped,
     /// A sibling ended the wait, or may yet. It gets only what lies before that sibling's start.
@@ -43,7 +45,8 @@ impl Child {
 
     fn may_be_cut_at(&self, t: u64) -> bool {
         let is_near_end = self.end - t <= (self.end - self.start) / OVERSHOOT_PARTS;
-        self.start < t && (is_near_end || matches!(self.ending, Ending::Lost | Ending::Many))
+        self.start < t
+            && (is_near_end || !matches!(self.ending, Ending::Finished | Ending::Dropped))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The latencies of a row's calls by how they ended: failed, cancelled, or with an outcome.
 
 use crate::{
-    profile::{Figures, Histogram, Outcome, limit::OUTCOMES_PER_ROW},
+    profile::{Figures, Histogram, Outcome, STATUS_OUTCOME, limit::OUTCOMES_PER_ROW},
     record::{
         row::{RowId, SharedTree},
         span::Call,
@@ -24,10 +24,19 @@ impl Endings {
         } else if call.is_cancelled {
             all.get_or_insert_default().cancelled.record(call.latency());
         }
-        for (field, value) in call.details.iter().flat_map(|it| it.fields.outcomes()) {
+        let mut status = call.status.http().map(digits);
+        let mut add = |field: &str, value: &str| {
             let endings = all.get_or_insert_default();
             let latencies = endings.of_outcome(field, value, row, tree);
             latencies.record(call.latency());
+        };
+        for (field, value) in call.details.iter().flat_map(|it| it.fields.outcomes()) {
+            // The setting `outcome` may ask for the same lines.
+            status.take_if(|code| value.as_bytes().starts_with(code));
+            add(field, value);
+        }
+        if let Some(code) = &status {
+            add(STATUS_OUTCOME, str::from_utf8(code).unwrap_or_default());
         }
     }
 
@@ -82,4 +91,8 @@ impl Endings {
             self.outcomes.len() - 1
         })
     }
+}
+
+fn digits(status: u16) -> [u8; 3] {
+    [100, 10, 1].map(|place| b'0' + (status / place % 10) as u8)
 }

@@ -8,7 +8,7 @@ use std::{sync::atomic::Ordering::Relaxed, thread::panicking};
 use super::{
     Tables, Thread,
     placing::{is_placed_for_good, place},
-    stack::{Frame, Left},
+    stack::{Frame, FrameState, Left},
 };
 use crate::{
     profile::Nanos,
@@ -65,9 +65,13 @@ impl Thread {
         if call.is_entered() && self.stack.enter_again(span.id) {
             return None;
         }
-        if is_paused {
-            call.add_thread();
-            let frame = Frame::new(span, call.site, now, tables.reloads.load(Relaxed));
+        if is_paused || self.stack.is_sqlx_worker {
+            let mut frame = Frame::new(span, call.site, now, tables.reloads.load(Relaxed));
+            if self.stack.is_sqlx_worker {
+                frame.state = FrameState::Ended;
+            } else {
+                call.add_thread();
+            }
             self.stack.begin_entry(frame, &tables.spans);
             return None;
         }

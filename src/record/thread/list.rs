@@ -49,6 +49,7 @@ pub(crate) struct Threads {
     /// That of no place while the builder has none.
     builders_number: AtomicU32,
     measured: Measured,
+    reads_sqlx: bool,
     spare_details: SpareDetails,
 }
 
@@ -76,7 +77,7 @@ struct Member {
 }
 
 impl Threads {
-    pub(crate) fn new(measured: Measured) -> Self {
+    pub(crate) fn new(measured: Measured, reads_sqlx: bool) -> Self {
         Self {
             places: Segmented::default(),
             members: Mutex::default(),
@@ -84,6 +85,7 @@ impl Threads {
             builder: ThreadKey::of_this_thread(),
             builders_number: AtomicU32::new(u32::MAX),
             measured,
+            reads_sqlx,
             spare_details: SpareDetails::new(),
         }
     }
@@ -238,6 +240,8 @@ impl Threads {
             .iter()
             .rposition(|&(ended, _)| ended == key);
         let earlier = recent.and_then(|position| members.recent_names.remove(position));
+        let stack =
+            Stack::of_this_thread(self.measured, name.as_deref().filter(|_| self.reads_sqlx));
         let has_ended_before = earlier.is_some();
         members.arrivals += u64::from(!has_ended_before);
         let number = members.arrivals;
@@ -253,7 +257,7 @@ impl Threads {
             _ => 0,
         };
         thread.name = Some(name.clone());
-        thread.stack = Stack::of_this_thread(self.measured);
+        thread.stack = stack;
         Member {
             number,
             name,

@@ -49,6 +49,24 @@ impl Counters {
         self.calls += 1;
     }
 
+    /// Takes out a call that has had no child, as far as this thread still has it.
+    pub(super) fn take_call(&mut self, time: Nanos, waiting: Nanos, first_entry: u64) -> Self {
+        let time = time.min(self.self_time).min(self.time - self.detached_time);
+        let taken = Self {
+            calls: self.calls.min(1),
+            time,
+            self_time: time,
+            waiting: waiting.min(self.waiting),
+            first_entry,
+            ..Self::default()
+        };
+        self.calls -= taken.calls;
+        self.time -= time;
+        self.self_time -= time;
+        self.waiting -= taken.waiting;
+        taken
+    }
+
     pub(crate) fn add(&mut self, other: &Self) {
         self.calls += other.calls;
         self.time += other.time;

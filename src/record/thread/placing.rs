@@ -3,9 +3,12 @@
 use smallvec::SmallVec;
 
 use super::{Stack, Tables, Thread};
-use crate::record::{
-    row::{Place, RowCache, RowId},
-    span::{Call, Span, SpanId, SpareDetails},
+use crate::{
+    profile::Nanos,
+    record::{
+        row::{Place, RowCache, RowId},
+        span::{Call, Route, Span, SpanId, SpareDetails},
+    },
 };
 
 #[derive(Default)]
@@ -42,6 +45,41 @@ impl Thread {
             self.place_with_ancestors(tables, span);
         }
         placed
+    }
+
+    /// Takes the parts of `newer`. A call that has a row moves to that of its route, unless it has had a
+    /// child, whose row would stay behind.
+    pub(crate) fn update_route(&mut self, tables: &Tables, span: Span, newer: &mut Route) {
+        let Some(call) = &mut span.call(&mut self.owner) else {
+            return;
+        };
+        let call = &mut **call;
+        let details = self.spare_details.of(&mut call.details);
+        let route = details.route.get_or_insert_default();
+        route.update(newer);
+        let (Some(old), Some(route)) = (call.row, route.label()) else {
+            return;
+        };
+        let frame = self.stack.entry_of(span.id);
+        let is_running_elsewhere = call.threads_inside > u16::from(frame.is_some());
+        let new = self.cache.routed_row(&tables.rows, old, call.site, route);
+        if new == old || new.is_overflowed() || is_running_elsewhere || !details.children.are_none()
+        {
+            return;
+        }
+        call.row = Some(new);
+        if let Some(row) = frame.and_then(|at| self.stack.frames[at].row.as_mut()) {
+            *row = new;
+        }
+        if call.has_begun {
+            let waited = call.last_entry.max(call.last_exit) - call.first_entry;
+            let moved = self.nodes.of(old).counters.take_call(
+                Nanos::from(call.self_time),
+                Nanos::from(waited.saturating_sub(call.self_time)),
+                call.first_entry,
+            );
+            self.nodes.of(new).counters.add(&moved);
+        }
     }
 
     /// Settles the rows of a span and of any ancestors that were never entered.
@@ -120,7 +158,11 @@ pub(super) fn place(
     let row = match &mut call.details {
         None => cache.row(&tables.rows, place, stack),
         Some(details) => {
-            let row = cache.labelled_row(&tables.rows, place, stack, |at| details.fields.label(at));
+            let mut row =
+                cache.labelled_row(&tables.rows, place, stack, |at| details.fields.label(at));
+            if let Some(route) = details.route.as_deref().and_then(Route::label) {
+                row = cache.routed_row(&tables.rows, row, place.site, route);
+            }
             details.fields.drop_if_only_labels();
             spare.recycle_unless_fields(&mut call.details);
             row

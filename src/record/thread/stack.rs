@@ -115,6 +115,8 @@ pub(crate) struct Stack {
     pub(crate) frames: Vec<Frame>,
     /// The time of the last event. Self is charged up to here.
     pub(crate) last: u64,
+    /// Such a thread enters its caller's span to run a query. Those entries do not count: the query does.
+    pub(crate) is_sqlx_worker: bool,
     /// A frame beneath this position needs no index and no usage.
     usual_depth: usize,
     /// The positions of each span's frames from `SEARCHED` on, in order.
@@ -124,11 +126,17 @@ pub(crate) struct Stack {
 }
 
 impl Stack {
-    pub(super) fn of_this_thread(measured: Measured) -> Self {
+    pub(super) fn of_this_thread(measured: Measured, name: Option<&str>) -> Self {
+        let is_sqlx_worker = name.is_some_and(|name| name.starts_with("sqlx-sqlite-worker"));
         let measures_usage = measured.cpu || measured.memory;
         let usage = || Box::new(ThreadUsage::of_this_thread(measured));
         Self {
-            usual_depth: if measures_usage { 0 } else { SEARCHED },
+            is_sqlx_worker,
+            usual_depth: if measures_usage || is_sqlx_worker {
+                0
+            } else {
+                SEARCHED
+            },
             usage: measures_usage.then(usage),
             ..Self::default()
         }
@@ -223,10 +231,10 @@ impl Stack {
         }
     }
 
-    /// As [`Stack::advance`], if there is no entry and no usage to measure. Returns whether so.
+    /// As [`Stack::advance`], if there is no entry and the next can be a usual one. Returns whether so.
     #[inline]
     pub(super) fn advance_outside_entries(&mut self, now: u64) -> bool {
-        let is_outside = self.frames.is_empty() && self.usage.is_none() && now >= self.last;
+        let is_outside = self.frames.is_empty() && self.usual_depth > 0 && now >= self.last;
         if is_outside {
             self.last = now;
         }

@@ -1,6 +1,9 @@
 //! All that one thread records, and what a snapshot, a pause or a reset does with it.
 
-use std::{mem, sync::atomic::AtomicU32};
+use std::{
+    mem,
+    sync::atomic::{AtomicU32, AtomicU64},
+};
 
 use super::{BandScratch, Counters, Nodes, Stack};
 use crate::{
@@ -26,6 +29,8 @@ pub(crate) struct Tables {
     pub(crate) explains: bool,
     /// How often the layer may have been taken out of its subscriber and put back.
     pub(crate) reloads: AtomicU32,
+    /// The time of the last reset. It changes only while all threads are held.
+    pub(crate) epoch: AtomicU64,
 }
 
 /// It lies behind a lock, which also guards the calls that belong to `owner`.

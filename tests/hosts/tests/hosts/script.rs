@@ -39,6 +39,10 @@ fn say() {
     trace!("{}", argument("trace"));
     debug!("{}", argument("debug"));
     debug!(target: "library", "{}", argument("library"));
+    // As sqlx does. We want this event, and the log must not gain it.
+    if tracing::enabled!(target: "sqlx::query", Level::DEBUG) {
+        debug!(target: "sqlx::query", summary = "COMMIT", elapsed_secs = 0.0);
+    }
     log::trace!("{}", argument("log trace"));
     log::debug!("{}", argument("log debug"));
     log::info!("from log");

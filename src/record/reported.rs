@@ -1,0 +1,118 @@
+//! Calls that have no span. sqlx reports each in an event, once it has ended.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{
+    ending::{Afterwards, end_call},
+    observe::Ended,
+    recorder::Recorder,
+    row::{Place, Site, site},
+    span::{Call, SpanId},
+    this_thread::ThisThread,
+    thread::{Tables, Thread},
+};
+use crate::profile::Nanos;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Reported<'a> {
+    /// With the name of its row.
+    Query(&'a str),
+    /// A wait for a connection of a pool.
+    Acquire,
+}
+
+impl Recorder {
+    /// Adds a call that ends now and took `nanos`. A query gets none if its parent's site `covers` it.
+    pub(crate) fn add_reported(
+        &self,
+        reported: Reported,
+        nanos: u64,
+        parent: impl FnOnce(&mut ThisThread) -> Option<SpanId>,
+        covers: fn(Site) -> bool,
+    ) {
+        let mut afterwards = Afterwards::default();
+        ThisThread::with(self, |mut this| {
+            let parent = parent(&mut this).and_then(|id| self.span(id));
+            let parents_site = parent.and_then(|span| this.site(span));
+            if matches!(reported, Reported::Query(_)) && parents_site.is_some_and(covers) {
+                return;
+            }
+            let thread = &mut *this.lock_now();
+            if !self.clock.is_paused() {
+                let parent = parent.map(|span| span.id);
+                let mut call = begin(&self.tables, thread, reported, nanos, parent);
+                count(&self.tables, thread, &call);
+                let ended = Ended::new(SpanId::NONE, &mut call);
+                end_call(self, thread, ended, &mut afterwards);
+            }
+        });
+        if afterwards.notices.is_some() {
+            self.follow_up(afterwards);
+        }
+    }
+}
+
+fn begin(
+    tables: &Tables,
+    thread: &mut Thread,
+    reported: Reported,
+    nanos: u64,
+    parent: Option<SpanId>,
+) -> Call {
+    let now = thread.stack.last;
+    let mut start = now
+        .saturating_sub(nanos)
+        .max(tables.epoch.load(Relaxed))
+        .min(now);
+    let mut call = Call::new(match reported {
+        Reported::Query(_) => &site::QUERY,
+        Reported::Acquire => &site::ACQUIRE,
+    });
+    let mut above = None;
+    if let Some(mut parents_call) = parent.and_then(|id| tables.spans.call(id, &mut thread.owner)) {
+        (call.parent, above) = (parent, parents_call.row);
+        if parents_call.has_begun {
+            start = start.max(parents_call.first_entry).min(now);
+        }
+        let children = &mut thread.spare_details.of(&mut parents_call.details).children;
+        children.open += u32::from(tables.explains);
+        children.latest_start = children.latest_start.max(start);
+    }
+    if let Some(above) = above {
+        tables.awaiting.add_reported_child(above);
+    }
+
+    let place = Place {
+        parent: above,
+        site: call.site,
+    };
+    let (cache, stack) = (&mut thread.cache, &thread.stack);
+    call.row = Some(match reported {
+        Reported::Query(name) => cache.query_row(&tables.rows, place, name),
+        Reported::Acquire => cache.row(&tables.rows, place, stack),
+    });
+    // What its parent's entry has spent meanwhile was spent on it.
+    let mut self_time = 0;
+    if let Some(frame) = thread.stack.innermost()
+        && Some(frame.span.id) == call.parent
+    {
+        self_time = frame.self_time.min(now - start);
+        frame.self_time -= self_time;
+    }
+    call.begin(start, false);
+    call.end_entry(now, 0, self_time, false);
+    (call.thread, call.is_reported) = (thread.shown_number, true);
+    call
+}
+
+fn count(tables: &Tables, thread: &mut Thread, call: &Call) {
+    let Some(row) = call.row else { return };
+    let node = thread.nodes.of(row);
+    node.samples
+        .add_entry_time(call.self_time, row, &tables.histograms);
+    let counters = &mut node.counters;
+    counters.begin_call(call.first_entry);
+    counters.time += Nanos::from(call.self_time);
+    counters.self_time += Nanos::from(call.self_time);
+    counters.waiting += Nanos::from(call.latency() - call.self_time);
+}
