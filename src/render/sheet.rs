@@ -130,8 +130,7 @@ impl<'a> Sheet<'a> {
         let marks = self.report.marks(row, entries_within, self.notes);
         let style = self.style_of(self.heat.of_row(row));
         let name = self.report.name(row).into_owned();
-        // Its parent did wait for such a row, so that a share of zero would mislead.
-        let known = |column: Column| !(column.is_of_split() && latency::is_set_aside(row));
+        let known = |column| latency::has_figure(row, column);
         let line = self.add_line(name, row.figures(), row.parent(), known);
         line.tag = Some(row.index());
         line.marks = marks;

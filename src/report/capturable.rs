@@ -19,12 +19,22 @@ pub(crate) fn has_calls_to_tell_apart(row: Row, scale: &Scale) -> bool {
     })
 }
 
-/// The fields that the setting `capture` could name in `rows` and their ancestors.
+/// The note on these [`fields`].
 pub(crate) fn notes<'a>(
     rows: impl Iterator<Item = Row<'a>>,
     run: &Run,
     medium: Medium,
 ) -> Vec<Note> {
+    fields(rows, run, medium).map_or_else(Vec::new, |fields| Note::on_capturable(&fields, medium))
+}
+
+/// The fields that the setting `capture` could name in `rows` and their ancestors, as in
+/// `request has id, path; query has table`.
+pub(crate) fn fields<'a>(
+    rows: impl Iterator<Item = Row<'a>>,
+    run: &Run,
+    medium: Medium,
+) -> Option<String> {
     let (mut met, mut named, mut spans) = (HashSet::new(), HashSet::new(), Vec::new());
     for row in rows {
         let upwards = row.upwards();
@@ -45,10 +55,10 @@ pub(crate) fn notes<'a>(
         format!("{} has {fields}", medium.mention([span]).concat())
     };
     if spans.is_empty() {
-        return Vec::new();
+        return None;
     }
     let listed = spans.iter().take(MOST_SPANS).map(describe).collect();
-    Note::on_capturable(&with_rest(listed, spans.len(), medium).join("; "), medium)
+    Some(with_rest(listed, spans.len(), medium).join("; "))
 }
 
 fn with_rest(mut listed: Vec<String>, all: usize, medium: Medium) -> Vec<String> {

@@ -48,6 +48,11 @@ pub(crate) fn is_set_aside(row: Row) -> bool {
     matches!(row.kind(), RowKind::Blocked | RowKind::Excluded)
 }
 
+/// A parent did wait for a row that was [set aside](is_set_aside), so a share of zero would mislead.
+pub(crate) fn has_figure(row: Row, column: Column) -> bool {
+    !(column.is_of_split() && is_set_aside(row))
+}
+
 /// For how long anything waited for the row: its parent, or whoever made the calls that have none.
 pub(crate) fn awaited_for(row: Row) -> Nanos {
     let split = row.figures().split;

@@ -149,8 +149,20 @@ pageTest("shows where an open call hangs", "service", async (page) => {
   assert.equal(await page.locator('.kept[aria-pressed="true"]').count(), 1);
 });
 
-pageTest("names the fields that could tell the slowest calls apart", "measured", async (page) => {
-  assert.match(await section(page, "Slowest calls").locator("p").textContent(), /capture=FIELD.*allocate has size/);
+pageTest("names the fields on the row's own path that could tell its slowest calls apart", "nested", async (page) => {
+  const hints = () => section(page, "Slowest calls").locator("p").allTextContents();
+  assert.deepEqual(await hints(), [
+    "To tell these calls apart, record with the setting capture=FIELD. The span import has directories_that_were_searched, "
+    + "name_of_the_importing_module, version_that_was_asked_for; load has module.",
+  ]);
+  await row(page, "print").click();
+  assert.deepEqual(await hints(), []);
+}, { fragment: "#row=eval/import/load" });
+
+pageTest("gives (blocked) no share of the latency, in the details either", "waits", async (page) => {
+  await row(page, "(blocked)").click();
+  assert.ok(!("% latency" in (await figures(section(page, "Summary")))));
+  assert.equal(await section(page, "Critical path").count(), 0);
 });
 
 pageTest("keeps a call's waterfall across the recursion switch", "explained", async (page) => {

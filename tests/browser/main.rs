@@ -31,6 +31,16 @@ fn save(profile: &Profile, name: &str, directory: &Path) {
     }
 }
 
+/// `live.test.js` starts it.
+fn build_the_server() {
+    let status = Command::new(env!("CARGO"))
+        .args(["build", "--locked", "--all-features", "--example", "axum"])
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .status()
+        .unwrap();
+    assert!(status.success());
+}
+
 #[test]
 #[ignore = "needs chromium, node and playwright-core: run .ci/browser"]
 fn the_page_works_in_a_browser() {
@@ -42,6 +52,7 @@ fn the_page_works_in_a_browser() {
     }
     #[cfg(feature = "cli")]
     comparisons::save(&pages);
+    build_the_server();
     let status = Command::new("node")
         .args(["--test", "--test-reporter=spec", "--test-concurrency=1"])
         .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser"))

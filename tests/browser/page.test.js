@@ -2,20 +2,23 @@
 
 import assert from "node:assert/strict";
 import {
-  assertSameAsText, button, figures, flamePoint, frameAt, frameLabels, headings, lines, names, pageTest,
+  address, assertSameAsText, button, figures, flamePoint, frameAt, frameLabels, headings, lines, names, pageTest,
   pixelAt, press, row, section, selected, settle, visibleNames,
 } from "./support.js";
 
-const AT_FIRST = ["build", "parse{file=a.ml}", "parse{file=b.ml}", "check", "codegen", "emit", "upload", "watch"];
+/** With only the way to `emit` open. */
+const PARTLY_OPEN = { fragment: "#open=none" };
+const PARTLY_OPEN_ROWS = ["build", "parse{file=a.ml}", "parse{file=b.ml}", "check", "codegen", "emit", "upload", "watch"];
 
-pageTest("opens on the row to look at, and says why", "build", async (page) => {
-  assert.deepEqual(await names(page), AT_FIRST);
+pageTest("a small tree opens whole, on the row to look at, and says why", "build", async (page) => {
+  assert.equal((await names(page)).length, 12);
+  assert.equal(await page.locator('#rows [aria-expanded="false"]').count(), 0);
   assert.equal(await selected(page), "emit");
   assert.equal(await page.locator(".why").textContent(), "Start here. It has the most Self of all rows.");
   assert.equal((await figures(page.locator("header"))).Total, "1.000 s");
 });
 
-for (const name of ["build", "explained", "service"]) {
+for (const name of ["build", "explained", "service", "waits"]) {
   pageTest(`has the figures of the text table in every view: ${name}`, name, async (page) => {
     await button(page, "Expand all").click();
     await assertSameAsText(page, `${name}.folded.txt`);
@@ -23,7 +26,7 @@ for (const name of ["build", "explained", "service"]) {
     await assertSameAsText(page, `${name}.unfolded.txt`);
     await button(page, "Flat").click();
     await assertSameAsText(page, `${name}.flat.txt`);
-  });
+  }, { viewport: { width: 1700, height: 1500 } });
 }
 
 pageTest("expands, collapses and selects by mouse", "build", async (page) => {
@@ -38,7 +41,7 @@ pageTest("expands, collapses and selects by mouse", "build", async (page) => {
   await button(page, "Collapse all").click();
   assert.deepEqual(await names(page), ["build", "upload", "watch"]);
   assert.equal(await selected(page), "build");
-});
+}, PARTLY_OPEN);
 
 pageTest("works by keyboard", "build", async (page) => {
   const steps = [
@@ -61,7 +64,7 @@ pageTest("works by keyboard", "build", async (page) => {
   assert.ok(await page.getByRole("dialog").isVisible());
   await press(page, "Escape");
   assert.ok(await page.getByRole("dialog").isHidden());
-});
+}, PARTLY_OPEN);
 
 pageTest("sorts siblings by value, both ways and back", "build", async (page) => {
   const time = page.getByRole("columnheader").nth(1);
@@ -71,9 +74,24 @@ pageTest("sorts siblings by value, both ways and back", "build", async (page) =>
   await time.click();
   assert.deepEqual((await names(page)).slice(0, 4), ["upload", "watch", "build", "parse{file=a.ml}"]);
   await time.click();
-  assert.deepEqual(await names(page), AT_FIRST);
+  assert.deepEqual(await names(page), PARTLY_OPEN_ROWS);
   await button(page, "Location").click();
   assert.deepEqual((await names(page)).slice(1, 3), ["check", "codegen"]);
+}, PARTLY_OPEN);
+
+pageTest("always shows the order of the rows", "build", async (page) => {
+  const arrows = () => page.locator("#head button").evaluateAll((all) => all.flatMap((heading) => {
+    const arrow = ["::before", "::after"].map((part) => getComputedStyle(heading, part).content.match(/[↑↓][^"]*/)?.[0] ?? "").join("").trim();
+    return arrow ? `${heading.textContent} ${arrow}` : [];
+  }));
+  assert.deepEqual(await arrows(), ["Location ↓ by first call"]);
+  await press(page, "f");
+  const bySelf = await names(page);
+  assert.deepEqual(await arrows(), ["Self ↓"]);
+  await button(page, "Self").click();
+  assert.deepEqual([await arrows(), (await names(page)).at(-1)], [["Self ↑"], bySelf[0]]);
+  await button(page, "Self").click();
+  assert.deepEqual([await arrows(), await names(page)], [["Self ↓"], bySelf]);
 });
 
 pageTest("searches, steps through the matches and restores the tree", "build", async (page) => {
@@ -90,8 +108,8 @@ pageTest("searches, steps through the matches and restores the tree", "build", a
   await page.getByRole("searchbox").fill(".*");
   assert.deepEqual(await names(page), []);
   await press(page, "Enter", "ArrowDown", "ArrowDown", "Escape");
-  assert.deepEqual(await names(page), AT_FIRST.toSpliced(2, 0, "lex"));
-});
+  assert.deepEqual(await names(page), PARTLY_OPEN_ROWS.toSpliced(2, 0, "lex"));
+}, PARTLY_OPEN);
 
 // Of the 1,300 ms across: a.ml to 50, b.ml to 200, check to 500, codegen to 1,200, of which 100 are
 // its own Time and 600 are those of `emit` on other threads.
@@ -129,13 +147,30 @@ pageTest("ties the flame graph to the selection, and zooms", "build", async (pag
   assert.equal(await frameAt(page, 0.02, 1), "parse{file=a.ml}");
 });
 
+pageTest("the wheel keeps what is under the pointer there, also at the limit", "build", async (page) => {
+  const underPointer = async (turns, deltaY) => {
+    const fraction = await page.locator("canvas").evaluate((canvas, [turns, deltaY]) => {
+      const clientX = Math.round(canvas.getBoundingClientRect().left) + 400;
+      for (let turn = 0; turn < turns; turn++) canvas.dispatchEvent(new WheelEvent("wheel", { deltaY, ctrlKey: true, clientX }));
+      return 400 / canvas.clientWidth;
+    }, [turns, deltaY]);
+    const [from, to] = (await address(page)).match(/range=([^/]+)\/([^&]+)/).slice(1).map(Number);
+    return { point: from + fraction * (to - from), pixel: (to - from) / 1000 };
+  };
+  const { point } = await underPointer(1, -100);
+  for (const [turns, deltaY] of [[10, -100], [70, -100], [30, 100]]) {
+    const now = await underPointer(turns, deltaY);
+    assert.ok(Math.abs(now.point - point) < now.pixel, `after ${turns} turns it is ${Math.round((now.point - point) / now.pixel)} pixels off`);
+  }
+});
+
 pageTest("keeps the selection across the flat view and the recursion switch", "build", async (page) => {
   await page.mouse.click(...(await flamePoint(page, 0.17, 3)));
   assert.equal(await frameAt(page, 0.17, 4), null);
   await press(page, "r");
   assert.equal(await selected(page), "unify");
   assert.equal(await frameAt(page, 0.17, 4), "infer");
-  await press(page, "l", "j", "r");
+  await press(page, "j", "r");
   assert.equal(await selected(page), "infer");
   await press(page, "f");
   assert.equal(await selected(page), "infer");
@@ -215,6 +250,7 @@ for (const name of ["build", "hostile"]) {
 for (const width of [1700, 390]) {
   pageTest(`cuts names where they agree, at ${width} pixels`, "alike", async (page) => {
     await press(page, "e", "Home");
+    await settle(page);
     const places = {
       table: await visibleNames(page.locator("#rows")),
       flame: await frameLabels(page),
@@ -229,6 +265,17 @@ for (const width of [1700, 390]) {
   }, { viewport: { width, height: 1000 } });
 }
 
+pageTest("cuts names anew as their room changes", "alike", async (page) => {
+  const lengths = [];
+  for (const width of [1700, 1000, 1700, 6000]) {
+    await page.setViewportSize({ width, height: 1000 });
+    await settle(page);
+    lengths.push((await visibleNames(page.locator("#rows"))).find((name) => name.includes("U")).length);
+  }
+  assert.ok(lengths[1] < lengths[0] && lengths[2] === lengths[0], `${lengths}`);
+  assert.equal(lengths[3], 362);
+});
+
 pageTest("keeps hostile names as text", "hostile", async (page) => {
   const label = "</script><img src=x onerror=alert(1)>";
   await press(page, "e");
@@ -240,15 +287,15 @@ pageTest("keeps hostile names as text", "hostile", async (page) => {
   await section(page, "Slowest calls").getByRole("button").click();
   assert.equal(await page.locator("#call-caption").textContent(), `id=${label}; at 0 ns on ${label} #1`);
   await page.getByRole("searchbox").fill("<img");
-  assert.equal(await page.locator("#rows mark").textContent(), "<img");
+  assert.equal(await page.locator("#rows mark").first().textContent(), "<img");
   assert.equal(await page.locator("img").count(), 0);
 });
 
-pageTest("has a policy that allows no source on a network", "empty", async (page) => {
+pageTest("has a policy that allows no source but the page's own", "empty", async (page) => {
   const policy = await page.locator('head meta[http-equiv="Content-Security-Policy"]').getAttribute("content");
   assert.match(policy, /^default-src 'none';/);
   const sources = new Set(policy.split("; ").flatMap((directive) => directive.split(" ").slice(1)));
-  assert.deepEqual(sources, new Set(["'none'", "'unsafe-inline'", "data:", "'script'"]));
+  assert.deepEqual(sources, new Set(["'none'", "'unsafe-inline'", "data:", "'self'", "file:", "'script'"]));
 });
 
 pageTest("says so if nothing was recorded", "empty", async (page) => {
@@ -283,6 +330,7 @@ pageTest("reaches the deepest row and names the limit", "deep", async (page) => 
 pageTest("works with 20,000 rows", "large", async (page, context) => {
   context.diagnostic(`drawn after ${Math.round(await page.evaluate(() => performance.now()))} ms`);
   assert.equal(await page.locator("#row-count").textContent(), "20,000 rows");
+  assert.ok(Number(await page.getByRole("treegrid").getAttribute("aria-rowcount")) < 1000, "a large tree opens only in part");
   await press(page, "e", "End");
   assert.equal(await page.getByRole("treegrid").getAttribute("aria-rowcount"), "20001");
   assert.equal(await selected(page), "pass{file=198}");

@@ -26,8 +26,15 @@ pub fn all() -> Vec<(&'static str, Profile)> {
         ("later", later()),
         ("service", service::profile(20)),
         ("service-later", service::profile(40)),
+        ("computing", computing()),
+        (
+            "computing-and-service",
+            computing().merge(&service::profile(20)).unwrap(),
+        ),
         ("cancelled", cancelled()),
         ("measured", measured()),
+        ("waits", waits()),
+        ("nested", nested()),
         ("hostile", hostile()),
         ("alike", alike()),
         ("empty", profile_of("", |_| ())),
@@ -35,6 +42,10 @@ pub fn all() -> Vec<(&'static str, Profile)> {
         ("deep", deep()),
         ("large", large()),
     ]
+}
+
+fn computing() -> Profile {
+    profile_of("", |stage| stage.spend(&info_span!("compute"), 10))
 }
 
 fn cancelled() -> Profile {
@@ -116,6 +127,56 @@ fn measured() -> Profile {
         let _allocate = info_span!("allocate", size = 4096).entered();
         black_box(vec![0u8; 4096]);
         stage.pass(1);
+    })
+}
+
+/// A job of many steps, which blocks for 30 and then awaits `fetch` for 50. Five calls stay open.
+fn waits() -> Profile {
+    let stage = &Stage::new(Front::Subscriber, "field=step,capture=table");
+    stage.run(|| {
+        let job = info_span!("job");
+        let fetch = info_span!(parent: &job, "fetch");
+        job.in_scope(|| {
+            for step in 0..20 {
+                stage.spend(&info_span!("step", step), 1);
+            }
+            tracing_timetree::blocked(|| stage.pass(30));
+            stage.spend(&fetch, 0);
+        });
+        stage.pass(50);
+        job.in_scope(|| stage.spend(&fetch, 0));
+        // Of these, the one with the table is too quick to be among its own row's slowest.
+        job.in_scope(|| {
+            stage.spend(&info_span!("save", table = "audit"), 1);
+            (0..5).for_each(|_| stage.spend(&info_span!("save"), 2));
+        });
+        drop((fetch, job));
+        let open = [(); 5].map(|()| info_span!("a connection that has not sent anything yet"));
+        open.iter().for_each(|span| stage.spend(span, 0));
+        stage.pass(5_000);
+        stage.snapshot()
+    })
+}
+
+/// Folding lifts the second `load` and the inner `call` to the outer `eval`.
+fn nested() -> Profile {
+    profile_of("", |stage| {
+        let (eval, call) = (|| info_span!("eval"), || info_span!("call"));
+        let load = || stage.spend(&info_span!("load", module = 1), 5);
+        let _outer = eval().entered();
+        let import = info_span!(
+            "import",
+            name_of_the_importing_module = 1,
+            directories_that_were_searched = 1,
+            version_that_was_asked_for = 1,
+        );
+        import.in_scope(load);
+        drop(import);
+        call().in_scope(|| {
+            let _inner = eval().entered();
+            load();
+            call().in_scope(|| stage.spend(&info_span!("print"), 5));
+        });
     })
 }
 

@@ -16,7 +16,7 @@ const executablePath = process.env.PATH.split(path.delimiter)
   .find(existsSync);
 assert.ok(executablePath, `${program} is not on PATH: run .ci/browser`);
 
-const isFirefox = program.startsWith("firefox");
+export const isFirefox = program.startsWith("firefox");
 const browser = isFirefox
   ? await firefox.launch({ executablePath, channel: "moz-firefox" })
   : await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"] });
@@ -24,13 +24,19 @@ after(() => browser.close());
 
 export const pageFile = (name) => path.join(directory, `${name}.html`);
 
-/** A test on the page `name`. It also fails on any console message, script error or other request. */
-export function pageTest(title, name, body, { fragment = "", ...options } = {}) {
-  test(title, async (context) => {
+/** `examples/axum`, as main.rs has built it. */
+export const serverProgram = path.join(directory, "../../debug/examples/axum");
+
+/**
+ * A test on the page `name`. It also fails on any script error, on a request for anything but the
+ * page, and on a console message that is not `expected`.
+ */
+export function pageTest(title, name, body, { fragment = "", expected = /$^/, skip = false, ...options } = {}) {
+  test(title, { skip }, async (context) => {
     const page = await browser.newPage({ viewport: { width: 1700, height: 1000 }, ...options });
     const disturbances = [];
-    const isForPage = (request) => request.isNavigationRequest() || request.url() === "data:,";
-    page.on("console", (message) => disturbances.push(`console: ${message.text()}`));
+    const isForPage = (request) => request.isNavigationRequest() || ["data:,", page.url().split("#")[0]].includes(request.url().split("#")[0]);
+    page.on("console", (message) => expected.test(message.text()) || disturbances.push(`console: ${message.text()}`));
     page.on("pageerror", (error) => disturbances.push(`error: ${error.stack}`));
     page.on("request", (request) => isForPage(request) || disturbances.push(`request: ${request.url()}`));
     try {
@@ -62,9 +68,12 @@ export async function back(page) {
   }));
 }
 
-/** Whether the top of `locator`'s element is within the window. */
+/** Whether the start of `locator`'s element can be seen: within the window, and neither cut off nor covered. */
 export const isInSight = (locator) =>
-  locator.evaluate((box) => box.getBoundingClientRect().top >= 0 && box.getBoundingClientRect().top + 20 < innerHeight);
+  locator.evaluate((box) => {
+    const { left, top, height } = box.getBoundingClientRect();
+    return box.contains(document.elementFromPoint(left + 20, top + Math.min(height - 2, 20)));
+  });
 
 /** Waits until whatever follows from a scroll or a resize has been drawn. */
 export const settle = (page) =>
@@ -89,6 +98,11 @@ export async function selected(page) {
   return name;
 }
 
+/** The selected row with its ancestors, as in `build/check`. */
+export const selectedPath = async (page) => (await page.locator("#details nav").textContent()).replaceAll(" › ", "/") + (await selected(page));
+
+export const focused = (page) => page.evaluate(() => document.activeElement.id);
+
 /** The terms and values within `scope`, as an object. */
 export const figures = (scope) =>
   scope.locator("dl > div").evaluateAll((pairs) => Object.fromEntries(pairs.map((pair) => [...pair.children].map((part) => part.textContent))));
@@ -96,6 +110,40 @@ export const figures = (scope) =>
 /** The cells of each line of the small tables within `scope`. */
 export const lines = (scope) =>
   scope.locator("tr").evaluateAll((rows) => rows.map((line) => [...line.cells].map((cell) => cell.textContent)));
+
+/** All that the reader could lose. */
+export const placeOn = async (page) => ({
+  rows: await names(page),
+  selected: await selected(page),
+  path: await page.locator("#details nav").textContent(),
+  zoom: await page.locator("#zoomed").textContent(),
+  frames: [await frameAt(page, 0.01, 1), await frameAt(page, 0.99, 1)],
+  sort: await page.locator("#head [aria-sort]").allTextContents(),
+  search: await page.getByRole("searchbox").inputValue(),
+});
+
+/** On the page `build`: leaves `unify` selected and `check` zoomed to, with a sort and a closed branch. */
+export async function wander(page) {
+  await row(page, "check").click();
+  await row(page, "codegen").locator(".twisty").click();
+  await press(page, "Enter", "l", "l");
+  await button(page, "Self").click();
+  const place = await placeOn(page);
+  assert.deepEqual([place.selected, place.zoom, place.sort], ["unify", "Zoomed to check", ["Self"]]);
+  assert.ok(place.rows.includes("lex") && !place.rows.includes("emit"));
+  return place;
+}
+
+/** Marks text by a drag from the start of one element to the end of another. */
+export async function mark(page, from, to = from) {
+  const [start, end] = [await from.boundingBox(), await to.boundingBox()];
+  await page.evaluate(() => getSelection().removeAllRanges());
+  await page.mouse.move(start.x + 1, start.y + start.height / 2);
+  await page.mouse.down();
+  await page.mouse.move(end.x + end.width - 1, end.y + end.height / 2, { steps: 4 });
+  await page.mouse.up();
+  await settle(page);
+}
 
 /** The point in the flame graph at a fraction of its width, on a level from 0. */
 export async function flamePoint(page, fraction, level) {
@@ -123,18 +171,19 @@ export const pixelAt = (page, fraction, level) =>
 
 /** For each name within `scope`, the characters that no box cuts off. */
 export const visibleNames = (scope) =>
-  scope.locator(".pieces").evaluateAll((labels) =>
+  scope.locator(".fitted").evaluateAll((labels) =>
     labels.map((label) => {
       const texts = document.createTreeWalker(label, NodeFilter.SHOW_TEXT);
       const range = new Range();
       let visible = "";
       for (let node; (node = texts.nextNode()); ) {
-        const boxes = [node.parentElement.closest(".pieces > *"), label, label.parentElement];
+        const boxes = [label, label.parentElement];
         const edge = Math.min(...boxes.map((box) => box.getBoundingClientRect().right));
         for (let at = 0; at < node.length; at++) {
           range.setStart(node, at);
           range.setEnd(node, at + 1);
-          if (range.getBoundingClientRect().right <= edge + 1) visible += node.data[at];
+          const { right, width } = range.getBoundingClientRect();
+          if (width > 0 && right <= edge + 1) visible += node.data[at];
         }
       }
       return visible;

@@ -10,12 +10,13 @@ use super::{
     thousandths,
 };
 use crate::{
-    profile::Profile,
+    profile::{Profile, Row},
     report::{
         Basis, Column,
         Column::*,
         Note, Scale, Subline, Value, View,
         column::{P99, Source},
+        latency,
     },
     text::width,
 };
@@ -179,9 +180,14 @@ pub(super) fn of(shown: &Profile, view: View, texts: &mut Texts) -> Vec<Cells> {
         .filter(|column| column.missing(scale.measured).is_none())
         .filter(|column| scale.has_latency || column.definition().source != Source::Split)
         .filter_map(|&column| {
-            let values: Vec<Value> = (shown.rows())
-                .map(|row| column.value(row.figures(), row.parent(), &scale))
-                .collect();
+            let value = |row: Row| {
+                if latency::has_figure(row, column) {
+                    column.value(row.figures(), row.parent(), &scale)
+                } else {
+                    Value::Blank
+                }
+            };
+            let values: Vec<Value> = shown.rows().map(value).collect();
             let is_idle = values.iter().all(Value::is_nothing);
             if is_idle && matches!(column, Waiting | Running | Errors | Cancelled) {
                 return None;

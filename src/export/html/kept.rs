@@ -1,5 +1,7 @@
 //! The calls that a profile keeps, and how the address names them.
 
+use std::{collections::BTreeSet, iter};
+
 use serde::Serialize;
 
 use super::{
@@ -7,21 +9,24 @@ use super::{
     waterfall::{self, Waterfall},
 };
 use crate::{
-    profile::{Call, Profile},
-    report::{Note, capturable},
-    text::Medium,
+    profile::{Call, Profile, Row, Run},
+    report::capturable,
+    text::{Medium, escape},
 };
 
-/// A call's waterfall, its key, and its latency in nanoseconds.
-type Entry = (Id, String, u64);
+/// A call's waterfall, its key, its latency in nanoseconds, and its [`captured`] values.
+type Entry = (Id, String, u64, Id);
 
 /// The kept calls of one view.
 #[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Kept {
     /// By row.
     slowest: Vec<Vec<Entry>>,
     /// Each with its row.
     open: Vec<(usize, Entry)>,
+    /// By row: what to say below its slowest calls.
+    capture_hints: Vec<Id>,
 }
 
 #[derive(Serialize)]
@@ -70,20 +75,14 @@ pub(crate) struct Waterfalls {
     waterfalls: Pool<Deferred>,
     step_columns: Vec<(&'static str, u8)>,
     calls_per_row: usize,
-    capture_hints: Vec<String>,
 }
 
 impl Waterfalls {
     pub(super) fn new(profile: &Profile) -> Self {
-        let with_calls = profile.rows().filter(|row| row.slowest().next().is_some());
         Self {
             waterfalls: Pool::default(),
             step_columns: waterfall::columns(),
             calls_per_row: profile.kept().per_row,
-            capture_hints: capturable::notes(with_calls, profile.run(), Medium::default())
-                .into_iter()
-                .map(Note::text)
-                .collect(),
         }
     }
 
@@ -93,7 +92,8 @@ impl Waterfalls {
                 let CallName { row, key, .. } = CallName::among(call, &calls[..position]);
                 let waterfall = Waterfall::of(call, has_split, tree.run(), texts);
                 let waterfall = self.waterfalls.add(Deferred::of(&waterfall));
-                (row, (waterfall, key, call.node().latency))
+                let captured = texts.add(captured(call));
+                (row, (waterfall, key, call.node().latency, captured))
             };
             calls.iter().enumerate().map(entry).collect()
         };
@@ -109,6 +109,33 @@ impl Waterfalls {
                 .map(|row| entries(row.slowest().collect(), true)))
             .map(|entries| entries.into_iter().map(|(_, entry)| entry).collect())
             .collect(),
+            capture_hints: (tree.rows())
+                .map(|row| texts.add(capture_hint(row, tree.run()).unwrap_or_default()))
+                .collect(),
         }
     }
+}
+
+/// For the search: each `field=value` in the call's waterfall, on a line of its own.
+fn captured(call: Call) -> String {
+    let mut fields: BTreeSet<(&str, &str)> = call.fields().collect();
+    let mut pending: Vec<Call> = call.children().collect();
+    while let Some(inner) = pending.pop() {
+        let own = inner.node().fields.iter();
+        fields.extend(own.map(|(name, value)| (&**name, &**value)));
+        pending.extend(inner.children());
+    }
+    let line = |(name, value): (&str, &str)| format!("{}={}\n", escape(name), escape(value));
+    fields.into_iter().map(line).collect()
+}
+
+fn capture_hint(row: Row, run: &Run) -> Option<String> {
+    if run.capturable.is_empty() || row.slowest().next().is_none() {
+        return None;
+    }
+    let fields = capturable::fields(iter::once(row), run, Medium::default())?;
+    Some(format!(
+        "To tell these calls apart, record with the setting capture=FIELD. The span {}.",
+        escape(&fields)
+    ))
 }

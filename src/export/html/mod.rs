@@ -37,6 +37,8 @@ const STYLE: &str = joined!(
     "details.css",
     "waterfall.css"
 );
+/// It runs before anything is painted.
+const THEME_SCRIPT: &str = include_str!("page/theme.js");
 const SCRIPT: &str = joined!(
     "dom.js",
     "names.js",
@@ -56,7 +58,7 @@ const SCRIPT: &str = joined!(
     "chart.js",
     "details.js",
     "advice.js",
-    "theme.js",
+    "renewal.js",
     "refresh.js",
     "controls.js",
     "keys.js",
@@ -70,6 +72,7 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
 pub(crate) fn write_page(report: &report::Report, out: &mut dyn Write) -> io::Result<()> {
     let page = TEMPLATE
         .replace("{{style}}", STYLE)
+        .replace("{{theme}}", THEME_SCRIPT)
         .replace("{{script}}", SCRIPT);
     let (before, after) = page
         .split_once("{{report}}")

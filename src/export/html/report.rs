@@ -20,6 +20,8 @@ use crate::{
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Report {
+    /// Of the crate. A live page draws a later report only if it has the same.
+    pub(crate) version: &'static str,
     pub(crate) title: String,
     pub(crate) program: Option<String>,
     /// What is known of the whole run, as terms and values.
@@ -68,6 +70,7 @@ impl Report {
             ..View::tree(tree, &flat, findings, &mut texts, &mut charts)
         };
         Self {
+            version: env!("CARGO_PKG_VERSION"),
             title: "Timing Results".to_owned(),
             advice,
             facts: facts(program.clone(), profile.run()),

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     profile::{Location, Profile, Row},
-    report::{self, Basis, Finding, Mark, Note, Scale, Subline, caveats, mark, outside},
+    report::{self, Basis, Finding, Mark, Note, Scale, Sort, Subline, caveats, mark, outside},
     text::{Medium, escape, units},
 };
 
@@ -29,6 +29,9 @@ pub(crate) struct View {
     pub(crate) rows: Rows,
     pub(crate) title: &'static str,
     pub(crate) name_title: &'static str,
+    /// The title of the column by which the rows come, largest first. Without one they come by
+    /// their first call.
+    pub(crate) sorted_by: Option<String>,
     pub(crate) row_count: String,
     pub(crate) columns: Vec<Cells>,
     pub(crate) sublines: Vec<sublines::Line>,
@@ -108,6 +111,10 @@ impl View {
             rows: Rows::of(shown, texts, charts),
             title: Self::title(view),
             name_title: view.outline().name_heading,
+            sorted_by: match view.outline().sort {
+                Sort::By(column) => Some(column.heading().to_string()),
+                _ => None,
+            },
             marks: Marked::among(view, shown.rows().len(), |row, mark| {
                 Mark::of(shown.row(row), entries_within[row], shown.run()).any(|m| m == mark)
             }),

@@ -5,20 +5,22 @@ function connectAdvice(explorer) {
   /** @param {Pointer} pointer */
   const item = ({ text, row, call }) => {
     if (row === null) return element("li", {}, text);
-    const steps = TREES.folded.steps(row);
-    const words = call ? callWords(TREES.folded, call) : [];
+    const steps = trees.folded.steps(row);
+    const words = call ? callWords(trees.folded, call) : [];
     /** @param {MouseEvent} event */
     const onclick = (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
-      if (hasMarkedText()) return;
       explorer.go({ ...explorer.selecting(explorer.scene.paths.find(steps).row), isFlat: false, call: words }, { follow: true, undoable: true });
-      if (call) bringWaterfallIntoView();
-      else bringDetailsIntoView();
+      // The keys go on from the row that the link has led to.
+      byId("table").focus({ preventScroll: true });
+      bringPlaceIntoView(explorer.scene);
     };
     return element("li", {}, element("a", { href: fragmentOf({ ...START, row: steps, call: words }), draggable: false, onclick }, text));
   };
-  fill(byId("advice"), report.advice.map(({ heading, pointers }) =>
-    element("div", {}, element("h2", {}, heading), element("ul", {}, pointers.map(item)))));
-  byId("advice").hidden = report.advice.length === 0;
+  explorer.onReport(() => {
+    fill(byId("advice"), report.advice.map(({ heading, pointers }) =>
+      element("div", {}, element("h2", {}, heading), element("ul", {}, pointers.map(item)))));
+    byId("advice").hidden = report.advice.length === 0;
+  });
 }

@@ -12,16 +12,8 @@ const COMPACT_WIDTH = 560;
 
 /** @typedef {Cells & { position: number, figureWidth: number }} SizedColumn */
 
-const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
-
 /** @param {Cells} column */
-function figureWidth({ title, longest }) {
-  const { fontSize, fontFamily } = getComputedStyle(document.body);
-  ruler.font = `${fontSize} ${fontFamily}`;
-  // Digits in the table all have the width of a zero.
-  const candidates = [text(longest).replace(/\d/g, "0"), `↓ ${title}`];
-  return Math.ceil(Math.max(...candidates.map((words) => ruler.measureText(words).width))) + CELL_GAP;
-}
+const figureWidth = ({ title, longest }) => Math.ceil(Math.max(...[text(longest), `↓ ${title}`].map(widthsIn(document.body)))) + CELL_GAP;
 
 /**
  * @param {Cells[]} all

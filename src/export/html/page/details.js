@@ -9,6 +9,11 @@ function bringDetailsIntoView() {
   if (byId("details").offsetTop > byId("table-pane").offsetTop) byId("details").scrollIntoView();
 }
 
+/** @param {Scene} scene In a narrow window, neither its waterfall nor its row is in sight at first. */
+function bringPlaceIntoView({ showsCall }) {
+  byId(showsCall ? "call-pane" : "table").scrollIntoView({ block: "nearest" });
+}
+
 function returnToTable() {
   byId("table").focus({ preventScroll: true });
   byId("table-pane").scrollIntoView({ block: "nearest" });
@@ -30,14 +35,13 @@ class Details {
     const { tree, selected: row, isLost } = scene;
     const shown = this.#shown;
     this.#shown = scene;
-    if (shown?.tree !== tree || shown.paths !== scene.paths || shown.selected !== row || shown.isLost !== isLost) this.#fill(scene);
+    if (shown?.tree !== tree || shown.paths !== scene.paths || shown.selected !== row || shown.isLost !== isLost || shown.search !== scene.search) this.#fill(scene);
     for (const button of byId("details").querySelectorAll(".kept")) button.ariaPressed = `${button.getAttribute("data-call") === `${scene.call?.id}`}`;
   }
 
   /** @param {Scene} scene */
   #fill(scene) {
     const { tree, selected: row } = scene;
-    if (byId("details").contains(document.activeElement)) byId("details").focus({ preventScroll: true });
     fill(byId("details"), [
       this.#summary(scene),
       ["Self", "Critical path"].map((group) => figureSection(tree, row, group)),
@@ -77,22 +81,25 @@ class Details {
     const cellsOf = (call) => {
       const [latency, caption, [[, , , marks]]] = waterfallOf(call);
       const onclick = () => {
-        if (hasMarkedText()) return;
         this.#explorer.openCall(call);
         bringWaterfallIntoView();
       };
-      const name = element("button.kept", { "data-call": call.id, title: text(caption), onclick }, text(caption));
+      const found = scene.search?.valueIn(call);
+      const name = element("button.kept", { "data-call": call.id, title: text(caption), onclick },
+        // The value may be an inner call's, which the caption lacks.
+        found ? [element("mark", {}, found), text(caption).startsWith(found) ? text(caption).slice(found.length) : ` within; ${text(caption)}`] : text(caption));
       return [[name, meter(call.nanos, calls[0].nanos)], [element("span.failed", {}, text(marks) && `${text(marks).trim()} `), text(latency)]];
     };
+    const hint = text(scene.paths.view.captureHints[scene.frame]);
     return element("section", { "aria-label": "Slowest calls" },
       element("h3", {}, "Slowest calls", element("span.hint", {}, "each opens its waterfall")),
       shareTable(["Call", "Latency"], calls, cellsOf),
-      report.captureHints.map((hint) => element("p.hint", {}, hint)));
+      hint ? element("p.hint", {}, hint) : null);
   }
 
   /** @param {number | null} span */
   #calls(span) {
-    const { flat } = TREES;
+    const { flat } = trees;
     if (span === null || !flat) return null;
     /** @type {(title: string, end: "caller" | "callee", other: "caller" | "callee") => Content} */
     const list = (title, end, other) => {

@@ -18,6 +18,19 @@ const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 /** @type {(part: number, whole: number) => string} A CSS percentage. */
 const share = (part, whole) => `${whole > 0 ? (100 * part) / whole : 0}%`;
 
+/** A pointer that moves by more pixels than this while it is pressed is dragged. */
+const DRAG_THRESHOLD = 4;
+
+const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+
+/** @type {(box: Element) => (words: string) => number} How wide words are in the font of `box`. */
+function widthsIn(box) {
+  const { fontWeight, fontSize, fontFamily } = getComputedStyle(box);
+  ruler.font = `${fontWeight} ${fontSize} ${fontFamily}`;
+  // On the page, all digits have the width of a zero.
+  return (words) => ruler.measureText(words.replace(/\d/g, "0")).width;
+}
+
 /** Whether the reader has marked some text. */
 const hasMarkedText = () => getSelection()?.isCollapsed === false;
 
@@ -41,8 +54,9 @@ function element(selector, attributes = {}, ...children) {
   return fill(node, children);
 }
 
-/** @type {(node: HTMLElement, children: Content[]) => HTMLElement} */
+/** @type {(node: HTMLElement, children: Content[]) => HTMLElement} A focus within `node` goes to its pane. */
 function fill(node, children) {
+  if (node.contains(document.activeElement)) /** @type {HTMLElement | null} */ (node.closest("[tabindex]"))?.focus({ preventScroll: true });
   node.replaceChildren();
   for (const child of /** @type {unknown[]} */ (children).flat(Infinity)) {
     if (child !== null) node.append(/** @type {Node | string} */ (child));
@@ -73,8 +87,19 @@ function hideTooltip() {
   byId("tooltip").hidden = true;
 }
 
+/** A drag that marks text ends in a click, which is not meant as one. */
+function ignoreClicksThatMark() {
+  let pressed = { x: 0, y: 0 };
+  addEventListener("pointerdown", (event) => (pressed = event));
+  addEventListener("click", (event) => {
+    if (event.detail === 0 || !hasMarkedText() || Math.hypot(event.x - pressed.x, event.y - pressed.y) <= DRAG_THRESHOLD) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
+}
+
 /**
- * A browser would copy each piece of a name, and each cell of a row, as a line of its own.
+ * A browser would copy each cell of a row as a line of its own.
  * @param {ClipboardEvent} event
  */
 function copyAsShown(event) {
@@ -82,7 +107,7 @@ function copyAsShown(event) {
   if (!selection || selection.isCollapsed) return;
   const range = selection.getRangeAt(0);
   const holder = range.commonAncestorContainer;
-  if (!(holder instanceof Element) || !holder.closest(".pieces, [role=treegrid]")) return;
+  if (!(holder instanceof Element) || !holder.closest("[role=treegrid]")) return;
   const copy = range.cloneContents();
   for (const mark of copy.querySelectorAll(".mark")) mark.prepend(" ");
   for (const level of copy.querySelectorAll(".depth")) level.remove();

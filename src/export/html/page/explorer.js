@@ -2,34 +2,68 @@
 
 /** @typedef {(scene: Scene, follow: boolean) => void} Painter `follow` brings the selection into view. */
 
+/** The flame graph zooms in no further than to this part of the whole, where fractions get coarse. */
+const NARROWEST_STRETCH = 1e-9;
+
 class Explorer {
   /** @type {Painter[]} */
   #painters = [];
-  address = new Address((place) => this.#show(place, true));
-  scene = new Scene(this.address.place);
+  #address;
+  /** @type {Partial<Place> | null} Where the reader was before the query that is being typed. */
+  #beforeTyping = null;
+
+  /** @param {Address} address */
+  constructor(address) {
+    this.#address = address;
+    this.scene = new Scene(address.place);
+  }
 
   /** @param {Painter} painter */
   onChange(painter) {
     this.#painters.push(painter);
   }
 
-  draw(follow = false) {
+  /** @param {() => void} painter Called for the first report, and for each that replaces it. */
+  onReport(painter) {
+    /** @type {PageReport | null} */
+    let drawn = null;
+    this.onChange(() => {
+      if (drawn !== report) painter();
+      drawn = report;
+    });
+  }
+
+  /** Shows the address's place in the report on show. */
+  redraw(follow = false) {
+    this.#beforeTyping = null;
+    this.scene = new Scene(this.#address.place, this.scene.report === report ? this.scene : undefined);
     for (const painter of this.#painters) painter(this.scene, follow);
   }
 
-  /** @type {(place: Place, follow: boolean) => void} */
-  #show(place, follow) {
-    this.scene = new Scene(place, this.scene);
-    this.draw(follow);
+  /** @param {boolean} isNew Back and Forward leave the window's scrolling to the browser. */
+  arrive(isNew) {
+    this.redraw(true);
+    const { row, call } = this.scene.place;
+    if (isNew && row.length + call.length > 0) bringPlaceIntoView(this.scene);
+  }
+
+  /** Writes all of the place in the address, so that another report opens on the same. */
+  settle() {
+    this.#address.replace(this.scene.settled);
+    this.#address.flush();
   }
 
   /** @type {(changes: Partial<Place>, how?: { follow?: boolean, undoable?: boolean }) => void} */
   go(changes, { follow = false, undoable = false } = {}) {
     const { settled } = this.scene;
     const place = { ...settled, ...changes };
-    if (undoable && fragmentOf(place) !== fragmentOf(settled)) this.address.push(place);
-    else this.address.replace(place);
-    this.#show(place, follow);
+    if (undoable && fragmentOf(place) !== fragmentOf(settled)) {
+      this.settle();
+      this.#address.push(place);
+    } else {
+      this.#address.replace(place);
+    }
+    this.redraw(follow);
   }
 
   /**
@@ -37,8 +71,7 @@ class Explorer {
    * @param {number} frame
    * @returns {Partial<Place>}
    */
-  selecting(frame) {
-    const { paths, flame, left, length, isFlat, matches } = this.scene;
+  selecting(frame, { paths, flame, left, length, isFlat, matches } = this.scene) {
     const { starts, widths } = flame;
     const isOutside = widths[frame] > 0 && (starts[frame] >= left + length || starts[frame] + widths[frame] <= left);
     const around = paths.path(frame).findLast((row) => starts[row] <= left && left + length <= starts[row] + widths[row]);
@@ -57,14 +90,7 @@ class Explorer {
 
   /** @param {number} row In the table. */
   select(row) {
-    this.selectFrame(this.#frameOf(row));
-  }
-
-  /** @param {number} row */
-  #frameOf(row) {
-    const { isFlat, paths, frame } = this.scene;
-    if (!isFlat) return row;
-    return paths.view.spans[frame] === row ? frame : paths.rowOfSpan(row);
+    this.selectFrame(this.scene.frameOf(row));
   }
 
   /** @param {number} span */
@@ -117,12 +143,21 @@ class Explorer {
     this.go(isFlat ? { flatSort: next } : { sort: next });
   }
 
-  /** @param {string} query */
+  /** @param {string} query It selects its first match. What only a part of it matched is forgotten. */
   search(query) {
-    const changes = { query, openInSearch: [] };
-    const { matches, selected, rows } = new Scene({ ...this.scene.settled, ...changes }, this.scene);
-    const first = matches?.matched[selected] === 0 ? rows.find((row) => matches.matched[row]) : undefined;
-    this.go({ ...(first === undefined ? {} : this.selecting(this.#frameOf(first))), ...changes }, { follow: true });
+    const { row, zoom, range } = this.scene.settled;
+    const origin = this.#beforeTyping ?? { row, zoom, range };
+    const changes = { ...origin, query, openInSearch: [] };
+    const scene = new Scene({ ...this.scene.settled, ...changes }, this.scene);
+    const match = [scene.selected, ...scene.rows].find((row) => scene.matches?.matched[row]);
+    const selection = match === undefined || scene.frameOf(match) === scene.frame ? {} : this.selecting(scene.frameOf(match), scene);
+    this.go({ ...changes, ...selection }, { follow: true });
+    this.#beforeTyping = origin;
+  }
+
+  /** The selection stays. */
+  clearSearch() {
+    this.go({ query: "", openInSearch: [] }, { follow: true });
   }
 
   /** @param {1 | -1} direction It goes round at the ends, and into branches that were closed. */
@@ -131,17 +166,29 @@ class Explorer {
     if (!matches?.count) return;
     const stops = outlineOf(tree, matches, new Branches(tree, matches, ["all"]), sort)
       .filter((row) => row === selected || matches.matched[row]);
-    this.select(stops[(stops.indexOf(selected) + direction + stops.length) % stops.length]);
+    // A call that was found on this row comes before the next row.
+    if (!this.#openFoundCall()) {
+      this.select(stops[(stops.indexOf(selected) + direction + stops.length) % stops.length]);
+      this.#openFoundCall();
+    }
+  }
+
+  /** Whether the selected row has a call with the value that is sought, and none such was on show. */
+  #openFoundCall() {
+    const found = foundCalls(this.scene);
+    if (found.length === 0 || found.some(({ id }) => id === this.scene.call?.id)) return false;
+    this.openCall(found[0]);
+    return true;
   }
 
   /** @param {boolean} isFlat */
   setFlat(isFlat) {
-    if (TREES.flat) this.go({ isFlat }, { follow: true, undoable: true });
+    if (trees.flat) this.go({ isFlat }, { follow: true, undoable: true });
   }
 
   /** @param {boolean} keepsRecursion */
   setRecursion(keepsRecursion) {
-    if (TREES.unfolded) this.go({ keepsRecursion }, { follow: true, undoable: true });
+    if (trees.unfolded) this.go({ keepsRecursion }, { follow: true, undoable: true });
   }
 
   /** @param {KeptCall} call */
@@ -161,7 +208,7 @@ class Explorer {
 
   /** Clears the search, or else closes the waterfall, or else resets the zoom. */
   retreat() {
-    if (this.scene.place.query) this.search("");
+    if (this.scene.place.query) this.clearSearch();
     else if (this.scene.showsCall) this.closeCall();
     else this.zoomTo(TOP);
   }
@@ -178,14 +225,13 @@ class Explorer {
   }
 
   /**
-   * @param {number} left
-   * @param {number} length
-   * @param {boolean} undoable Whether this begins a gesture.
+   * Shows `length` of the flame's axis, with `point` at a `fraction` of the width.
+   * @type {(point: number, fraction: number, length: number, undoable: boolean) => void}
    */
-  showStretch(left, length, undoable) {
+  showStretch(point, fraction, length, undoable) {
     const { extent } = this.scene;
-    const part = clamp(length, 1, extent) / extent;
-    const from = clamp(left / extent, 0, 1 - part);
+    const part = clamp(length / extent, Math.max(1 / extent, NARROWEST_STRETCH), 1);
+    const from = clamp(point / extent - fraction * part, 0, 1 - part);
     this.go({ zoom: [], range: part < 1 ? [from, Math.min(1, from + part)] : [] }, { undoable });
   }
 }

@@ -2,7 +2,6 @@
 // an axis; the scene has the stretch of that axis to show.
 
 const NARROWEST_FRAME = 0.5;
-const DRAG_THRESHOLD = 4;
 /** Turns of the wheel that are closer together are one gesture, which Back undoes as one. */
 const GESTURE_PAUSE_MS = 600;
 const WAITING = "(waiting)";
@@ -19,9 +18,11 @@ class FlameGraph {
   /** @param {Explorer} explorer */
   constructor(explorer) {
     this.#explorer = explorer;
-    fill(byId("measures"), TREES.folded.view.flames.map((flame) =>
-      element("button", { title: flame.meaning, onclick: () => explorer.setMeasure(flame) }, flame.title)));
-    byId("measures").hidden = TREES.folded.view.flames.length < 2;
+    explorer.onReport(() => {
+      const { flames } = report.folded;
+      fill(byId("measures"), flames.map((flame) => element("button", { title: flame.meaning, onclick: () => explorer.setMeasure(flame) }, flame.title)));
+      byId("measures").hidden = flames.length < 2;
+    });
     explorer.onChange((_, follow) => this.#update(follow));
     new ResizeObserver(() => requestAnimationFrame(() => this.#draw())).observe(this.#scroller);
     this.#scroller.addEventListener("scroll", () => this.#draw());
@@ -97,7 +98,7 @@ class FlameGraph {
     if (!moved && Math.abs(event.clientX - from) <= DRAG_THRESHOLD) return;
     this.#drag.moved = true;
     const { length } = this.#explorer.scene;
-    this.#explorer.showStretch(left - ((event.clientX - from) / this.#canvas.clientWidth) * length, length, !moved);
+    this.#explorer.showStretch(left, (event.clientX - from) / this.#canvas.clientWidth, length, !moved);
   }
 
   /** @param {PointerEvent} event */
@@ -113,9 +114,8 @@ class FlameGraph {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     const factor = Math.exp(clamp(event.deltaY, -40, 40) / 100);
-    const anchor = this.#pointOnAxis(event);
-    const { left, length } = this.#explorer.scene;
-    this.#explorer.showStretch(anchor - (anchor - left) * factor, length * factor, event.timeStamp - this.#lastWheel > GESTURE_PAUSE_MS);
+    const beginsGesture = event.timeStamp - this.#lastWheel > GESTURE_PAUSE_MS;
+    this.#explorer.showStretch(this.#pointOnAxis(event), event.offsetX / this.#canvas.clientWidth, this.#explorer.scene.length * factor, beginsGesture);
     this.#lastWheel = event.timeStamp;
   }
 

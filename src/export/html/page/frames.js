@@ -57,7 +57,10 @@ class FramePainter {
     const room = right - left - 2 * LABEL_PADDING;
     const suffix = needsFigure && this.#measure(figure) + NARROWEST_LABEL * 2 > room ? figure.slice(0, 1) : figure;
     const needed = this.#measure(suffix) + 7;
-    const shown = shortenedName(name, differences, (words) => this.#measure(words) <= room - (needsFigure ? needed : 0));
+    /** @param {string} words */
+    const fits = (words) => this.#measure(words) <= room - (needsFigure ? needed : 0);
+    const shortest = shortened(name, cutsOf(name, differences, fits));
+    const shown = fits(shortest) ? shortest : "";
     /** @type {(words: string, offset: number, opacity: number) => void} */
     const write = (words, offset, opacity) => {
       this.#use("--text", dimmed ? 0.4 : opacity);

@@ -41,19 +41,26 @@ function connectKeys(explorer, table) {
       byId("search").focus();
       inputById("search").select();
     },
-    "?": () => dialogById("help").showModal(),
+    "?": () => showHelp(explorer.scene),
   };
   /** @type {Keys} */
   const inSearch = {
     Enter: (event) => explorer.nextMatch(event.shiftKey ? -1 : 1),
     ArrowDown: () => byId("table").focus(),
     Escape: () => {
-      explorer.search("");
+      explorer.clearSearch();
       byId("table").focus();
     },
   };
   /** @type {Keys} */
-  const inPane = { ...anywhere, Escape: returnToTable, d: returnToTable };
+  const inPane = {
+    ...anywhere,
+    Escape: () => {
+      if (explorer.scene.showsCall) explorer.closeCall();
+      returnToTable();
+    },
+    d: () => (document.activeElement?.closest("#details") ? returnToTable() : byId("details").focus()),
+  };
 
   document.addEventListener("keydown", (event) => {
     const target = targetOf(event);

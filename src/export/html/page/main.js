@@ -1,26 +1,62 @@
-// Starts the page. All scripts are joined into one module, with this one last.
+// Starts the page. All scripts but the theme's are joined into one module, with this one last.
 
-startTheme();
-document.title = [report.program, report.title].filter(Boolean).join(" · ");
-byId("title").textContent = report.title;
-fill(byId("facts"), report.facts.map(([term, value]) => definition(term, value)));
-byId("theme").addEventListener("click", switchTheme);
-byId("refresh").hidden = Boolean(report.folded.changes);
-document.addEventListener("copy", copyAsShown);
+function start() {
+  /** @type {PageReport} */
+  const first = JSON.parse(byId("report").textContent ?? "");
+  /** @type {Explorer | null} A server that has just started has no rows yet. */
+  let explorer = null;
 
-if (TREES.folded.size === 0) {
-  byId("empty").hidden = false;
-  for (const id of ["views", "folding", "finder", "show-help"]) byId(id).hidden = true;
-  // A server that has just started has no rows yet, and the address may name some.
-  const address = new Address((place) => refresh.every(place.refresh));
-  const refresh = new Refresh((seconds) => {
-    address.replace({ ...address.place, refresh: seconds });
-    refresh.every(seconds);
+  const address = new Address((isNew) => {
+    refresh.every(address.refresh);
+    explorer?.arrive(isNew);
   });
-  refresh.every(address.place.refresh);
-} else {
-  byId("panes").hidden = false;
-  const explorer = new Explorer();
+  /** @param {number} seconds */
+  const choose = (seconds) => {
+    address.refresh = seconds;
+    address.replace(address.place);
+    refresh.every(seconds);
+  };
+  const refresh = new Refresh(choose, async () => {
+    const next = await nextReport(first.version);
+    return () => {
+      explorer?.settle();
+      if (next) show(next);
+      else reloadInPlace();
+    };
+  });
+
+  /** @param {PageReport} next */
+  const show = (next) => {
+    drawHeader(next);
+    if (next.folded.depths.length === 0) return;
+    readReport(next);
+    if (explorer) explorer.redraw();
+    else explorer = connectPanes(address);
+  };
+
+  byId("theme").addEventListener("click", switchTheme);
+  document.addEventListener("copy", copyAsShown);
+  ignoreClicksThatMark();
+  byId("refresh").hidden = Boolean(first.folded.changes) && address.refresh === 0;
+  refresh.every(address.refresh);
+  show(first);
+  restoreAfterReload();
+}
+
+/** @param {PageReport} shown */
+function drawHeader({ program, title, facts, folded, flat }) {
+  const isEmpty = folded.depths.length === 0;
+  document.title = [program, title].filter(Boolean).join(" · ");
+  byId("title").textContent = title;
+  fill(byId("facts"), facts.map(([term, value]) => definition(term, value)));
+  byId("empty").hidden = !isEmpty;
+  for (const id of ["panes", "finder", "show-help"]) byId(id).hidden = isEmpty;
+  for (const id of ["views", "folding"]) byId(id).hidden = isEmpty || !flat;
+}
+
+/** @param {Address} address */
+function connectPanes(address) {
+  const explorer = new Explorer(address);
   connectAdvice(explorer);
   new WaterfallPane(explorer);
   new FlameGraph(explorer);
@@ -29,9 +65,10 @@ if (TREES.folded.size === 0) {
   const table = new Table(explorer);
   new Details(explorer);
   connectKeys(explorer, table);
-  const refresh = new Refresh((seconds) => explorer.go({ refresh: seconds }), () => explorer.address.flush());
-  explorer.onChange(({ place }) => refresh.every(place.refresh));
-  explorer.draw(true);
+  explorer.arrive(true);
   byId("table").focus({ preventScroll: true });
-  refresh.restore();
+  return explorer;
 }
+
+if (isFile && location.search === PROBE) parent.postMessage("whole", "*");
+else start();

@@ -1,83 +1,84 @@
 // Names that are cut where they agree with their siblings. Rust has found where each one differs.
 
-/** How far a word is kept before a difference, in a name with only one or two of them. */
+/** How far a word is kept before a difference, if there is room. */
 const WORD_REACH = 4;
-/** Cutting a piece of fewer characters would gain nothing. */
-const SHORTEST_CUT = 6;
 
 /**
- * @typedef {object} Piece A stretch of a name.
+ * @typedef {object} Piece A stretch in which a name agrees with its siblings, and whose end may be cut off.
  * @property {number} start
+ * @property {string[]} characters
  * @property {number} end
- * @property {boolean} yields Whether its end may be cut off.
  */
 
-/**
- * @param {string} name
- * @param {[number, number][]} differences
- * @param {number} reach
- * @param {number} shortestCut
- * @returns {Piece[]}
- */
-function piecesOf(name, differences, reach = differences.length > 2 ? 0 : WORD_REACH, shortestCut = SHORTEST_CUT) {
+/** @typedef {[start: number, end: number]} Cut A stretch of a name that an ellipsis stands for. */
+/** @typedef {(start: number, end: number) => Content} ContentOf */
+
+/** @type {(name: string, differences: Differences, reach: number) => Piece[]} */
+function piecesOf(name, differences, reach) {
   /** @type {Piece[]} */
   const pieces = [];
   let done = 0;
-  /** @type {(end: number, agrees: boolean) => void} */
-  const add = (end, agrees) => {
-    if (end <= done) return;
-    const yields = agrees && end - done >= shortestCut;
-    const last = pieces.at(-1);
-    if (last && !last.yields && !yields) last.end = end;
-    else pieces.push({ start: done, end, yields });
-    done = end;
-  };
-  for (const [start, end] of differences) {
-    const word = name.slice(Math.max(0, start - reach), start).match(/[a-z\d]*$/i)?.[0] ?? "";
-    add(start - word.length, true);
-    add(end, false);
+  for (const [start, end] of [...differences, [name.length, name.length]]) {
+    const word = start < name.length ? name.slice(Math.max(0, start - reach), start).match(/[a-z\d]*$/i)?.[0] : "";
+    const until = start - (word?.length ?? 0);
+    if (until > done) pieces.push({ start: done, characters: [...name.slice(done, until)], end: until });
+    done = Math.max(done, end);
   }
-  add(name.length, true);
   return pieces;
 }
 
-/**
- * An element whose style sheet does the cutting, so that its text stays whole.
- * @param {string} name
- * @param {[number, number][]} differences
- * @param {(start: number, end: number) => Content} contentOf
- * @returns {HTMLElement}
- */
-function nameElement(name, differences, contentOf = (start, end) => name.slice(start, end)) {
-  const parts = piecesOf(name, differences).map(({ start, end, yields }) =>
-    element(yields ? "span.yields" : "span", {}, contentOf(start, end)));
-  return element("span.pieces", { title: name }, parts);
+/** @type {(name: string, cuts: Cut[], ellipsis: ContentOf, kept: ContentOf) => Content[]} */
+const withCuts = (name, cuts, ellipsis, kept) =>
+  [...cuts.flatMap(([start, end], index) => [kept(cuts[index - 1]?.[1] ?? 0, start), ellipsis(start, end)]), kept(cuts.at(-1)?.[1] ?? 0, name.length)];
+
+/** @type {(name: string, cuts: Cut[]) => string} */
+const shortened = (name, cuts) => withCuts(name, cuts, () => "…", (start, end) => name.slice(start, end)).join("");
+
+/** @type {(name: string, differences: Differences, fits: (words: string) => boolean) => Cut[]} The least that makes `name` fit, or else all that can go. */
+function cutsOf(name, differences, fits) {
+  if (fits(name)) return [];
+  /** @type {(pieces: Piece[], most: number) => Cut[]} */
+  const keeping = (pieces, most) => pieces
+    .filter(({ characters }) => characters.length > most + 1)
+    .map(({ start, characters, end }) => [start + characters.slice(0, most).join("").length, end]);
+  const withWords = piecesOf(name, differences, WORD_REACH);
+  const pieces = fits(shortened(name, keeping(withWords, 0))) ? withWords : piecesOf(name, differences, 0);
+  let [fitting, tooLong] = [0, name.length];
+  while (tooLong - fitting > 1) {
+    const middle = (fitting + tooLong) >> 1;
+    if (fits(shortened(name, keeping(pieces, middle)))) fitting = middle;
+    else tooLong = middle;
+  }
+  return keeping(pieces, fitting);
 }
 
-/**
- * As much of `name` as `fits`, and nothing if its differences don't.
- * @param {string} name
- * @param {[number, number][]} differences
- * @param {(words: string) => boolean} fits
- * @returns {string}
- */
-function shortenedName(name, differences, fits) {
-  if (fits(name)) return name;
-  for (const reach of [WORD_REACH, 0]) {
-    const pieces = piecesOf(name, differences, reach, 2)
-      .map(({ start, end, yields }) => ({ yields, characters: [...name.slice(start, end)] }));
-    /** @type {(most: number) => string} */
-    const keeping = (most) => pieces
-      .map(({ yields, characters }) => (yields && characters.length > most + 1 ? [...characters.slice(0, most), "…"] : characters).join(""))
-      .join("");
-    if (!fits(keeping(0))) continue;
-    let [fitting, tooLong] = [0, name.length];
-    while (tooLong - fitting > 1) {
-      const middle = (fitting + tooLong) >> 1;
-      if (fits(keeping(middle))) fitting = middle;
-      else tooLong = middle;
-    }
-    return keeping(fitting);
+/** @type {WeakMap<Element, (width: number) => void>} */
+const fitters = new WeakMap();
+const nameSizes = new ResizeObserver((entries) => {
+  for (const { target, contentRect } of entries) {
+    if (target.isConnected) fitters.get(target)?.(contentRect.width);
+    else nameSizes.unobserve(target);
   }
-  return "";
+});
+
+/**
+ * What is cut out stays in the line at no size, so that the name is whole when copied, read aloud or sought.
+ * @param {string} name
+ * @param {Differences} differences
+ * @param {ContentOf} contentOf
+ */
+function nameElement(name, differences, contentOf = (start, end) => name.slice(start, end)) {
+  const label = element("span.fitted", { title: name }, contentOf(0, name.length));
+  let shown = "";
+  fitters.set(label, (width) => {
+    const widthOf = widthsIn(label);
+    // A name that wraps has no width of its own. The ruler can be a little off.
+    const isWhole = width === 0 || widthOf(name) < width + 1;
+    const cuts = isWhole ? [] : cutsOf(name, differences, (words) => widthOf(words) < width - 1);
+    if (shown !== cuts.join()) fill(label, withCuts(name, cuts, (start, end) => element("span.cut", {}, element("span", {}, contentOf(start, end))), contentOf));
+    shown = cuts.join();
+  });
+  // The style sheet can cut off an end.
+  if (differences.length > 0) nameSizes.observe(label);
+  return label;
 }

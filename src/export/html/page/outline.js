@@ -76,7 +76,7 @@ function outlineOf(tree, matches, branches, sort) {
 
 /**
  * `rows`, each with the lines that say more of it. Its own waiting is shown with its children.
- * @type {(tree: Tree, branches: Branches, rows: number[]) => (number | Subline)[]}
+ * @type {(tree: Tree, branches: Branches, search: Search | null, rows: number[]) => (number | Subline)[]}
  */
-const withSublines = (tree, branches, rows) =>
-  rows.flatMap((row) => [row, ...(tree.sublines.get(row) ?? []).filter(({ kind }) => kind !== "waiting" || branches.isOpen(row))]);
+const withSublines = (tree, branches, search, rows) => rows.flatMap((row) =>
+  [row, ...(tree.sublines.get(row) ?? []).filter((line) => line.kind !== "waiting" || branches.isOpen(row) || search?.findsLine(line))]);

@@ -16,7 +16,7 @@
  * @property {string[]} zoom The steps to the frame that fills the flame graph.
  * @property {number[]} range In place of `zoom`, two fractions of the whole.
  * @property {string[]} call The call whose waterfall is shown, as `callWords` has it.
- * @property {number} refresh Seconds between reloads, or 0.
+ * @property {number} refresh Seconds between renewals, or 0. `Address` has the last word on it.
  */
 
 /** @type {Place} */
@@ -91,14 +91,15 @@ function fragmentOf(place) {
 }
 
 /**
- * An address may have been cut or edited. Whatever can't be read is left as it starts.
+ * An address may have been cut or edited. Whatever can't be read is left as it starts, and what was
+ * typed onto its end counts, also after a second `#`.
  * @param {string} fragment
  * @returns {Place}
  */
 function placeOf(fragment) {
-  const pairs = fragment.slice(1).split("&");
+  const pairs = fragment.split(/[#&]/);
   const values = PARAMETER_LIST.flatMap(([key, { name, read }]) => {
-    const value = pairs.find((pair) => pair.startsWith(`${name}=`))?.slice(name.length + 1);
+    const value = pairs.findLast((pair) => pair.startsWith(`${name}=`))?.slice(name.length + 1);
     try {
       return value === undefined ? [] : [[key, read(value.split("/").map(decodeURIComponent))]];
     } catch {

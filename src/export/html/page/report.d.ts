@@ -10,6 +10,7 @@ type Differences = [number, number][];
 type Verdict = "better" | "removed" | "steady" | "noise" | "added" | "worse";
 
 interface PageReport {
+  version: string;
   title: string;
   program: string | null;
   facts: [string, string][];
@@ -27,8 +28,6 @@ interface PageReport {
   waterfalls: string[];
   stepColumns: [title: string, importance: number][];
   callsPerRow: number;
-  /** What to say below a list of slowest calls. */
-  captureHints: string[];
   texts: string[];
 }
 
@@ -56,6 +55,7 @@ interface View {
   threads: [name: TextId, bar: number, ...figures: TextId[]][][];
   title: string;
   nameTitle: string;
+  sortedBy: string | null;
   rowCount: string;
   columns: Cells[];
   marks: { symbol: string; meaning: string; rows: number[] }[];
@@ -66,6 +66,7 @@ interface View {
   sublines: Subline[];
   slowest: KeptEntry[][];
   open: [row: number, call: KeptEntry][];
+  captureHints: TextId[];
   changes?: [Verdict, strength: number][] | null;
 }
 
@@ -100,7 +101,7 @@ interface Subline {
   bar: number;
 }
 
-type KeptEntry = [waterfall: number, key: string, nanos: number];
+type KeptEntry = [waterfall: number, key: string, nanos: number, captured: TextId];
 /** In thousandths of the kept call. */
 type Stretch = [from: number, to: number];
 type Step = [

@@ -1,6 +1,11 @@
 // What a place means in this report. The panes draw a scene, and keep no state of their own.
 
+/** A tree opens whole if it has no more rows than the text table shows. */
+const SMALL_TREE = 60;
+
 class Scene {
+  report = report;
+
   /**
    * @param {Place} place
    * @param {Scene} [before] Whatever is costly and has not changed is taken from here.
@@ -9,8 +14,8 @@ class Scene {
     /** @type {Place} */
     this.place = place;
     /** The flame graph shows paths even while the table is flat. */
-    this.paths = (place.keepsRecursion && TREES.unfolded) || TREES.folded;
-    this.tree = (place.isFlat && TREES.flat) || this.paths;
+    this.paths = (place.keepsRecursion && trees.unfolded) || trees.folded;
+    this.tree = (place.isFlat && trees.flat) || this.paths;
     this.isFlat = this.tree !== this.paths;
 
     const { row, isFound } = this.paths.find(place.row);
@@ -23,7 +28,8 @@ class Scene {
     /** @type {Search | null} */
     this.search = before?.search?.query === place.query ? before.search : place.query.trim() ? new Search(place.query) : null;
     this.matches = this.search?.in(this.tree) ?? null;
-    this.sort = this.isFlat ? place.flatSort : place.sort;
+    const { sortedBy } = this.tree.view;
+    this.sort = (this.isFlat ? place.flatSort : place.sort) || (sortedBy ? `-${sortedBy}` : "");
     /** @type {Branches} */
     this.branches = new Branches(this.tree, this.matches, this.search ? place.openInSearch : this.#open).revealing(this.selected);
     const isAsBefore = before?.tree === this.tree && before.search === this.search && before.sort === this.sort
@@ -31,7 +37,7 @@ class Scene {
     /** @type {number[]} */
     this.rows = isAsBefore ? before.rows : outlineOf(this.tree, this.matches, this.branches, this.sort);
     /** @type {(number | Subline)[]} */
-    this.lines = isAsBefore ? before.lines : withSublines(this.tree, this.branches, this.rows);
+    this.lines = isAsBefore ? before.lines : withSublines(this.tree, this.branches, this.search, this.rows);
 
     /** Whether the waterfall stands in place of the flame graph, even if only to say that its call is gone. */
     this.showsCall = place.call.length > 0;
@@ -50,13 +56,14 @@ class Scene {
     this.length = this.flame.widths[this.zoomed] ?? (to - from) * this.extent;
   }
 
-  /** At first, the ways to the rows that the page points at, and on through the widest frames. */
+  /** At first, all of a small tree. Else the ways to the rows that the page points at, and on through the widest frames. */
   get #open() {
     if (this.place.open.length > 0) return this.place.open;
     const { paths } = this;
+    if (paths.size <= SMALL_TREE) return ["all"];
     let leaf = paths.view.opening.row;
     while (paths.hasChildren(leaf)) leaf = paths.widest(paths.children(leaf));
-    const named = paths === TREES.folded ? report.advice.flatMap(({ pointers }) => pointers.flatMap(({ row }) => row ?? [])) : [];
+    const named = paths === trees.folded ? report.advice.flatMap(({ pointers }) => pointers.flatMap(({ row }) => row ?? [])) : [];
     // A row's own waiting stands among its children.
     const waiting = named.filter((row) => paths.sublines.get(row)?.some(({ kind }) => kind === "waiting"));
     return [leaf, ...named, ...waiting.map((row) => row + 1)].reduce((branches, row) => branches.revealing(row), new Branches(paths, null, ["none"])).words;
@@ -71,6 +78,7 @@ class Scene {
     return {
       ...this.place,
       row: row.length > 0 ? row : this.paths.steps(this.frame),
+      measure: this.place.measure || this.flame.title.toLowerCase(),
       open: this.#open,
       ...this.withBranches(this.branches.words),
     };
@@ -80,6 +88,15 @@ class Scene {
   withBranches(words) {
     if (this.isFlat) return {};
     return this.search ? { openInSearch: words } : { open: words };
+  }
+
+  /** @param {number} row Of the table. Of a span's paths, those that the search has found come first, and then the selected one. */
+  frameOf(row) {
+    if (!this.isFlat) return row;
+    const all = this.paths.rowsOfSpan(row);
+    const found = all.filter((path) => this.search?.in(this.paths).matched[path]);
+    const candidates = found.length > 0 ? found : all;
+    return candidates.includes(this.frame) ? this.frame : this.paths.widest(candidates);
   }
 
   get isZoomed() {

@@ -35,8 +35,7 @@ class Table {
   #click(event) {
     const line = targetOf(event).closest(".row");
     const isOnTwisty = targetOf(event).matches(".twisty");
-    // A drag over text ends in a click too.
-    if (!(line instanceof HTMLElement) || (event.detail === 1 && !isOnTwisty && hasMarkedText())) return;
+    if (!(line instanceof HTMLElement)) return;
     const row = Number(line.dataset.row);
     if ((isOnTwisty || event.detail === 2) && line.ariaExpanded !== null) {
       getSelection()?.removeAllRanges();
@@ -79,9 +78,9 @@ class Table {
         ? "Show only the columns that fit"
         : `Show hidden columns: ${surplus.map(({ title }) => title).join(", ")}`;
     }
-    const order = orderOf(sort);
+    const order = orderOf(sort) ?? { title: tree.view.nameTitle, descending: false };
     for (const heading of byId("head").children) {
-      heading.ariaSort = heading.textContent !== order?.title ? null : order.descending ? "descending" : "ascending";
+      heading.ariaSort = heading.textContent !== order.title ? null : !sort ? "other" : order.descending ? "descending" : "ascending";
     }
   }
 
@@ -130,11 +129,12 @@ class Table {
   }
 
   /** @param {Subline} subline A click on it selects its row. */
-  #subline({ row, name, kind, cells, bar }) {
-    const { view } = this.#explorer.scene.tree;
+  #subline(subline) {
+    const { row, name, kind, cells, bar } = subline;
+    const { tree: { view }, search } = this.#explorer.scene;
     const depth = view.depths[row] + 1;
     return element(`div.row.subline.${kind}`, { "data-row": row, "aria-level": depth + 1 },
-      this.#location(depth, element("span.name", { title: text(name) }, text(name))),
+      this.#location(depth, element("span.name", { title: text(name) }, search?.findsLine(subline) ? element("mark", {}, text(name)) : text(name))),
       this.#layout.columns.map((column) => cellOf(column, column.position in cells ? text(cells[column.position]) : "", bar)));
   }
 

@@ -1,5 +1,6 @@
 // Light or dark: as the system has it, until the reader switches. The choice is the reader's and no
-// part of the place, so it stays out of the address.
+// part of the place, so it stays out of the address. This script stands alone in the page's head, so
+// that a dark page is never painted light.
 
 const THEME_KEY = "timetree-theme";
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -26,11 +27,10 @@ function switchTheme() {
   setTheme(isDark);
 }
 
-function startTheme() {
-  const apply = () => {
-    const chosen = withStorage((storage) => storage.getItem(THEME_KEY));
-    setTheme(chosen ? chosen === "dark" : prefersDark.matches);
-  };
-  prefersDark.addEventListener("change", apply);
-  apply();
+function applyTheme() {
+  const chosen = withStorage((storage) => storage.getItem(THEME_KEY));
+  setTheme(chosen ? chosen === "dark" : prefersDark.matches);
 }
+
+prefersDark.addEventListener("change", applyTheme);
+applyTheme();

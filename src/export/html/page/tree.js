@@ -1,8 +1,23 @@
 // Reads the report that Rust wrote. A row is an index into its view's arrays, in depth-first
 // order. Trees can be deep, so nothing here recurses.
 
-/** @type {PageReport} */
-const report = JSON.parse(byId("report").textContent ?? "");
+/** @type {PageReport} The one on show. A live page replaces it, and all that `readReport` makes of it. */
+let report;
+/** @type {{ folded: Tree, unfolded: Tree | null, flat: Tree | null }} */
+let trees;
+/** @type {Map<number | null, number>} Spans take the colours in turn as they appear in the tree, so that neighbours differ. */
+let spanOrder;
+
+/** @param {PageReport} next */
+function readReport(next) {
+  report = next;
+  spanOrder = new Map([...new Set(report.folded.spans)].map((span, order) => [span, order]));
+  trees = {
+    folded: new Tree(report.folded),
+    unfolded: report.unfolded && new Tree(report.unfolded),
+    flat: report.flat && new Tree(report.flat),
+  };
+}
 
 /** @param {TextId} id */
 const text = (id) => report.texts[id];
@@ -11,8 +26,6 @@ const text = (id) => report.texts[id];
 const TOP = -1;
 
 const FRAME_COLOURS = 8;
-/** Spans take the colours in turn as they appear in the tree, so that neighbours differ. */
-const SPAN_ORDER = new Map([...new Set(report.folded.spans)].map((span, order) => [span, order]));
 
 /** @type {(seed: number, words: string) => number} FNV-1a, carried on from `seed`. */
 function hash(seed, words) {
@@ -25,6 +38,10 @@ class Tree {
   #steps = [];
   /** @type {number[]} */
   #pathHashes = [];
+  /** @type {Map<string, number>} By the parent and the step. */
+  #children = new Map();
+  /** @type {number[]} Where each row is in the folded tree. */
+  #folded = [];
 
   /** @param {View} view */
   constructor(view) {
@@ -38,15 +55,14 @@ class Tree {
     this.ends = new Int32Array(this.size).fill(this.size);
     /** @type {number[]} */
     const path = [];
-    const taken = new Set();
     view.depths.forEach((depth, row) => {
       for (const ended of path.splice(depth)) this.ends[ended] = row;
       const parent = (this.parents[row] = path.at(-1) ?? TOP);
       path.push(row);
       // Escaping can make two siblings' names alike, and leaves no line break in any.
       let step = this.name(row);
-      while (taken.has(`${parent} ${step}`)) step += "\n";
-      taken.add(`${parent} ${step}`);
+      while (this.#children.has(`${parent} ${step}`)) step += "\n";
+      this.#children.set(`${parent} ${step}`, row);
       this.#steps.push(step);
       this.#pathHashes.push(hash(this.#pathHashes[parent] ?? 0x811c9dc5, `\t${step}`));
     });
@@ -60,7 +76,7 @@ class Tree {
   /**
    * Where it has too little room, it is cut so that it looks like no sibling's.
    * @param {number} row
-   * @param {(start: number, end: number) => Content} [contentOf]
+   * @param {ContentOf} [contentOf]
    */
   nameElement(row, contentOf) {
     return nameElement(this.name(row), this.view.differences[row], contentOf);
@@ -112,23 +128,35 @@ class Tree {
   /**
    * The row at `steps`, or the last one on the way there.
    * @param {string[]} steps
+   * @returns {{ row: number, isFound: boolean }}
    */
   find(steps) {
     let row = TOP;
     for (const step of steps) {
-      /** @param {number} other */
-      const isNamed = (other) => this.#steps[other] === step;
-      // Folding turns an inner call into its ancestor, and lifts what lay beneath it.
-      const next = this.children(row).find(isNamed) ?? this.path(row).findLast(isNamed) ?? this.#below(row).find(isNamed);
-      if (next === undefined) return { row, isFound: false };
+      const next = this.#next(row, step);
+      if (next === undefined) return this.#findLifted(steps) ?? { row, isFound: false };
       row = next;
     }
     return { row, isFound: true };
   }
 
-  /** @param {number} row */
-  #below(row) {
-    return row === TOP ? [] : Array.from({ length: this.ends[row] - row - 1 }, (_, offset) => row + 1 + offset);
+  /** @type {(row: number, step: string) => number | undefined} Folding turns an inner call into its ancestor. */
+  #next(row, step) {
+    const child = this.#children.get(`${row} ${step}`);
+    return child ?? (this === trees.folded ? this.path(row).findLast((above) => this.#steps[above] === step) : undefined);
+  }
+
+  /** @param {string[]} steps To a row that folding has lifted. Of the rows that it is made of, the costliest stands for it. */
+  #findLifted(steps) {
+    const { folded } = trees;
+    const lifted = this === folded ? null : folded.find(steps);
+    if (!lifted?.isFound) return null;
+    for (let row = this.#folded.length; row < this.size; row++) {
+      const above = this.#folded[this.parents[row]] ?? TOP;
+      this.#folded.push(folded.#next(above, this.#steps[row]) ?? above);
+    }
+    const parts = [...this.#folded.keys()].filter((row) => this.#folded[row] === lifted.row);
+    return parts.length > 0 ? { row: this.widest(parts), isFound: true } : null;
   }
 
   /** @param {number[]} rows TOP if there are none. */
@@ -162,18 +190,12 @@ class Tree {
    * @param {number} row
    */
   colour(row) {
-    if (!this.view.changes) return `--frame-${(SPAN_ORDER.get(this.view.spans[row]) ?? 0) % FRAME_COLOURS}`;
+    if (!this.view.changes) return `--frame-${(spanOrder.get(this.view.spans[row]) ?? 0) % FRAME_COLOURS}`;
     const [verdict, strength] = this.view.changes[row];
     if (verdict === "steady" || verdict === "noise") return "--steady";
     return `--${verdict === "worse" || verdict === "added" ? "worse" : "better"}-${strength}`;
   }
 }
-
-const TREES = {
-  folded: new Tree(report.folded),
-  unfolded: report.unfolded && new Tree(report.unfolded),
-  flat: report.flat && new Tree(report.flat),
-};
 
 /**
  * The swatch, the name with `pattern` highlighted, and the marks.

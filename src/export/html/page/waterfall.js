@@ -28,6 +28,8 @@ class WaterfallPane {
     byId("call-lost").hidden = call !== null;
     byId("call-found").hidden = call === null;
     const isNew = this.#shown?.paths !== paths || this.#shown.call?.id !== call?.id;
+    // A live page draws the same call again.
+    if (this.#shown?.place.call.join() !== scene.place.call.join()) byId("waterfall").scrollTop = 0;
     this.#shown = scene;
     if (!call) {
       byId("call-title").textContent = "Waterfall";
@@ -59,7 +61,6 @@ class WaterfallPane {
       element("div.axis", { role: "columnheader", "aria-label": "Timeline" }, element("span", {}, "0"), element("span", {}, text(latency))),
       columns.map(({ title, importance }) => element("div.figure", { role: "columnheader", "data-importance": importance }, title)));
     fill(byId("steps"), [head, steps.map((step) => this.#line(paths, step, columns))]);
-    byId("waterfall").scrollTop = 0;
   }
 
   /** @type {(paths: Tree, step: Step, columns: { title: string, importance: number, position: number }[]) => HTMLElement} */
@@ -67,7 +68,7 @@ class WaterfallPane {
     /** @type {(kind: string, stretch: Stretch) => HTMLElement} */
     const bar = (kind, [from, to]) =>
       element(to > WHOLE ? `div.${kind}.runs-on` : `div.${kind}`, { "--at": share(from, WHOLE), "--width": share(Math.min(to, WHOLE) - from, WHOLE) });
-    const onclick = () => hasMarkedText() || this.#explorer.selectFrame(row);
+    const onclick = () => this.#explorer.selectFrame(row);
     // A narrow pane has no room for all columns.
     const title = columns.flatMap(({ title, position }) => (text(figures[position]) ? `${title} ${text(figures[position])}` : [])).join(" · ");
     const label = name === null
