@@ -171,6 +171,7 @@ fn merge_runs(a: &Run, b: &Run) -> Run {
         total: a.total.saturating_add(b.total),
         from: None,
         until: a.until.max(b.until),
+        epoch: a.epoch.filter(|_| a.epoch == b.epoch),
         process: merge_processes(&a.process, &b.process),
         // A figure that only some runs measured would understate the whole.
         measured: Measured {

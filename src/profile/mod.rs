@@ -22,6 +22,7 @@ mod run;
 mod since;
 mod split;
 mod threads;
+mod time_of_day;
 mod tree;
 mod usage;
 

@@ -36,6 +36,8 @@ pub(crate) struct Run {
     pub(crate) from: Option<u64>,
     /// The moment of the snapshot, in nanoseconds since the Unix epoch.
     pub(crate) until: Option<u64>,
+    /// When the calls' starts count from, likewise. Unknown after a pause, and under a custom clock.
+    pub(crate) epoch: Option<u64>,
     pub(crate) process: Process,
     pub(crate) measured: Measured,
     /// Empty in a merged profile.

@@ -200,11 +200,16 @@ impl Recorder {
             .iter()
             .filter(|_| could_capture)
             .map(|(&span, fields)| (span.to_owned(), owned(fields)));
+        let keeps_wall_time = !self.clock.is_custom() && !self.has_paused();
         let run = Run {
             total: now.saturating_sub(archive.epoch).into(),
             process,
             from: archive.reset_at,
             until: self.date_of(moment.wall_time),
+            epoch: archive
+                .reset_at
+                .or(self.started)
+                .filter(|_| keeps_wall_time),
             measured: self.measured,
             threads: Vec::new(),
             limits_hit: tree.limits_hit.clone(),

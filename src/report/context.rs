@@ -196,6 +196,14 @@ impl Report {
     }
 }
 
+/// Just the route, for a row that has no other label. Otherwise as [`name_of`].
+pub(super) fn short_name(row: Row<'_>, medium: Medium) -> Cow<'_, str> {
+    match row.route() {
+        Some(route) if row.labels().count() == 1 => medium.label(route),
+        _ => name_of(row, medium),
+    }
+}
+
 /// The display name, with our own ellipses in ASCII if need be. It is not yet escaped.
 pub(super) fn name_of(row: Row<'_>, medium: Medium) -> Cow<'_, str> {
     let mut name = Cow::Borrowed(row.display_name());

@@ -82,8 +82,9 @@ fn many_routes_leave_room_for_other_kinds() {
     let profile = profile_of_async("field=route", async |cpu| {
         for (route, id) in (1..=8).flat_map(|route| (0..20).map(move |id| (route, id))) {
             let handle = async {
-                cpu.work(if id == 7 { 100 + route } else { 0 });
-                wait_in(info_span!("query"), 10 + route).await;
+                let work = if id == 7 { 100 + route } else { 0 };
+                info_span!("encode", route).in_scope(|| cpu.work(work));
+                wait_in(info_span!("query", route), 10 + route).await;
             };
             handle.instrument(info_span!("request", route)).await;
         }
@@ -91,8 +92,8 @@ fn many_routes_leave_room_for_other_kinds() {
     let findings = profile.findings();
     let count = |kind| findings.iter().filter(|found| found.kind() == kind).count();
     use FindingKind::{LongPoll, Outlier, TypicalCost};
-    assert_eq!([TypicalCost, LongPoll, Outlier].map(count), [2, 2, 2]);
-    assert!(sentences(&profile)[0].starts_with("request{route=8}/query takes"));
+    assert_eq!([TypicalCost, LongPoll, Outlier].map(count), [0, 3, 3]);
+    assert!(sentences(&profile)[0].starts_with("encode{route=8} in request{route=8} held"));
 }
 
 #[cfg(feature = "json")]
@@ -113,5 +114,9 @@ fn merging_in_a_file_without_the_split_ends_the_findings_that_need_it() {
     let old = Profile::read(&include_bytes!("../fixtures/v1.json")[..]).unwrap();
     let new = build("a.ml");
     assert_eq!(sentences(&new.merge(&new).unwrap()).len(), 1);
-    crate::assert_silent(&new.merge(&old).unwrap());
+    let merged = new.merge(&old).unwrap();
+    assert_eq!(
+        sentences(&merged),
+        ["codegen has 36% of all Self, in 8 calls."]
+    );
 }

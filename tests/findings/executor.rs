@@ -23,7 +23,9 @@ fn the_innermost_span_of_a_long_poll_is_blamed() {
     });
     assert_eq!(
         of_kind(&profile, LongPoll),
-        ["upload/resize held its thread for 140.0 ms in one poll. Move the work off the executor."]
+        [
+            "resize in upload held its thread for 140.0 ms in one poll. Move the work off the executor."
+        ]
     );
 }
 

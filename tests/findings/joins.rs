@@ -8,7 +8,7 @@ use crate::{of_kind, requests::requests, sentences, wait, wait_in};
 // banner  |==================|              0..banner
 // token   |==|                              0..10
 // pay                          |=======|    pay..pay + 30
-async fn checkout(banner: u64, pay: u64) {
+pub async fn checkout(banner: u64, pay: u64) {
     let chain = async {
         wait_in(info_span!("token"), 10).await;
         wait(pay - 10).await;
@@ -25,7 +25,7 @@ fn a_child_beside_a_chain_with_a_gap_is_not_named() {
     }
     assert_eq!(
         sentences(&requests("", async |_| checkout(65, 70).await)),
-        ["request/pay takes 30% of request's latency (p50 30.00 ms)."]
+        ["pay takes 30% of request's latency (p50 30.00 ms)."]
     );
 }
 
@@ -33,7 +33,7 @@ fn a_child_beside_a_chain_with_a_gap_is_not_named() {
 fn nor_is_one_that_ends_just_after_the_chain_has_gone_on() {
     assert_eq!(
         sentences(&requests("", async |_| checkout(72, 70).await)),
-        ["request/pay takes 30% of request's latency (p50 30.00 ms)."]
+        ["pay takes 30% of request's latency (p50 30.00 ms)."]
     );
 }
 
@@ -65,13 +65,13 @@ fn a_slow_child_is_the_cause_if_the_wait_after_it_is_the_usual_one() {
 #[test]
 fn it_is_blamed_only_for_the_calls_that_it_ended() {
     let profile = requests("", async |id| {
-        checkout(if id < 5 { 400 } else { 65 }, 70).await
+        checkout(if id % 4 == 3 { 400 } else { 65 }, 70).await
     });
     assert_eq!(
         sentences(&profile),
         [
-            "The slowest request (400.0 ms) spent 400.0 ms in banner, usually 65.00 ms. \
-          See view=slowest."
+            "25% of request are slow (400.0 ms, usually 100.0 ms): they spend 400.0 ms in banner, \
+          usually 65.00 ms. See view=tail."
         ]
     );
 }
@@ -86,7 +86,7 @@ fn a_join_that_the_parent_goes_on_from_is_named_despite_a_wait_elsewhere() {
     });
     assert_eq!(
         of_kind(&profile, TypicalCost),
-        ["request/banner takes 65% of request's latency (p50 65.00 ms)."]
+        ["banner takes 65% of request's latency (p50 65.00 ms)."]
     );
 }
 
@@ -100,6 +100,6 @@ fn a_child_that_ran_alone_is_named_despite_a_wait_after_it() {
     });
     assert_eq!(
         of_kind(&profile, TypicalCost),
-        ["request/banner takes 65% of request's latency (p50 65.00 ms)."]
+        ["banner takes 65% of request's latency (p50 65.00 ms)."]
     );
 }

@@ -65,7 +65,7 @@ fn a_download_that_is_polled_as_often_is_named() {
     });
     assert_eq!(
         sentences(&profile),
-        ["request/download takes 80% of request's latency (p50 200.0 ms)."]
+        ["download takes 80% of request's latency (p50 200.0 ms)."]
     );
 }
 
@@ -108,7 +108,7 @@ fn a_worker_that_waits_for_jobs() {
             let main = async { worker.instrument(info_span!("worker")).await };
             main.instrument(info_span!("main")).await;
         });
-        let on_jobs = ["main/worker/job/query takes 100% of job's latency (p50 10.00 ms)."];
+        let on_jobs = ["query takes 100% of job's latency (p50 10.00 ms)."];
         assert_eq!(sentences(&profile), on_jobs[..usize::from(jobs == 30)]);
     }
 }

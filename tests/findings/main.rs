@@ -1,9 +1,12 @@
 //! "Where to look": each finding on a program that has the trouble, and on some that only seem to.
 
 mod block;
+mod classes;
 #[path = "../common/mod.rs"]
 mod common;
+mod computing;
 mod executor;
+mod generated;
 mod joins;
 mod lingering;
 mod outliers;

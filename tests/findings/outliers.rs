@@ -2,7 +2,7 @@
 
 use tracing::{Instrument, info_span};
 use tracing_timetree::{
-    FindingKind::{Outlier, TypicalCost},
+    FindingKind::{Outlier, Repetition},
     Profile,
 };
 
@@ -54,9 +54,8 @@ fn as_many_calls_as_usual_but_all_slower() {
         "request (420.0 ms) spent 420.0 ms in 10 calls of query, usually 2.000 ms each",
     );
     assert_eq!(
-        of_kind(&profile, TypicalCost),
-        ["request/query takes 100% of request's latency \
-          (10 calls per request, p50 2.000 ms, mean 4.000 ms)."]
+        of_kind(&profile, Repetition),
+        ["request makes 10 calls of query in a row, 100% of its latency."]
     );
 }
 
@@ -85,7 +84,7 @@ fn a_wait_in_no_child() {
     });
     assert_cause(
         &profile,
-        "request (310.0 ms) spent 300.0 ms waiting in no child span of checkout, usually 1.000 ms",
+        "request (310.0 ms) spent 300.0 ms waiting in checkout itself, usually 1.000 ms",
     );
 }
 
@@ -102,7 +101,7 @@ fn one_slow_file_of_a_synchronous_program() {
     assert_eq!(
         of_kind(&profile, Outlier),
         [
-            "The slowest compile/file (205.0 ms, path=7.ml) spent 200.0 ms in its own code, \
+            "The slowest file (205.0 ms, path=7.ml) spent 200.0 ms in its own code, \
           usually 2.000 ms. See view=slowest,focus=file."
         ]
     );

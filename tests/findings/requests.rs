@@ -30,7 +30,7 @@ fn the_typical_cost_is_what_a_join_waits_for() {
     });
     assert_eq!(
         sentences(&profile),
-        ["request/search/index takes 60% of request's latency (p50 60.00 ms)."]
+        ["index takes 60% of request's latency (p50 60.00 ms)."]
     );
 }
 
@@ -44,7 +44,7 @@ fn a_query_in_a_loop_is_counted() {
     });
     assert_eq!(
         sentences(&profile),
-        ["request/query takes 80% of request's latency (40 calls per request, p50 2.000 ms)."]
+        ["request makes 40 calls of query in a row, 80% of its latency."]
     );
 }
 
@@ -56,7 +56,7 @@ fn one_stuck_query_is_not_the_typical_cost() {
     });
     assert_eq!(
         of_kind(&profile, TypicalCost),
-        ["request/search takes 40% of request's latency (p50 50.00 ms)."]
+        ["search takes 40% of request's latency (p50 50.00 ms)."]
     );
 }
 
@@ -71,7 +71,7 @@ fn a_synchronous_chain_ends_where_a_span_does_most_itself() {
     });
     assert_eq!(
         sentences(&profile),
-        ["compile/check takes 80% of compile's latency (800.0 ms in all)."]
+        ["check takes 80% of compile's latency (800.0 ms in all)."]
     );
 }
 
@@ -108,7 +108,7 @@ fn a_wait_in_no_child_is_found() {
     assert_eq!(
         of_kind(&profile, OwnWaiting),
         [
-            "request/checkout waits 75% of its latency in no child span (30.00 ms a call): \
+            "checkout in request waits 75% of its latency in no child span (30.00 ms a call): \
              a lock, a pool, the scheduler or an await without a span."
         ]
     );
@@ -132,7 +132,7 @@ fn a_wait_that_has_a_span_or_holds_nobody_up_is_not_found() {
     });
     assert_eq!(
         sentences(&profile),
-        ["request/search takes 100% of request's latency (p50 60.00 ms)."]
+        ["search takes 100% of request's latency (p50 60.00 ms)."]
     );
 }
 

@@ -14,11 +14,11 @@ fn its_report_names_the_typical_cost_the_lock_and_the_slow_request() {
         assert_eq!(example::serve().await, 96);
     });
     let expected = [
-        "request/search takes 69% of request's latency (p50 60.00 ms).",
-        "request/checkout waits 77% of its latency in no child span (13.71 ms a call): \
+        "checkout in request waits 77% of its latency in no child span (13.71 ms a call): \
          a lock, a pool, the scheduler or an await without a span.",
-        "The slowest request (607.0 ms, id=42) spent 600.0 ms in load_user/query, \
+        "The slowest request (607.0 ms, id=42) spent 600.0 ms in query, \
          usually 6.000 ms. See view=slowest.",
+        "search takes 69% of request's latency (p50 60.00 ms).",
     ];
     assert_eq!(sentences(&profile), expected);
     let block = format!("\n\nWhere to look\n{}\n", expected.join("\n"));
@@ -27,10 +27,10 @@ fn its_report_names_the_typical_cost_the_lock_and_the_slow_request() {
     let findings = profile.findings();
     let rows = (findings.iter()).map(|finding| (finding.kind(), finding.row().unwrap().name()));
     assert!(rows.eq([
-        (TypicalCost, "search"),
         (OwnWaiting, "checkout"),
-        (Outlier, "query")
+        (Outlier, "query"),
+        (TypicalCost, "search")
     ]));
-    let slow = findings[2].call().unwrap();
+    let slow = findings[1].call().unwrap();
     assert_eq!((slow.row().name(), slow.latency()), ("request", ms(607)));
 }

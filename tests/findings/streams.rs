@@ -14,7 +14,7 @@ use tower_http::trace::TraceLayer;
 use tower_service::Service;
 use tracing::{Span, info_span};
 use tracing_timetree::{
-    FindingKind::{Outlier, OwnWaiting},
+    FindingKind::{OwnWaiting, StartUp},
     Profile,
 };
 
@@ -83,7 +83,7 @@ fn in_a_row_of_its_own_it_hides_no_other() {
     for path in ["/events", "/named-events"] {
         assert_eq!(
             sentences(&service("field=path", "/query/20", &[path; 3])),
-            ["request{path=/query/20}/query takes 100% of request's latency (p50 20.00 ms)."]
+            ["query takes 100% of request{path=/query/20}'s latency (p50 20.00 ms)."]
         );
     }
 }
@@ -91,10 +91,8 @@ fn in_a_row_of_its_own_it_hides_no_other() {
 #[test]
 fn a_request_that_is_stuck_for_as_long_in_a_usual_step_is_slow() {
     assert_eq!(
-        of_kind(&service("", "/query/20", &["/query/180000"]), Outlier),
-        [
-            "The slowest request (180.0 s) spent 180.0 s in query, usually 20.00 ms. See view=slowest."
-        ]
+        of_kind(&service("", "/query/20", &["/query/180000"]), StartUp),
+        ["The first call of request took 180.0 s in query, usually 20.00 ms. See view=tail."]
     );
 }
 

@@ -74,6 +74,6 @@ fn beneath_a_parent_it_is_no_finding() {
     });
     assert_eq!(
         sentences(&profile),
-        ["request/respond takes 80% of request's latency (p50 40.00 ms)."]
+        ["respond takes 80% of request's latency (p50 40.00 ms)."]
     );
 }

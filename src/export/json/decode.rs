@@ -110,6 +110,7 @@ fn rows_and_run(document: schema::Document<Rows>) -> (Rows, Run) {
         total: document.total_ns.0,
         from: optional(document.from_unix_ns),
         until: optional(document.until_unix_ns),
+        epoch: optional(document.epoch_unix_ns),
         process: Process {
             program: process.program,
             pid: optional(process.pid),

@@ -25,6 +25,7 @@ pub(super) fn document(profile: &Profile) -> impl Serialize {
         total_ns: Int(run.total),
         from_unix_ns: run.from.map(Int),
         until_unix_ns: run.until.map(Int),
+        epoch_unix_ns: run.epoch.map(Int),
         process: schema::Process {
             program: run.process.program.clone(),
             pid: run.process.pid.map(Int),

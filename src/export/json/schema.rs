@@ -19,6 +19,8 @@ pub(super) struct Document<Rows> {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) until_unix_ns: Option<Int<u64>>,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) epoch_unix_ns: Option<Int<u64>>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(super) process: Process,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) measured: Measured,

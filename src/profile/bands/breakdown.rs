@@ -60,6 +60,10 @@ impl<'a> Breakdown<'a> {
         (self.latency).saturating_sub(self.part(self.request).critical)
     }
 
+    pub(crate) fn mean(&self) -> Nanos {
+        self.per_call(self.latency)
+    }
+
     pub(crate) fn per_call(&self, sum: Nanos) -> Nanos {
         sum / Nanos::from(self.calls.max(1))
     }

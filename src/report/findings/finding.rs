@@ -10,10 +10,13 @@ use crate::profile::{Call, Nanos, Row};
 pub struct Finding<'a> {
     pub(super) kind: FindingKind,
     pub(super) row: Option<Row<'a>>,
+    pub(super) request: Option<Row<'a>>,
     pub(super) call: Option<Call<'a>>,
     /// The time at stake, which ranks it.
     pub(super) cost: Nanos,
     pub(super) sentence: String,
+    /// A second sentence, which is added if there is room for it.
+    pub(super) hint: Option<String>,
 }
 
 /// What a [`Finding`] has found.
@@ -34,6 +37,27 @@ pub enum FindingKind {
     StretchedLatency,
     /// The row runs on other threads with no parent; the setting `adopt` would give it one.
     Orphans,
+    /// Many of a request's calls are slow for one reason, and the row is where they lose the time.
+    SlowClass,
+    /// Many of a request's calls [fail](Row::errors).
+    Failures,
+    /// Many of a request's calls are [cancelled](Row::cancelled).
+    Cancellations,
+    /// A request's first calls were slow, and the row is where they lost the time.
+    StartUp,
+    /// A request waits for many calls of the row, one after the other.
+    Repetition,
+    /// In a program that computes, the row's span has the most Self over all its paths.
+    MostSelf,
+}
+
+impl FindingKind {
+    /// Whether it tells of something that went wrong. The other kinds tell where a healthy program's time
+    /// goes.
+    #[must_use]
+    pub fn is_trouble(self) -> bool {
+        !matches!(self, Self::TypicalCost | Self::MostSelf)
+    }
 }
 
 impl<'a> Finding<'a> {
@@ -51,8 +75,15 @@ impl<'a> Finding<'a> {
         self.row
     }
 
-    /// The slow call of an [`Outlier`](FindingKind::Outlier): the first of its own row's
-    /// [slowest](Row::slowest). That row is [`Finding::row`] or one above it.
+    /// The request whose calls it is about: [`Finding::row`] or one above it. If the same was found in
+    /// several, this is the one whose figures it gives.
+    #[must_use]
+    pub fn request(&self) -> Option<Row<'a>> {
+        self.request
+    }
+
+    /// The slow call of an [`Outlier`](FindingKind::Outlier), or an example of a class, if one is among the
+    /// request's [slowest](Row::slowest).
     #[must_use]
     pub fn call(&self) -> Option<Call<'a>> {
         self.call
@@ -62,10 +93,24 @@ impl<'a> Finding<'a> {
         Self {
             kind,
             row: Some(row),
+            request: None,
             call: None,
             cost,
             sentence,
+            hint: None,
         }
+    }
+
+    pub(super) fn of(self, request: Row<'a>) -> Self {
+        Self {
+            request: Some(request),
+            ..self
+        }
+    }
+
+    /// Whether its row is the request itself.
+    pub(super) fn is_on_request(&self) -> bool {
+        self.row.map(|row| row.index()) == self.request.map(|row| row.index())
     }
 }
 

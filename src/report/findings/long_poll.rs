@@ -40,13 +40,9 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
             && reaches(polls.time, LEAST_SHARE, row.figures().time)
             && !reaches(in_children, 50, all_long.time)
         {
-            let sentence = describe(row, all_long, words);
-            found.push(Finding::on(
-                row,
-                FindingKind::LongPoll,
-                polls.time,
-                sentence,
-            ));
+            let request = survey.root(row).or(row.ancestors().last()).unwrap_or(row);
+            let sentence = words.sentence(|words| describe(request, row, all_long, words));
+            found.push(Finding::on(row, FindingKind::LongPoll, polls.time, sentence).of(request));
         }
     }
     found
@@ -89,14 +85,14 @@ fn is_handed_off(row: Row, long: Polls) -> bool {
         || is_partly_detached && reaches(figures.detached_time, 50, long.time)
 }
 
-fn describe(row: Row, polls: Polls, words: Words) -> String {
+fn describe(request: Row, row: Row, polls: Polls, words: Words) -> String {
     let others = match polls.count {
         0 | 1 => String::new(),
         polls => format!(", the longest of {} over 10 ms", count(polls)),
     };
     format!(
         "{} held its thread for {} in one poll{others}. Move the work off the executor.",
-        words.path(row),
+        words.name_with(request, row),
         words.duration(row.entry_time().max().as_nanos()),
     )
 }

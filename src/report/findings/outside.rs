@@ -22,7 +22,9 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
     vec![Finding {
         kind: FindingKind::OutsideSpans,
         row: None,
+        request: None,
         call: None,
+        hint: None,
         cost: outside,
         sentence: format!(
             "{}{} of the run ({}) was in no span.",

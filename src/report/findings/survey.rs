@@ -93,6 +93,15 @@ impl<'a> Survey<'a> {
         self.facts[row.index()].root == Some(row.index())
     }
 
+    /// A root, or without the split a top-level row that does not linger.
+    pub(super) fn is_request(&self, row: Row) -> bool {
+        if self.profile.run().measured.split {
+            self.is_root(row)
+        } else {
+            row.parent().is_none() && self.is_suspect(row)
+        }
+    }
+
     /// How much of its root's latency is spent in the row.
     pub(super) fn weight(&self, row: Row) -> Nanos {
         self.facts[row.index()].weight
@@ -120,6 +129,11 @@ impl<'a> Survey<'a> {
     /// Whether the row's own waiting may be the gaps between a short connection's requests.
     pub(super) fn may_idle(&self, row: Row) -> bool {
         self.is_root(row) && loops(row)
+    }
+
+    /// Whether the row may be a connection that serves several requests and idles in between.
+    pub(super) fn may_be_connection(&self, row: Row) -> bool {
+        self.may_idle(row) && self.has_notable_waiting(row)
     }
 
     /// Whether most calls take most of the run, or are very long, or have not ended.

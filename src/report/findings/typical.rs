@@ -25,14 +25,16 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
         // A handler that is all of its request adds nothing to the finding on its waiting.
         let is_said = reaches(cost, 90, whole) && waiting::cost(survey, end).is_some();
         (survey.matters(cost) && !is_said && !is_wrapper(root, end)).then(|| {
-            let sentence = format!(
-                "{} takes {} of {}'s latency ({}).",
-                words.path(end),
-                percent(cost, whole),
-                words.bare_name(root),
-                evidence(survey, root, end, words),
-            );
-            Finding::on(end, FindingKind::TypicalCost, cost, sentence)
+            let sentence = words.sentence(|words| {
+                format!(
+                    "{} takes {} of {}'s latency ({}).",
+                    words.name_beneath(root, end),
+                    percent(cost, whole),
+                    words.name(root),
+                    evidence(survey, root, end, words),
+                )
+            });
+            Finding::on(end, FindingKind::TypicalCost, cost, sentence).of(root)
         })
     });
     found.collect()

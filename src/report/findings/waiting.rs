@@ -15,19 +15,21 @@ const LEAST_SHARE: Nanos = 5;
 
 pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
     let found = survey.suspects().filter_map(|row| {
-        let cost = cost(survey, row)?;
+        let (cost, request) = (cost(survey, row)?, survey.root(row)?);
         let causes = if entries::may_hold_a_task(row) {
             "an await without a span, or a task that runs on in this span"
         } else {
             "a lock, a pool, the scheduler or an await without a span"
         };
-        let sentence = format!(
-            "{} waits {} of its latency in no child span ({} a call): {causes}.",
-            words.path(row),
-            percent(unexplained_waiting(row), awaited(row)),
-            words.duration(per_call(unexplained_waiting(row), row)),
-        );
-        Some(Finding::on(row, FindingKind::OwnWaiting, cost, sentence))
+        let sentence = words.sentence(|words| {
+            format!(
+                "{} waits {} of its latency in no child span ({} a call): {causes}.",
+                words.name_with(request, row),
+                percent(unexplained_waiting(row), awaited(row)),
+                words.duration(per_call(unexplained_waiting(row), row)),
+            )
+        });
+        Some(Finding::on(row, FindingKind::OwnWaiting, cost, sentence).of(request))
     });
     found.collect()
 }

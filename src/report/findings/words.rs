@@ -2,25 +2,67 @@
 
 use crate::{
     profile::{Call, Nanos, Row},
-    report::context::name_of,
-    text::{Medium, cut_apart, units},
+    report::context::short_name,
+    text::{Medium, cut_apart, units, wrap},
 };
 
-/// A longer path loses its middle.
-const MOST_STEPS: usize = 4;
+/// A finding fits two lines of so many cells.
+const CELLS_PER_LINE: usize = 100;
+/// Names are cut to the first of these with which it does.
+const CELLS_PER_NAME: [usize; 6] = [70, 50, 40, 30, 20, 10];
+/// Each sentence leaves room for this.
+const LONGEST_LIKEWISE: &str = "Likewise 999 other routes.";
 const MOST_FIELDS: usize = 3;
-const CELLS_PER_NAME: usize = 60;
 
 #[derive(Clone, Copy)]
-pub(super) struct Words(Medium);
+pub(super) struct Words {
+    medium: Medium,
+    cells_per_name: usize,
+}
 
 impl Words {
     pub(super) fn new(medium: Medium) -> Self {
-        Self(medium)
+        Self {
+            medium,
+            cells_per_name: CELLS_PER_NAME[0],
+        }
+    }
+
+    /// What `write` gives with the longest names that fit.
+    pub(super) fn sentence(self, write: impl Fn(Self) -> String) -> String {
+        let mut sentence = String::new();
+        for cells_per_name in CELLS_PER_NAME {
+            sentence = write(Self {
+                cells_per_name,
+                ..self
+            });
+            if fits(&format!("{sentence} {LONGEST_LIKEWISE}")) {
+                break;
+            }
+        }
+        sentence
+    }
+
+    pub(super) fn append_if_it_fits(self, sentence: &mut String, more: &str) -> bool {
+        let longer = format!("{sentence} {more}");
+        let has_room = fits(&longer);
+        if has_room {
+            *sentence = longer;
+        }
+        has_room
+    }
+
+    /// Says that it holds for so many `others` too. `only` is the other request, if there is just one.
+    pub(super) fn append_likewise(self, sentence: &mut String, only: Option<Row>, others: usize) {
+        let by_name = only.map(|request| format!("Likewise {}.", self.name(request)));
+        if !by_name.is_some_and(|more| self.append_if_it_fits(sentence, &more)) {
+            let others = units::counted(others as u64, "other route", "other routes");
+            *sentence += &format!(" Likewise {others}.");
+        }
     }
 
     pub(super) fn name(self, row: Row) -> String {
-        self.quote(&name_of(row, self.0))
+        self.quote(&short_name(row, self.medium))
     }
 
     /// For a row that the sentence has already named in full.
@@ -28,26 +70,30 @@ impl Words {
         self.quote(row.name())
     }
 
-    pub(super) fn path(self, row: Row) -> String {
-        self.path_from(0, row)
+    /// The name of `row`, after its parent's if another row beneath `request` has it too.
+    pub(super) fn name_beneath(self, request: Row, row: Row) -> String {
+        let is_namesake = |other: Row| other.index() != row.index() && other.key() == row.key();
+        match row.parent() {
+            Some(parent)
+                if parent.depth() > request.depth() && request.descendants().any(is_namesake) =>
+            {
+                let names = [parent, row].map(|it| short_name(it, self.medium));
+                self.quote(&names.join("/"))
+            }
+            _ => self.name(row),
+        }
     }
 
-    /// The path to `row` from its ancestor at `depth`.
-    pub(super) fn path_from(self, depth: usize, row: Row) -> String {
-        let steps = row.depth() + 1 - depth;
-        let mut upwards = row.upwards().take(steps);
-        let last = if steps > MOST_STEPS { 2 } else { steps };
-        let mut names: Vec<_> = (upwards.by_ref().take(last).map(|row| self.name(row))).collect();
-        if let Some(first) = upwards.last() {
-            names.extend([self.0.ellipsis().to_owned(), self.name(first)]);
+    /// `checkout in request`, or just the name of the request itself.
+    pub(super) fn name_with(self, request: Row, row: Row) -> String {
+        if row.index() == request.index() {
+            return self.name(row);
         }
-        names.reverse();
-        // A line can break only between words, so the path as a whole must fit one.
-        let cells = self
-            .0
-            .width
-            .map_or(usize::MAX, |cells| cells.saturating_sub(3));
-        self.cut(&names.join("/"), cells)
+        format!(
+            "{} in {}",
+            self.name_beneath(request, row),
+            self.name(request)
+        )
     }
 
     /// The innermost captured fields, each after a comma.
@@ -59,17 +105,25 @@ impl Words {
     }
 
     pub(super) fn duration(self, nanos: Nanos) -> String {
-        self.0.plain(units::duration(nanos))
+        self.medium.plain(units::duration(nanos))
     }
 
+    /// A line can break only between words, so a name must fit one.
     pub(super) fn quote(self, text: &str) -> String {
-        let half_a_line = self.0.width.map_or(usize::MAX, |cells| cells / 2);
-        self.cut(text, half_a_line.min(CELLS_PER_NAME))
+        let half_a_line = self.medium.width.map_or(usize::MAX, |cells| cells / 2);
+        let cells = half_a_line.min(self.cells_per_name);
+        cut_apart([(text, cells)], self.medium.ellipsis()).concat()
     }
+}
 
-    fn cut(self, text: &str, cells: usize) -> String {
-        cut_apart([(text, cells)], self.0.ellipsis()).concat()
-    }
+fn fits(sentence: &str) -> bool {
+    wrap(sentence, CELLS_PER_LINE).len() <= 2
+}
+
+/// `, at 14:02:11 UTC` for a call of `row` that began at `start`, or nothing if that is not known.
+pub(super) fn time_of_day(row: Row, start: u64) -> String {
+    let time = row.profile().run().time_of_day(start);
+    time.map_or_else(String::new, |time| format!(", at {time}"))
 }
 
 /// A whole percentage, which is 100% only for all of it.

@@ -1,6 +1,6 @@
 //! What is usual for a request, and which of its calls are not.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use crate::profile::{BadEnd, Breakdown, Cohort, Histogram, Nanos, Row};
 
@@ -8,6 +8,8 @@ use crate::profile::{BadEnd, Breakdown, Cohort, Histogram, Nanos, Row};
 const SLOW_FACTOR: Nanos = 2;
 /// Calls of another kind take this many times as long as the kind before.
 const KIND_FACTOR: u64 = 3;
+/// Calls that are this many times as fast as usual are of another kind, however few they are.
+const FAST_FACTOR: u64 = 10;
 /// A kind of call is common above this percentage of all.
 const COMMON: u128 = 25;
 /// Beside calls that do next to nothing, as health probes do, this percentage is enough.
@@ -16,7 +18,7 @@ const LONGEST_PROBE: u64 = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Class {
-    /// A second common kind of call, such as health probes.
+    /// Another kind of call, such as health probes.
     Fast,
     Usual,
     Slow,
@@ -67,24 +69,32 @@ pub(crate) fn usual_latency(row: Row) -> Usual {
         samples = row.latency().all().into_owned();
     }
     let all = samples.count();
-    let (mut median, mut kind_from) = (samples.quantile(0.5), 0);
+    let calls_within = |range: Range<u64>| {
+        let within = samples
+            .estimates()
+            .filter(|(latency, _)| range.contains(latency));
+        within.map(|(_, calls)| calls).fold(0, u64::saturating_add)
+    };
+    let mut median = samples.quantile(0.5);
+    let mut kind_from = median / FAST_FACTOR;
     loop {
-        let bar = median.saturating_mul(KIND_FACTOR);
-        let above = samples.estimates().filter(|&(latency, _)| latency > bar);
-        let slower = above.map(|(_, calls)| calls).fold(0, u64::saturating_add);
+        let bar = median.saturating_mul(KIND_FACTOR).saturating_add(1);
+        let slower = calls_within(bar..u64::MAX);
+        let next = samples.quantile(1.0 - (slower as f64 - 1.0) / 2.0 / all as f64);
+        // Several troubles together are no kind of call.
+        let alike = calls_within(bar.max(next / KIND_FACTOR)..next.saturating_mul(KIND_FACTOR));
         let common = if are_probes(row, median) {
             COMMON_BESIDE_PROBES
         } else {
             COMMON
         };
-        let next = samples.quantile(1.0 - (slower as f64 - 1.0) / 2.0 / all as f64);
-        if u128::from(slower) * 100 <= u128::from(all) * common || next <= median {
+        if u128::from(alike) * 100 <= u128::from(all) * common || next <= median {
             return Usual {
                 latency: median.into(),
-                kind_from,
+                kind_from: kind_from.into(),
             };
         }
-        (median, kind_from) = (next, bar.into());
+        (median, kind_from) = (next, bar);
     }
 }
 

@@ -5,7 +5,7 @@ mod lines;
 
 use std::cmp::Reverse;
 
-pub(crate) use classes::{Class, classes};
+pub(crate) use classes::{Class, classes, succeeded, usual_latency};
 pub(crate) use lines::{Line, lines};
 
 use super::{focus, options::ReportOptions, view::View};

@@ -57,7 +57,11 @@ impl<'a> Waterfall<'a> {
         if !caption.is_empty() {
             caption += "; ";
         }
-        caption += &format!("at {}", medium.plain(units::duration(node.start.into())));
+        let since_start = || medium.plain(units::duration(node.start.into()));
+        caption += &format!(
+            "at {}",
+            run.time_of_day(node.start).unwrap_or_else(since_start)
+        );
         if let Some(thread) = node.thread {
             caption += &format!(" on {}", thread_name(thread, run));
         }

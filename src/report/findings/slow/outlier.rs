@@ -1,23 +1,27 @@
-//! An outlier's cause: where a row's slowest call exceeds the usual one most.
+//! An outlier's cause: where one of a row's slowest calls exceeds the usual one most.
 
 use std::collections::BTreeMap;
 
-use super::{
-    Finding, FindingKind, joins, streams,
-    survey::{
-        CALLS_FOR_USUAL, LEAST_COST, LONGEST_WAIT, Survey, awaited, median, overhang, per_call,
-        reaches, sum, waits,
-    },
-    words::{Words, each},
-};
+use super::{LEAST_FACTOR, stands_apart};
 use crate::{
-    profile::{Call, CallState, Nanos, Row},
-    report::latency::unexplained_waiting,
+    profile::{BadEnd, Call, CallState, Nanos, Row},
+    report::{
+        findings::{
+            Finding, FindingKind, bad_ends, joins, streams,
+            survey::{
+                LEAST_COST, LONGEST_WAIT, Survey, awaited, median, overhang, per_call, reaches,
+                sum, waits,
+            },
+            words::{Words, each, time_of_day},
+        },
+        latency::unexplained_waiting,
+        tail::usual_latency,
+    },
     text::units::{count, counted},
 };
 
-/// An outlier takes at least this many times the median.
-const LEAST_FACTOR: Nanos = 3;
+/// So many of a row's slowest calls are looked at, however many it keeps.
+const MOST_CALLS: usize = 5;
 /// The least percentage of a root's call that it costs.
 const LEAST_SHARE: Nanos = 5;
 
@@ -47,31 +51,54 @@ struct Group<'a> {
     spent: Nanos,
 }
 
-pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
-    // The outermost row with a usual latency speaks for those beneath it.
-    let has_usual = |row: Row| survey.root(row).is_some() && row.calls() >= CALLS_FOR_USUAL;
-    let mut is_spoken_for = vec![false; survey.profile.rows().len()];
-    let mut found = Vec::new();
-    for row in survey.suspects() {
-        is_spoken_for[row.index()] =
-            (row.parent()).is_some_and(|parent| has_usual(parent) || is_spoken_for[parent.index()]);
-        if has_usual(row) && !is_spoken_for[row.index()] {
-            found.extend(explain_slowest(survey, row, words));
+/// One finding for each cause among the row's slowest calls, less those that are `in_class`.
+pub(super) fn find<'a>(
+    survey: &Survey<'a>,
+    row: Row<'a>,
+    in_class: impl Fn(Call<'a>) -> bool,
+    words: Words,
+) -> Vec<Finding<'a>> {
+    let usual = usual_latency(row).latency;
+    let mut found = Vec::<Finding>::new();
+    for (rank, call) in row.slowest().take(MOST_CALLS).enumerate() {
+        let Some(cause) = explain(survey, call, usual) else {
+            continue;
+        };
+        let is_known = |it: &Finding| it.row.is_some_and(|row| row.key() == cause.row.key());
+        if found.iter().any(is_known) || in_class(call) || has_common_end(call) {
+            continue;
         }
+        let sentence = words.sentence(|words| {
+            format!(
+                "{} {} ({}{}{}) spent {} {}.",
+                if rank == 0 { "The slowest" } else { "One" },
+                words.name(row),
+                words.duration(call.latency().as_nanos()),
+                time_of_day(row, call.node().start),
+                words.fields(call),
+                words.duration(cause.spent),
+                describe(&cause, row, words),
+            )
+        });
+        let lost = call.latency().as_nanos().saturating_sub(usual);
+        found.push(Finding {
+            call: Some(call),
+            hint: Some(format!("See view=slowest{}.", focus_on(row, words))),
+            ..Finding::on(cause.row, FindingKind::Outlier, lost, sentence).of(row)
+        });
     }
     found
 }
 
-fn explain_slowest<'a>(survey: &Survey<'a>, row: Row<'a>, words: Words) -> Option<Finding<'a>> {
-    let (call, root) = (row.slowest().next()?, survey.root(row)?);
-    let (latency, usual) = (call.latency().as_nanos(), median(row));
-    let lost = latency.saturating_sub(usual);
+fn explain<'a>(survey: &Survey<'a>, call: Call<'a>, usual: Nanos) -> Option<Cause<'a>> {
+    let (row, latency) = (call.row(), call.latency().as_nanos());
+    let (root, lost) = (survey.root(row)?, latency.saturating_sub(usual));
     // Without children there is no cause to learn, so only a rare call is news.
-    let has_children = row.children().next().is_some();
-    let bar = row.latency().quantile(if has_children { 0.5 } else { 0.9 });
-    // The outermost call of a recursion is always the slowest.
-    let is_outlier = !row.is_recursive()
-        && latency >= bar.as_nanos().saturating_mul(LEAST_FACTOR)
+    let bar = match row.children().next() {
+        Some(_) => usual,
+        None => usual.max(row.latency().quantile(0.9).as_nanos()),
+    };
+    let is_outlier = latency >= bar.saturating_mul(LEAST_FACTOR)
         && lost >= LEAST_COST
         && survey.weight(row) > 0
         && reaches(lost, LEAST_SHARE, per_call(awaited(root), root));
@@ -79,25 +106,39 @@ fn explain_slowest<'a>(survey: &Survey<'a>, row: Row<'a>, words: Words) -> Optio
         return None;
     }
     let cause = cause_beneath(survey, call, lost).or_else(|| own_cause(survey, call, lost))?;
-    if survey.lingers(cause.row)
+    let is_harmless = survey.lingers(cause.row)
+        || is_within_spread(&cause)
         || is_end_of_usual_queue(&cause)
-        || may_be_stream(survey, call, &cause)
-    {
-        return None;
-    }
-    let sentence = format!(
-        "The slowest {} ({}{}) spent {} {}. See view=slowest{}.",
-        words.path(row),
-        words.duration(latency),
-        words.fields(call),
-        words.duration(cause.spent),
-        describe(&cause, row, words),
-        focus_on(row, words),
-    );
-    Some(Finding {
-        call: Some(call),
-        ..Finding::on(cause.row, FindingKind::Outlier, lost, sentence)
+        || may_be_stream(survey, call, &cause);
+    (!is_harmless).then_some(cause)
+}
+
+/// Whether it is one of many calls that failed or were cancelled after about as long.
+fn has_common_end(call: Call) -> bool {
+    BadEnd::ALL.into_iter().any(|end| {
+        let others = end.latencies(call.row().figures());
+        end.count_in(call.node()) > 0
+            && bad_ends::are_many(call.row(), end)
+            && call.latency().as_nanos() / LEAST_FACTOR < others.quantile(0.5).as_nanos()
     })
+}
+
+/// Of many calls, one has to be the slowest.
+fn is_within_spread(
+    &Cause {
+        row,
+        spent,
+        ref how,
+    }: &Cause,
+) -> bool {
+    let usual = match *how {
+        How::Slow => median(row),
+        How::Repeated(calls) => median(row).saturating_mul(usual_calls(row, calls).into()),
+        How::OwnWaiting => usual(unexplained_waiting(row), spent, row),
+        How::OwnCode => usual(row.figures().self_time, spent, row),
+        How::Rare => return false,
+    };
+    !stands_apart(spent, usual, row)
 }
 
 /// A very long request was slow only if it lost the time in a step that the short ones take too.
@@ -229,7 +270,7 @@ fn describe(
     words: Words,
 ) -> String {
     let is_beneath = row.depth() > slow.depth();
-    let path = words.path_from(row.depth().min(slow.depth() + 1), row);
+    let path = words.name_beneath(slow, row);
     let p50 = words.duration(median(row));
     match *how {
         How::Slow => format!("in {path}, usually {p50}"),
@@ -243,11 +284,11 @@ fn describe(
         ),
         How::Rare => format!("in {path}, which it does not usually call"),
         How::OwnWaiting => format!(
-            "waiting in no child span{}, usually {}",
+            "waiting in {}, usually {}",
             if is_beneath {
-                format!(" of {path}")
+                format!("{path} itself")
             } else {
-                String::new()
+                "no child span".to_owned()
             },
             words.duration(usual(unexplained_waiting(row), spent, row)),
         ),
