@@ -6,6 +6,8 @@ use crate::text::units;
 
 /// The accepted chance that noise passes for a change in any of the rows.
 pub(super) const ALPHA: f64 = 0.05;
+/// Where noise is not judged, a change under one part in this many is slight.
+const SLIGHT_UNDER_ONE_IN: u128 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Change {
@@ -40,6 +42,15 @@ impl Change {
             (false, _) => Trend::Steady,
             (true, true) => Trend::Worse,
             (true, false) => Trend::Better,
+        }
+    }
+
+    /// As [`Change::direction`], but steady for a slight change that may be noise.
+    pub(super) fn notable_direction(self) -> Trend {
+        if self.p_value.is_none() && self.size() < self.old / SLIGHT_UNDER_ONE_IN {
+            Trend::Steady
+        } else {
+            self.direction()
         }
     }
 

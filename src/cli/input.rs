@@ -91,7 +91,7 @@ impl<'a> Overlap<'a> {
         if let Some([one, other]) = self.found {
             outcome::warn(format_args!(
                 "{one} and {other} are saves of one recording, so what they share counts twice; \
-                 --since and `timetree trend` take what lies between saves"
+                 `--since 10m` and `timetree trend` take what lies between saves"
             ));
         }
     }

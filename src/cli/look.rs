@@ -81,6 +81,14 @@ pub(super) fn column((heading, importance): (&str, u8)) -> Column {
     }
 }
 
+/// Says what each row's figures are.
+pub(super) fn measure_column() -> Column {
+    Column {
+        left_aligned: true,
+        ..column(("Metric", 2))
+    }
+}
+
 /// With a last note on the columns that had no room.
 pub(super) fn write_table(
     out: &mut impl fmt::Write,

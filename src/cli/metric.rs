@@ -23,6 +23,7 @@ pub(super) enum Unit {
 impl Metric {
     pub(super) const TIME: Self = Self(Column::Time);
     pub(super) const SELF_TIME: Self = Self(Column::SelfTime);
+    pub(super) const MEAN: Self = Self(Column::Mean);
     pub(super) const CALLS: Self = Self(Column::Calls);
 
     const NAMED: [Column; 17] = [
@@ -110,6 +111,15 @@ impl Metric {
     /// Whether it grows with the length of a run.
     pub(super) fn accrues(self) -> bool {
         self.is_sum() && self != Self(Column::Running)
+    }
+
+    /// Whether a row's figure takes in those of its descendants.
+    pub(super) fn is_inclusive(self) -> bool {
+        use Column::*;
+        !matches!(
+            self.0,
+            SelfTime | Calls | Entries | Errors | Cancelled | Running
+        )
     }
 
     /// The time that the row holds: its Time, and its Waiting if the metric takes that in.

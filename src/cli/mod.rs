@@ -13,6 +13,7 @@ mod input;
 mod interval;
 mod json;
 mod look;
+mod measure;
 mod memory;
 mod merge;
 mod metric;
@@ -22,7 +23,9 @@ mod path;
 mod paths;
 mod progress;
 mod recording;
+mod saves;
 mod scope;
+mod sentence;
 mod settings;
 mod show;
 mod stream;
@@ -45,6 +48,7 @@ Examples:
   timetree watch run.json
   timetree export run.json -o run.html
   timetree diff before/ after/ --fail-over 10%
+  timetree diff saves/ --since 10m
   timetree check run.json --budget 'request/query:p99<50ms'
 
 Exit codes: 0 fine, 1 a regression, a broken budget or a doubt under --strict, 2 bad usage or input.";

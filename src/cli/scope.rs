@@ -32,6 +32,11 @@ impl Scope {
         }
     }
 
+    /// Whether every row stays where it is in the folded tree.
+    pub(super) fn takes_the_tree(&self) -> bool {
+        self.focus.is_none() && matches!(self.view, Shape::Tree)
+    }
+
     /// The rows of `run` that are in scope. Those in focus stand at the top level.
     pub(super) fn of(&self, run: &Profile) -> Profile {
         let in_focus = |tree| (self.report(tree)).subtrees_in_focus(&mut Notes::new(self.view()));

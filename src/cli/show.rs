@@ -17,6 +17,7 @@ Examples:
   timetree show run.json --view slowest --focus request
   timetree show runs/ --focus parse --columns time,calls,p90
   timetree show later.json --since earlier.json
+  timetree show saves/ --since 10m
   ssh server cat run.json | timetree show -";
 
 /// Print a profile's report

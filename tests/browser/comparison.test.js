@@ -13,7 +13,8 @@ pageTest("a comparison has a verdict for each row, and opens on the cause", "com
   assert.equal((await cells(page, "log")).at(-1), "▼ removed");
   assert.equal(await selected(page), "query");
   assert.match(await page.locator(".why").textContent(), /Of the rows that fail, its Self changed the most/);
-  assert.match(await page.locator("#advice h2").first().textContent(), /^Failed: /);
+  assert.match(await page.locator("#advice li").first().textContent(), /^request\/query got slower/);
+  assert.match(await page.locator("#advice h2").nth(1).textContent(), /^Failed: /);
 
   await page.getByRole("link", { name: /^request\/render/ }).click();
   await button(page, "Change").click();

@@ -130,7 +130,7 @@ fn a_long_tree_keeps_its_largest_rows_and_every_regression() {
     let names = |flags: &str, code| {
         let diff = workspace.run(&format!("diff old.json new.json {flags}"));
         let text = diff.printed(code);
-        let lines = text.lines().skip(5).take_while(|l| !l.starts_with('-'));
+        let lines = text.lines().skip(7).take_while(|l| !l.starts_with('-'));
         Vec::from_iter(lines.map(|line| line.split(' ').next().unwrap().to_owned()))
     };
     assert_eq!(names("--rows 2", 0), ["large2", "large3"]);
@@ -184,6 +184,7 @@ fn long_names_are_cut_where_they_agree() {
         .run("diff old.json new.json --width 80")
         .printed(0);
     // Once in the tree, and once among the changes in Self.
+    let (_lead, text) = text.split_once("\n=").unwrap();
     for word in ["users", "teams"] {
         assert_eq!(text.matches(word).count(), 2, "{text}");
     }
@@ -214,6 +215,6 @@ fn a_comparison_of_time_points_to_latency_where_calls_await() {
             Workspace::with_pair(profile, profile).run(&format!("diff old.json new.json{flags}"));
         diff.printed(0).contains("compares latency")
     };
-    assert!(has_hint(&service, ""));
-    assert!(!has_hint(&service, " --metric p50") && !has_hint(&before(), ""));
+    assert!(has_hint(&service, " --metric time"));
+    assert!(!has_hint(&service, "") && !has_hint(&before(), " --metric time"));
 }

@@ -5,7 +5,8 @@ use tracing_timetree::Profile;
 
 use crate::{
     common::{ms, profile_of},
-    workspace::{Ending, Workspace},
+    service::requests,
+    workspace::{Ending, Workspace, assert_has},
 };
 
 fn run(rows: &[(&str, u64)]) -> Profile {
@@ -68,7 +69,7 @@ fn a_regression_fails_and_noise_does_not() {
     let page = Page::of(&html);
     assert_eq!(page.cell("a", "Verdict"), "~ noise");
     assert_eq!(page.cell("b", "Verdict"), "▲ FAILS");
-    assert_eq!(page.0["advice"][0]["pointers"][0]["row"], 1);
+    assert_eq!(page.0["advice"][1]["pointers"][0]["row"], 1);
     assert_eq!(page.0["folded"]["opening"]["row"], 1);
 }
 
@@ -83,4 +84,21 @@ fn the_page_tells_of_changed_calls_also_in_the_flat_view() {
     assert_eq!(page.0["folded"]["title"], "Flat profile");
     let calls = ["fewer", "same"].map(|name| page.cell(name, "Calls"));
     assert_eq!(calls, ["2 to 1", ""]);
+}
+
+#[test]
+fn the_page_judges_a_wait_by_its_latency_and_leads_with_it() {
+    let html = Workspace::with_pair(&requests(10, 20), &requests(10, 50))
+        .run("diff old.json new.json --format html --fail-over 10%")
+        .printed(1);
+    let page = Page::of(&html);
+    let line = |name| ["Metric", "Old", "New", "Verdict"].map(|title| page.cell(name, title));
+    let query = ["mean latency", "20.00 ms", "50.00 ms", "▲ FAILS"];
+    assert_eq!(line("query"), query);
+    let render = ["Time per request", "2.000 ms", "2.000 ms", "steady"];
+    assert_eq!(line("render"), render);
+    let lead = &page.0["advice"][0]["pointers"][0];
+    assert_has(lead["text"].as_str().unwrap(), "request got slower");
+    assert_eq!(lead["row"], 2);
+    assert!(!html.contains("No change stands out"));
 }

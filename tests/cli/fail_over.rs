@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// The paths that fail at 10%.
-fn regressions(workspace: &Workspace, arguments: &str) -> Vec<Value> {
+pub fn regressions(workspace: &Workspace, arguments: &str) -> Vec<Value> {
     let words = format!("diff {arguments} --fail-over 10% --format json");
     let output = workspace.command(&words).output().unwrap();
     let diff: Value = serde_json::from_slice(&output.stdout).unwrap();
@@ -80,9 +80,10 @@ fn a_row_that_mostly_waits_is_judged_on_its_latency() {
         })
     };
     let workspace = Workspace::with_pair(&run(50.0), &run(80.0));
-    assert!(regressions(&workspace, "old.json new.json").is_empty());
-    let by_latency = regressions(&workspace, "old.json new.json --metric p99");
-    assert_eq!(by_latency, [json!(["query"])]);
+    assert!(regressions(&workspace, "old.json new.json --metric time").is_empty());
+    for arguments in ["old.json new.json", "old.json new.json --metric p99"] {
+        assert_eq!(regressions(&workspace, arguments), [json!(["query"])]);
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod diff_html;
 mod doubts;
 mod empty;
 mod fail_over;
+mod felt;
 mod files;
 mod intervals;
 #[cfg(target_os = "linux")]
@@ -19,9 +20,11 @@ mod runs;
 #[cfg(target_os = "linux")]
 mod saving;
 mod scope;
+mod service;
 mod show;
 #[cfg(unix)]
 mod streams;
+mod stretches;
 mod trend;
 mod usage;
 #[cfg(unix)]

@@ -92,6 +92,10 @@ impl Noise {
         Self(fastrand::Rng::with_seed(seed))
     }
 
+    pub fn below(&mut self, limit: u64) -> u64 {
+        self.0.u64(..limit)
+    }
+
     /// A factor around 1 with a standard deviation of 3%.
     pub fn factor(&mut self) -> f64 {
         let normal = (0..12).map(|_| self.0.f64()).sum::<f64>() - 6.0;

@@ -6,6 +6,7 @@ use tracing::info_span;
 
 use crate::{
     runs::{Noise, before, record, steps},
+    service::{self, Process},
     workspace::{Ending, Workspace, assert_has},
 };
 
@@ -132,5 +133,88 @@ fn what_cannot_be_followed_is_refused() {
     ];
     for (words, cause) in cases {
         assert_has(&workspace.run(&format!("trend {words}")).refusal(), cause);
+    }
+}
+
+/// A save after each request, whose query waits for the next of `waits`.
+fn awaiting(waits: &[u64]) -> Workspace {
+    let workspace = Workspace::new();
+    service::record(async |service| {
+        for (save, &millis) in waits.iter().enumerate() {
+            service.request(millis).await;
+            service.save(&workspace, &format!("saves/{save:02}.json"));
+        }
+    });
+    workspace
+}
+
+#[test]
+fn the_latest_change_leads_after_a_cold_start() {
+    let workspace = awaiting(&[vec![60; 4], vec![20; 12], vec![35; 6]].concat());
+    assert_snapshot!(workspace.run("trend saves").printed(0));
+    let query = row(&workspace, "saves", "query");
+    assert_eq!(query["metric"], "mean");
+    assert_eq!(query["change"]["change_percent"], 75.0);
+    assert_eq!(query["earlier_changes"][0]["index"], 4);
+}
+
+#[test]
+fn lower_nights_are_no_change() {
+    for first_hour in [0, 3, 8, 20] {
+        let hours = first_hour..first_hour + 72;
+        let waits = hours.map(|hour| if hour % 24 < 8 { 30 } else { 50 });
+        let trend = awaiting(&Vec::from_iter(waits)).run("trend saves");
+        assert_has(&trend.printed(0), "No row changed for good");
+    }
+}
+
+#[test]
+fn neither_a_worker_nor_more_load_is_a_change() {
+    let workspace = Workspace::new();
+    service::record(async |service| {
+        let jobs = service.spawn_worker(5);
+        for save in 0..12 {
+            let load = if save < 6 { 2 } else { 20 };
+            for _ in 0..load {
+                jobs.send(()).unwrap();
+                service.request(20).await;
+            }
+            service::wait(1_000 - 27 * load).await;
+            service.save(&workspace, &format!("saves/{save:02}.json"));
+        }
+    });
+    let trend = workspace.run("trend saves").printed(0);
+    assert_has(&trend, "No row changed for good");
+    assert_eq!(
+        row(&workspace, "saves", "worker")["metric"],
+        "time_per_poll"
+    );
+    let by_time = workspace.run("trend saves --metric time").printed(0);
+    assert_has(&by_time, "changed for good\n");
+}
+
+#[test]
+fn separate_runs_that_compute_are_followed_by_their_time() {
+    let workspace = Workspace::new();
+    let run = |number| steps(vec![("parse", 10.0); if number < 4 { 2 } else { 3 }]);
+    workspace.save_runs("runs", (0..8).map(run));
+    let lead = "at 4.json, where parse got slower: Time went from 20.00 ms to 30.00 ms (+50.0%)";
+    assert_has(&workspace.run("trend runs").printed(0), lead);
+    let by_mean = workspace.run("trend runs --metric mean").printed(0);
+    assert_has(&by_mean, "No row changed");
+}
+
+#[test]
+fn a_restart_and_processes_side_by_side_are_named() {
+    for (start, line) in [
+        (10, "The program restarted before 2-01.json"),
+        (1, "The saves are of 2 processes that ran side by side"),
+    ] {
+        let workspace = Workspace::new();
+        Process::new(1, 0).save_each_minute(&workspace, &[20; 4]);
+        Process::new(2, start).save_each_minute(&workspace, &[20; 4]);
+        assert_has(&workspace.run("trend saves").printed(0), line);
+        let json = workspace.run("trend saves --format json").json(0);
+        assert_has(json["processes"].as_str().unwrap(), line);
     }
 }

@@ -11,6 +11,7 @@ use crate::{
     cli::{
         doubt::{self, Doubt, Kind, Reason, Sign},
         input::Source,
+        measure::Load,
         paths::{PathId, Paths, Placed},
     },
     profile::{BadEnd, Nanos},
@@ -81,9 +82,17 @@ impl Endings {
         self.paths.outline()
     }
 
-    pub(super) fn doubts(&self) -> Vec<Doubt> {
+    pub(super) fn doubts(&self, load: Load) -> Vec<Doubt> {
         let outline = self.outline();
         let rows = self.paths.find(&outline);
+        // A program that goes on has open calls, and as many rounds as it is given.
+        let cut_short = (load == Load::Fixed).then(|| self.cut_short(&rows));
+        let bad_ends = BadEnd::ALL.map(|end| self.more_bad_ends(end, &rows));
+        let all = cut_short.into_iter().flatten().chain(bad_ends);
+        all.flatten().collect()
+    }
+
+    fn cut_short(&self, rows: &[Placed]) -> [Option<Doubt>; 2] {
         let Sides { old, new } = &self.runs;
         let usual = Usual::of(old);
         let usual_signs = self.runs.map(|runs| rows_with_usual_signs(runs));
@@ -95,13 +104,10 @@ impl Endings {
         let old_signs = old
             .iter()
             .map(|run| unusual_signs(run, &usual_signs.new).collect());
-        let doubts = [
-            cut_short("new", "may only look faster", new, new_signs, &rows),
-            cut_short("old", "may be no fair baseline", old, old_signs, &rows),
-            self.more_bad_ends(BadEnd::Failed, &rows),
-            self.more_bad_ends(BadEnd::Cancelled, &rows),
-        ];
-        doubts.into_iter().flatten().collect()
+        [
+            cut_short("new", "may only look faster", new, new_signs, rows),
+            cut_short("old", "may be no fair baseline", old, old_signs, rows),
+        ]
     }
 
     fn more_bad_ends(&self, end: BadEnd, rows: &[Placed]) -> Option<Doubt> {

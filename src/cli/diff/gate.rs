@@ -7,7 +7,8 @@ use crate::{
     cli::{
         change::{Change, percentage},
         doubt::{Doubt, Kind, Reason},
-        metric::Unit,
+        measure::Measure,
+        metric::{Metric, Unit},
     },
     text::units::{count, decimal_times},
 };
@@ -30,7 +31,7 @@ impl Threshold {
         self.0 as f64 / PARTS_PER_PERCENT as f64
     }
 
-    fn is_reached_by(self, change: Change) -> bool {
+    pub(super) fn is_reached_by(self, change: Change) -> bool {
         let growth = change.size().saturating_mul(100 * PARTS_PER_PERCENT);
         change.new > change.old && growth >= change.old.saturating_mul(self.0)
     }
@@ -67,13 +68,13 @@ pub(super) struct Gate {
     pub(super) threshold: Threshold,
     /// One for each row of the comparison.
     pub(super) findings: Vec<Finding>,
-    /// Whether the time in spans reached the threshold, as it can through many small rows.
+    /// Whether [`Comparison::whole`] reached the threshold, as it can through many small rows.
     pub(super) whole_grew: bool,
 }
 
 impl Gate {
     pub(super) fn judge(comparison: &Comparison, threshold: Threshold) -> Self {
-        let whole = comparison.whole;
+        let (_, whole) = comparison.whole();
         let findings = (comparison.rows.iter()).map(|row| judge_row(row, comparison, threshold));
         Self {
             threshold,
@@ -126,13 +127,16 @@ impl Judgement {
 
 /// A benchmark that runs for a fixed time has the same sums however slow it gets.
 fn fewer_calls(comparison: &Comparison, threshold: Threshold) -> Option<Doubt> {
-    let metric = comparison.metric;
+    let metric = comparison.named.unwrap_or(Metric::TIME);
     let remedy = match (metric.unit(), metric.whole()) {
         (Unit::Nanoseconds, _) if metric.accrues() => "compare with --metric mean",
         (_, Some(own)) if own != metric => "compare runs that do the same work",
         _ => return None,
     };
     let reason = |row: &RowChange| {
+        if row.choice.measure != Measure::Named(metric) {
+            return None;
+        }
         let (calls, sum) = (row.calls, row.metric);
         let each = Change::between(
             sum.old.checked_div(calls.old)?,
@@ -168,27 +172,41 @@ fn judge_row(row: &RowChange, comparison: &Comparison, threshold: Threshold) -> 
     let change = if has_baseline(row, comparison) {
         row.metric
     } else {
-        comparison.whole
+        comparison.whole_for(row).1
     };
+    // The same work in fewer calls makes each of them longer.
+    let costs_more = row.cost.is_none_or(|cost| threshold.is_reached_by(cost));
     if !matters(row, comparison)
+        || !costs_more
+        || row.choice.measure == Measure::Unjudged
         || row.metric.new <= row.metric.old
         || !threshold.is_reached_by(change)
     {
         Finding::Fine
-    } else if row.metric.is_noise() || change.is_noise() {
+    } else if row.metric.is_noise() || row.is_within_spread || change.is_noise() {
         Finding::Doubtful
     } else {
         Finding::Regression
     }
 }
 
-fn matters(row: &RowChange, comparison: &Comparison) -> bool {
+pub(super) fn matters(row: &RowChange, comparison: &Comparison) -> bool {
     let Comparison {
         total, in_spans, ..
     } = *comparison;
-    comparison.metric.whole().is_some()
-        || holds_enough(row.held.old, total.old, in_spans.old)
-        || holds_enough(row.held.new, total.new, in_spans.new)
+    let old_total = if comparison.is_scaled {
+        total.new
+    } else {
+        total.old
+    };
+    // A row that idles holds only its Time.
+    let (old, new) = match (row.choice.measure, row.cost) {
+        (Measure::TimePerPoll, Some(time)) => (time.old, time.new),
+        _ => (row.held.old, row.held.new),
+    };
+    comparison.named.and_then(Metric::whole).is_some()
+        || holds_enough(old, old_total, in_spans.old)
+        || holds_enough(new, total.new, in_spans.new)
 }
 
 /// Against Total alone, no row of a mostly idle server would be judged; against the time in spans

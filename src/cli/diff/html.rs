@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     io::{self, Write},
+    iter,
 };
 
 use super::{
@@ -37,6 +38,7 @@ pub(super) fn write(
             mark: entry.mark,
             verdict: verdict(change, entry),
             fails: entry.fails,
+            measure: entry.measure,
             calls: entry.calls.clone(),
             metric: compared(change.metric, entry),
             self_time: compared(own, &own_entry),
@@ -65,6 +67,7 @@ fn verdict(change: &RowChange, entry: &Entry) -> Verdict {
         {
             Verdict::Noise
         }
+        _ if change.is_within_spread => Verdict::Noise,
         (Presence::Added, _) => Verdict::Added,
         (Presence::Removed, _) => Verdict::Removed,
         (_, Trend::Worse) => Verdict::Worse,
@@ -84,6 +87,7 @@ fn compared(change: Change, entry: &Entry) -> Compared {
 
 fn in_words(entry: &Entry) -> String {
     match (entry.old.as_str(), entry.new.as_str()) {
+        (old, new) if entry.change.is_empty() => format!("{old} and {new}"),
         ("-", only) | (only, "-") => format!("{only} ({})", entry.change),
         (old, new) => format!("{old} to {new} ({})", entry.change),
     }
@@ -106,5 +110,14 @@ fn advice(comparison: &Comparison, report: &Report) -> Vec<Advice> {
             .map(|entry| pointer(&entry.name, &in_words(entry)))
             .collect(),
     });
-    verdicts.chain(self_changes).collect()
+    let lead = Pointer::new(&report.lead.sentence.to_string(), report.lead.row);
+    let caption = (report.caption.iter()).map(|caption| Pointer::new(&caption.to_string(), None));
+    let lead = Advice {
+        heading: "What changed".to_owned(),
+        pointers: iter::once(lead).chain(caption).collect(),
+    };
+    iter::once(lead)
+        .chain(verdicts)
+        .chain(self_changes)
+        .collect()
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::{
     comparison::{Comparison, Presence, RowChange},
     gate::{Finding, Judgement},
+    lead::Lead,
 };
 use crate::cli::{
     change::Change,
@@ -18,7 +19,9 @@ use crate::cli::{
 struct Document<'a> {
     format: &'static str,
     version: u32,
+    summary: String,
     metric: String,
+    stretches: Option<String>,
     old_runs: usize,
     new_runs: usize,
     noise_judged: bool,
@@ -39,6 +42,9 @@ struct Row<'a> {
     target: &'a str,
     status: &'static str,
     regression: bool,
+    #[serde(rename = "metric")]
+    measure: String,
+    within_spread: bool,
     #[serde(flatten)]
     metric: Figure,
     #[serde(rename = "self")]
@@ -72,6 +78,7 @@ pub(super) fn write(
     out: &mut dyn Write,
     comparison: &Comparison,
     judgement: &Judgement,
+    lead: &Lead,
 ) -> io::Result<()> {
     let gate = judgement.gate.as_ref();
     let rows = comparison
@@ -85,7 +92,9 @@ pub(super) fn write(
     let document = Document {
         format: "timetree-diff",
         version: 1,
-        metric: comparison.metric.keyword(),
+        summary: lead.sentence.to_string(),
+        metric: comparison.measures.keyword(),
+        stretches: comparison.caption.as_ref().map(ToString::to_string),
         old_runs: comparison.runs.old,
         new_runs: comparison.runs.new,
         noise_judged: comparison.noise_is_judged,
@@ -111,6 +120,8 @@ fn row<'a>(change: &RowChange<'a>, regression: bool) -> Row<'a> {
             Presence::Removed => "removed",
         },
         regression,
+        within_spread: change.is_within_spread,
+        measure: change.choice.measure.keyword(),
         metric: change.metric.into(),
         self_time: change.self_time.into(),
         calls: change.calls.into(),

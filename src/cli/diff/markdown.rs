@@ -1,22 +1,21 @@
 //! A comparison as GitHub-flavoured Markdown, for a pull request.
 
-use std::fmt::{self, Write};
-
-use super::{
-    comparison::Comparison,
-    gate::Judgement,
-    report::{Entry, MOST_CHARACTERS, Report, Room},
+use std::{
+    fmt::{self, Write},
+    iter,
 };
+
+use super::report::{Entry, MOST_CHARACTERS, Report, Room};
 use crate::text::{escape, shorten};
 
 /// What names are cut to, once the whole is too long.
 const SQUEEZED_NAME_CELLS: usize = 200;
 
 /// With as many of the `rows` that matter most as fit in a comment.
-pub(super) fn text(comparison: &Comparison, judgement: &Judgement, rows: usize) -> String {
+pub(super) fn text(report_in: impl Fn(Room) -> Report, rows: usize) -> String {
     let text = |squeezed_to: Option<usize>| {
         let markdown = Markdown {
-            report: &Report::new(comparison, judgement, Room { rows, squeezed_to }),
+            report: &report_in(Room { rows, squeezed_to }),
             name_cells: squeezed_to.map_or(usize::MAX, |_| SQUEEZED_NAME_CELLS),
         };
         markdown.to_string()
@@ -39,6 +38,13 @@ pub(super) fn text(comparison: &Comparison, judgement: &Judgement, rows: usize) 
     text(Some(fitting))
 }
 
+/// The columns that not every table has.
+#[derive(Clone, Copy, Default)]
+struct Extras {
+    measures: bool,
+    calls: bool,
+}
+
 struct Markdown<'a> {
     report: &'a Report,
     name_cells: usize,
@@ -48,6 +54,9 @@ impl fmt::Display for Markdown<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let report = self.report;
         writeln!(f, "### {}", report.title)?;
+        for sentence in iter::once(&report.lead.sentence).chain(&report.caption) {
+            writeln!(f, "\n{}", sentence.with_names(|name| self.code(name)))?;
+        }
         for verdict in &report.verdicts {
             writeln!(f, "\n**{}**", verdict.sentence)?;
             if !verdict.rows.is_empty() {
@@ -58,15 +67,17 @@ impl fmt::Display for Markdown<'_> {
             }
         }
 
-        let with_calls = report.shows_calls();
-        self.write_table(f, &report.tree, with_calls)?;
-        (report.totals.iter())
-            .try_for_each(|total| write_row(f, &total.name, total, with_calls))?;
+        let extras = Extras {
+            measures: report.shows_measures(),
+            calls: report.shows_calls(),
+        };
+        self.write_table(f, &report.tree, extras)?;
+        (report.totals.iter()).try_for_each(|total| write_row(f, &total.name, total, extras))?;
         (report.notes.iter()).try_for_each(|note| writeln!(f, "\n{note}"))?;
 
         if !report.self_changes.is_empty() {
             writeln!(f, "\n### {}", Report::SELF_TITLE)?;
-            self.write_table(f, &report.self_changes, false)?;
+            self.write_table(f, &report.self_changes, Extras::default())?;
         }
         Ok(())
     }
@@ -77,25 +88,28 @@ impl Markdown<'_> {
         Code(&shorten(name, self.name_cells, "…")).to_string()
     }
 
-    fn write_table(
-        &self,
-        out: &mut impl Write,
-        entries: &[Entry],
-        with_calls: bool,
-    ) -> fmt::Result {
+    fn write_table(&self, out: &mut impl Write, entries: &[Entry], extras: Extras) -> fmt::Result {
         let name = self.report.view.outline().name_heading;
-        let (calls, rule) = if with_calls {
+        let (calls, rule) = if extras.calls {
             (" Calls |", "--:|")
         } else {
             ("", "")
         };
-        writeln!(out, "\n| {name} | Old | New | Difference | Change |{calls}")?;
-        writeln!(out, "|:--|--:|--:|--:|--:|{rule}")?;
-        (entries.iter()).try_for_each(|row| write_row(out, &self.code(&row.name), row, with_calls))
+        let (metric, metric_rule) = if extras.measures {
+            (" Metric |", ":--|")
+        } else {
+            ("", "")
+        };
+        writeln!(
+            out,
+            "\n| {name} |{metric} Old | New | Difference | Change |{calls}"
+        )?;
+        writeln!(out, "|:--|{metric_rule}--:|--:|--:|--:|{rule}")?;
+        (entries.iter()).try_for_each(|row| write_row(out, &self.code(&row.name), row, extras))
     }
 }
 
-fn write_row(out: &mut impl Write, name: &str, entry: &Entry, with_calls: bool) -> fmt::Result {
+fn write_row(out: &mut impl Write, name: &str, entry: &Entry, extras: Extras) -> fmt::Result {
     let Entry {
         old,
         new,
@@ -105,11 +119,13 @@ fn write_row(out: &mut impl Write, name: &str, entry: &Entry, with_calls: bool) 
     } = entry;
     let indent = "&emsp;".repeat(entry.depth);
     let marks = entry.marks(" **FAILS**");
-    write!(
-        out,
-        "| {indent}{name}{marks} | {old} | {new} | {difference} | {change} |"
-    )?;
-    if with_calls {
+    write!(out, "| {indent}{name}{marks} |")?;
+    if extras.measures {
+        let measure = entry.measure.map(|measure| measure.to_string());
+        write!(out, " {} |", measure.unwrap_or_default())?;
+    }
+    write!(out, " {old} | {new} | {difference} | {change} |")?;
+    if extras.calls {
         write!(out, " {} |", entry.calls.as_deref().unwrap_or_default())?;
     }
     writeln!(out)

@@ -1,10 +1,12 @@
 //! `timetree diff`
 
+mod chance;
 mod comparison;
 mod endings;
 mod gate;
 mod html;
 mod json;
+mod lead;
 mod markdown;
 mod page;
 mod rank;
@@ -12,20 +14,26 @@ mod report;
 mod runs;
 mod sides;
 mod stats;
+mod stretches;
 mod terminal;
 mod values;
 mod verdict;
 
-use std::path::PathBuf;
+use std::{
+    iter,
+    path::{Path, PathBuf},
+};
 
 use clap::{Args, ValueEnum};
 
 use self::{
     comparison::Comparison,
     gate::{Judgement, Threshold},
+    lead::Lead,
     report::{Report, Room},
-    runs::Runs,
+    runs::{Runs, Side},
     sides::Sides,
+    stretches::Stretches,
     terminal::Terminal,
     verdict::Verdict,
 };
@@ -33,8 +41,10 @@ use crate::cli::{
     doubt::LISTED,
     empty,
     input::{self, Source},
+    interval,
     look::{Look, parse_rows},
-    metric::{self, Metric},
+    measure::{self, Load},
+    metric::Metric,
     outcome::{self, Failure, Outcome},
     output,
     scope::Scope,
@@ -43,28 +53,34 @@ use crate::cli::{
 const EXAMPLES: &str = "\
 Each .json file in a directory is one run. With enough runs (10 a side will do for 4,000 rows),
 a change that noise could explain is shown as `~`, and does not fail.
+Of two saves of one recording, the earlier is compared with the interval after it.
 
 Examples:
   timetree diff before.json after.json
+  timetree diff saves/ --since 10m
   timetree diff before/ after/ --metric p99
   timetree diff before/ after/ --focus parse --view flat
   timetree diff before.json after.json --metric allocs --fail-over 0% --strict
   timetree diff before/ after/ --fail-over 10% --format markdown > comment.md
   timetree diff before/ after/ --format html > change.html";
 
-/// Compare two profiles, or two directories of runs
+/// Compare two profiles, two directories of runs, or the last minutes with those before
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Diff {
     /// The baseline: a profile, a directory of runs, or `-` for standard input
     old: PathBuf,
     /// What to compare with it, likewise
-    new: PathBuf,
+    #[arg(required_unless_present = "since")]
+    new: Option<PathBuf>,
     /// What a glob such as `old/*.json` leaves over, taken only to explain the mistake.
     #[arg(hide = true)]
     surplus: Vec<PathBuf>,
-    #[arg(long, default_value = "time", help = metric::help())]
-    metric: Metric,
+    /// Take OLD for a directory of saves, and compare its last DURATION, such as 10m, with the one before
+    #[arg(long, value_name = "DURATION", value_parser = interval::parse_length)]
+    since: Option<u64>,
+    #[arg(long, help = measure::help())]
+    metric: Option<Metric>,
     /// Exit with 1 if a row that holds 1% of the time grew by this much, such as 10%
     #[arg(long, value_name = "PERCENT")]
     fail_over: Option<Threshold>,
@@ -96,22 +112,18 @@ impl Diff {
     pub(super) fn run(self) -> Result<Outcome, Failure> {
         let runs = self.read()?;
         let comparison = Comparison::of(&runs);
-        let doubts = runs.endings.doubts();
+        let doubts = runs.endings.doubts(runs.load());
         let judgement = Judgement::new(&comparison, self.fail_over, doubts, self.strict);
-        let report = |rows| Report::new(&comparison, &judgement, Room::for_rows(rows));
+        let lead = Lead::of(&runs, &comparison, &judgement);
+        let report_in = |room| Report::new(&comparison, &judgement, &lead, room);
+        let report = |rows| report_in(Room::for_rows(rows));
         output::print(|out| match self.format {
             DiffFormat::Text => {
                 let (report, medium) = (&report(self.rows), self.look.medium());
                 write!(out, "{}", Terminal { report, medium })
             }
-            DiffFormat::Markdown => {
-                write!(
-                    out,
-                    "{}",
-                    markdown::text(&comparison, &judgement, self.rows)
-                )
-            }
-            DiffFormat::Json => json::write(out, &comparison, &judgement),
+            DiffFormat::Markdown => write!(out, "{}", markdown::text(report_in, self.rows)),
+            DiffFormat::Json => json::write(out, &comparison, &judgement, &lead),
             DiffFormat::Html => {
                 let mut whole = report(usize::MAX);
                 whole
@@ -124,6 +136,16 @@ impl Diff {
     }
 
     fn read(&self) -> Result<Runs, Failure> {
+        let (runs, new) = match (self.since, &self.new) {
+            (None, Some(new)) => (self.read_sides(new)?, new),
+            (length, _) => (self.read_saves(length.unwrap_or(0))?, &self.old),
+        };
+        self.refuse_empty_side(&runs, &runs.sides.old, &self.old, "Old")?;
+        self.refuse_empty_side(&runs, &runs.sides.new, new, "New")?;
+        Ok(runs)
+    }
+
+    fn read_sides(&self, new: &Path) -> Result<Runs, Failure> {
         if !self.surplus.is_empty() {
             return Err(Failure::new(format!(
                 "diff takes two arguments, not {}; for several runs a side, name their \
@@ -133,30 +155,55 @@ impl Diff {
         }
         let sources = Sides {
             old: Source::named_by(&self.old)?,
-            new: Source::named_by(&self.new)?,
+            new: Source::named_by(new)?,
         };
         input::refuse_repeated_stdin(sources.old.iter().chain(&sources.new))?;
-        let runs = Runs::read(&sources, self.metric, &self.scope)?;
-        for (path, side) in [(&self.old, &runs.sides.old), (&self.new, &runs.sides.new)] {
-            if side.has_rows() {
-                continue;
-            }
-            let (span, remedy) = match self.scope.focus {
-                Some(_) => ("span in focus", "leave out --focus to compare all rows"),
-                None => ("span", empty::REMEDY),
-            };
-            // A run that recorded nothing must not pass for a fast one.
-            if self.fail_over.is_some() {
-                let cause = format!(
-                    "no {span} was recorded, so --fail-over has nothing to judge; {remedy}"
-                );
-                return Err(Failure::at(path, cause));
-            }
-            outcome::warn(format_args!(
-                "{}: no {span} was recorded; {remedy}",
-                path.display()
-            ));
+        Runs::read(&sources, self.metric, &self.scope)
+    }
+
+    /// All arguments are saves here, so that a glob can pick one process's.
+    fn read_saves(&self, length: u64) -> Result<Runs, Failure> {
+        let mut sources = Vec::new();
+        for argument in iter::once(&self.old).chain(&self.new).chain(&self.surplus) {
+            sources.extend(Source::named_by(argument)?);
         }
-        Ok(runs)
+        let stretches = Stretches::of_the_last(length, &sources)?;
+        let name = &Source::File(self.old.clone());
+        let names = Sides {
+            old: name,
+            new: name,
+        };
+        Runs::of_stretches(stretches, names, self.metric, &self.scope)
+    }
+
+    /// Without `--fail-over` it only warns.
+    fn refuse_empty_side(
+        &self,
+        runs: &Runs,
+        side: &Side,
+        path: &Path,
+        name: &str,
+    ) -> Result<(), Failure> {
+        if side.has_rows() {
+            return Ok(());
+        }
+        let (lack, remedy) = match (&self.scope.focus, runs.load()) {
+            (Some(_), _) => (
+                "no span in focus was recorded".to_owned(),
+                "leave out --focus to compare all rows",
+            ),
+            (None, Load::Fixed) => ("no span was recorded".to_owned(), empty::REMEDY),
+            (None, Load::Varying) => (
+                format!("no span ran in the stretch that is {name}"),
+                "compare longer stretches",
+            ),
+        };
+        // A run that recorded nothing must not pass for a fast one.
+        if self.fail_over.is_some() {
+            let cause = format!("{lack}, so --fail-over has nothing to judge; {remedy}");
+            return Err(Failure::at(path, cause));
+        }
+        outcome::warn(format_args!("{}: {lack}; {remedy}", path.display()));
+        Ok(())
     }
 }

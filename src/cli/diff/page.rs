@@ -6,6 +6,7 @@ use std::{
 };
 
 use crate::{
+    cli::measure::Measure,
     export::html::{
         self,
         advice::{Advice, Opening},
@@ -39,6 +40,8 @@ pub(super) struct ComparedRow<'a> {
     pub(super) mark: Option<Mark>,
     pub(super) verdict: Verdict,
     pub(super) fails: bool,
+    /// What `metric` is, where the rows differ in that.
+    pub(super) measure: Option<Measure>,
     /// Such as `1,000 to 500`, where they changed.
     pub(super) calls: Option<String>,
     pub(super) metric: Compared,
@@ -167,6 +170,17 @@ impl Page<'_> {
         let meaning = "Steady is no change, or one under 5% where noise is not judged";
         let verdicts = Cells::sortable("Verdict", meaning, u8::MAX, verdicts.collect(), texts);
         let mut columns = self.figures(|row| &row.metric, Group::Summary, texts);
+        let cell = |row: &ComparedRow| {
+            let measure = row.measure?;
+            let is_latency = f64::from(u8::from(measure == Measure::Latency));
+            Some((measure.to_string(), is_latency))
+        };
+        if let Some(cells) = self.rows.iter().map(cell).collect::<Option<Vec<_>>>()
+            && !cells.is_empty()
+        {
+            let meaning = "What Old and New are: latency where the row awaits, else Time";
+            columns.insert(0, Cells::sortable("Metric", meaning, 3, cells, texts));
+        }
         if self.rows.iter().any(|row| row.calls.is_some()) {
             let cell = |row: &ComparedRow| {
                 let has_changed = f64::from(u8::from(row.calls.is_some()));

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::{
     comparison::{Comparison, Presence, RowChange},
     gate::{Finding, Judgement},
+    lead::Lead,
     verdict::Verdict,
 };
 use crate::{
@@ -13,8 +14,10 @@ use crate::{
         change::{ALPHA, Change, Trend, percentage},
         doubt::LISTED,
         look,
+        measure::Measure,
         metric::Metric,
         path, paths,
+        sentence::Sentence,
     },
     report::{Mark, Note, View},
     text::units::{count, counted},
@@ -22,8 +25,6 @@ use crate::{
 
 /// The longest comment that GitHub takes.
 pub(super) const MOST_CHARACTERS: usize = 65_536;
-/// Where noise is not judged, a change under one part in this many earns no colour.
-const SLIGHT_UNDER_ONE_IN: u128 = 20;
 
 /// A line of a table.
 #[derive(Debug)]
@@ -32,6 +33,8 @@ pub(super) struct Entry {
     /// The user's text, not yet escaped.
     pub(super) name: String,
     pub(super) mark: Option<Mark>,
+    /// What the figures are, where the rows differ in that.
+    pub(super) measure: Option<Measure>,
     pub(super) old: String,
     pub(super) new: String,
     pub(super) difference: String,
@@ -73,6 +76,9 @@ impl Room {
 
 #[derive(Debug)]
 pub(super) struct Report {
+    pub(super) lead: Lead,
+    /// What the sides are, where that is not plain.
+    pub(super) caption: Option<Sentence>,
     pub(super) title: String,
     pub(super) view: View,
     pub(super) tree: Vec<Entry>,
@@ -85,18 +91,34 @@ pub(super) struct Report {
 impl Report {
     pub(super) const SELF_TITLE: &str = "Largest changes in Self";
 
-    pub(super) fn new(comparison: &Comparison, judgement: &Judgement, room: Room) -> Self {
+    pub(super) fn new(
+        comparison: &Comparison,
+        judgement: &Judgement,
+        lead: &Lead,
+        room: Room,
+    ) -> Self {
         let (rows, gate) = (&comparison.rows, judgement.gate.as_ref());
         let fails = |row: usize| gate.is_some_and(|g| g.findings[row] == Finding::Regression);
         let tree_entry = |position: usize| {
             let row = &rows[position];
             let name = row.place.row.display_name().to_owned();
+            let measure = row.choice.measure;
+            let mut entry = entry(name, measure.metric(), row.metric, row.presence());
+            if row.is_within_spread {
+                (entry.difference, entry.change) = (String::new(), "~".to_owned());
+            }
             Entry {
+                measure: comparison.measures.only().is_none().then_some(measure),
+                trend: if measure == Measure::Unjudged || row.is_within_spread {
+                    Trend::Steady
+                } else {
+                    entry.trend
+                },
                 depth: row.place.row.depth(),
                 mark: row.place.row.is_recursive().then_some(Mark::Recursive),
-                calls: row.change_in_calls(comparison.metric),
+                calls: row.change_in_calls(),
                 fails: fails(position),
-                ..entry(name, comparison.metric, row.metric, row.presence())
+                ..entry
             }
         };
         let self_entry = |position: usize| {
@@ -110,13 +132,18 @@ impl Report {
         let mut notes = notes(comparison, &tree);
         let failing = (0..rows.len()).filter(|&row| fails(row)).count();
         notes.extend(note_on_left_out(rows.len(), failing, &tree, room));
+        let mut wall_time = total("Total", comparison.total);
+        if comparison.caption.is_some() {
+            // The lengths of two stretches were chosen, so they are neither better nor worse.
+            (wall_time.difference, wall_time.change) = Default::default();
+            wall_time.trend = Trend::Steady;
+        }
         Self {
+            lead: lead.clone(),
+            caption: comparison.caption.clone(),
             title: title(comparison),
             view: comparison.view,
-            totals: [
-                total("Time in spans", comparison.in_spans),
-                total("Total", comparison.total),
-            ],
+            totals: [total("Time in spans", comparison.in_spans), wall_time],
             self_changes: (comparison.largest_self_changes().into_iter())
                 .take(room.at_most(usize::MAX))
                 .map(self_entry)
@@ -127,6 +154,11 @@ impl Report {
         }
     }
 
+    /// Whether the tree needs a column that says what each row's figures are.
+    pub(super) fn shows_measures(&self) -> bool {
+        self.tree.iter().any(|entry| entry.measure.is_some())
+    }
+
     /// Whether the tree needs a column for Calls.
     pub(super) fn shows_calls(&self) -> bool {
         self.tree.iter().any(|entry| entry.calls.is_some())
@@ -134,7 +166,11 @@ impl Report {
 }
 
 fn title(comparison: &Comparison) -> String {
-    match (comparison.metric, comparison.runs.old, comparison.runs.new) {
+    match (
+        &comparison.measures,
+        comparison.runs.old,
+        comparison.runs.new,
+    ) {
         (metric, 1, 1) => format!("Change in {metric}"),
         (metric, old, new) => {
             format!("Change in {metric}: medians of {old} old and {new} new runs")
@@ -153,11 +189,11 @@ pub(super) fn entry(name: String, metric: Metric, change: Change, presence: Pres
         Trend::Worse => format!("+{}", metric.show(change.size())),
         Trend::Better => format!("-{}", metric.show(change.size())),
     };
-    let is_slight = change.p_value.is_none() && change.size() < change.old / SLIGHT_UNDER_ONE_IN;
     Entry {
         depth: 0,
         name,
         mark: None,
+        measure: None,
         old: figure(change.old, Presence::Added),
         new: figure(change.new, Presence::Removed),
         difference,
@@ -168,7 +204,7 @@ pub(super) fn entry(name: String, metric: Metric, change: Change, presence: Pres
             Presence::Both => percentage(change),
         },
         calls: None,
-        trend: if is_slight { Trend::Steady } else { trend },
+        trend: change.notable_direction(),
         fails: false,
     }
 }
@@ -202,7 +238,10 @@ fn shown(
 fn notes(comparison: &Comparison, tree: &[Entry]) -> Vec<String> {
     let rows = &comparison.rows;
     let all_rows = counted(rows.len() as u64, "row", "rows");
-    let mut notes = vec![if comparison.noise_is_judged {
+    let mut notes = vec![if comparison.caption.is_some() {
+        "One stretch a side is too little to judge noise: `timetree trend` does that over many saves"
+            .to_owned()
+    } else if comparison.noise_is_judged {
         format!("~ within noise: by a rank test at p = {ALPHA}, corrected for {all_rows}")
     } else {
         format!(
@@ -210,13 +249,22 @@ fn notes(comparison: &Comparison, tree: &[Entry]) -> Vec<String> {
             comparison.runs_needed
         )
     }];
+    if rows.iter().any(|row| row.is_within_spread) {
+        notes.push("~ within the spread of the row's own calls".into());
+    }
+    if comparison.is_scaled {
+        notes.push("Old's sums, such as Self and Calls, are scaled to the length of New".into());
+    }
+    notes.extend(comparison.measures.notes());
     if let Some(mark) = tree.iter().find_map(|entry| entry.mark) {
         notes.push(Note::on_mark(mark, comparison.view).text());
     }
     let mostly_waits = |row: Row| row.calls() >= 10 && row.waiting() > row.time();
-    if comparison.metric == Metric::TIME && rows.iter().any(|row| mostly_waits(row.place.row)) {
+    if comparison.named == Some(Metric::TIME) && rows.iter().any(|row| mostly_waits(row.place.row))
+    {
         notes.push(
-            "Time leaves out what calls await: `--metric p50` or `p99` compares latency".into(),
+            "Time leaves out what calls await: with no --metric, diff compares latency there"
+                .into(),
         );
     }
     let in_some = |runs, all| 0 < runs && runs < all;

@@ -22,9 +22,25 @@ pub(super) struct Terminal<'a> {
 impl fmt::Display for Terminal<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { report, medium } = *self;
-        let mut tree = self.table(&report.title, report.tree.iter().chain(&report.totals));
+        let bold = medium.style(Style::new().bold());
+        let lead = report.lead.sentence.for_terminal(medium, 0);
+        writeln!(f, "{bold}{lead}{bold:#}")?;
+        if let Some(caption) = &report.caption {
+            writeln!(f, "{}", caption.for_terminal(medium, 0))?;
+        }
+        writeln!(f)?;
+
+        let entries = || report.tree.iter().chain(&report.totals);
+        let mut tree = self.table(&report.title, entries());
         if report.shows_calls() {
             tree.columns.push(column(("Calls", 2)));
+        }
+        if report.shows_measures() {
+            tree.columns.insert(0, look::measure_column());
+            for (line, entry) in tree.lines.iter_mut().zip(entries()) {
+                let measure = entry.measure.map(|measure| measure.to_string());
+                line.cells.insert(0, measure.unwrap_or_default());
+            }
         }
         tree.lines[report.tree.len()].rule_above = true;
         look::write_table(f, &tree, &report.notes, medium)?;
@@ -39,7 +55,6 @@ impl fmt::Display for Terminal<'_> {
             writeln!(f)?;
             list.write(f, &list.layout(medium))?;
         }
-        let bold = medium.style(Style::new().bold());
         for verdict in &report.verdicts {
             let lines = wrap(&verdict.sentence, medium.width.unwrap_or(usize::MAX));
             writeln!(f, "\n{bold}{}{bold:#}", lines.join("\n"))?;

@@ -33,6 +33,10 @@ impl Values {
         at(self.runs().saturating_sub(1) / 2).midpoint(at(self.runs() / 2))
     }
 
+    pub(super) fn sum(&self) -> u128 {
+        self.ascending.iter().sum()
+    }
+
     /// Each value with a number of runs that have it. A value can come several times.
     pub(super) fn counts(&self) -> impl Iterator<Item = (u128, usize)> {
         let zeros = (self.zeros > 0).then_some((0, self.zeros));

@@ -7,7 +7,13 @@ use super::{
     gate::{self, Finding, Gate, Judgement},
 };
 use crate::{
-    cli::{change::percentage, doubt::Doubt, path},
+    cli::{
+        change::{Change, percentage},
+        doubt::Doubt,
+        measure::Measure,
+        metric::Metric,
+        path,
+    },
     text::units::{count, counted},
 };
 
@@ -42,12 +48,9 @@ impl Verdict {
     pub(super) fn on_calls(comparison: &Comparison, listed: usize) -> Option<Self> {
         let mut rows: Vec<&RowChange> = comparison.rows.iter().collect();
         rows.sort_by_key(|row| Reverse(row.held.old.max(row.held.new)));
-        let changed = rows.into_iter().filter_map(|row| {
-            Some((
-                path::of(row.place.row),
-                row.change_in_calls(comparison.metric)?,
-            ))
-        });
+        let changed = rows
+            .into_iter()
+            .filter_map(|row| Some((path::of(row.place.row), row.change_in_calls()?)));
         Self::listing(changed.collect(), listed, |rows| {
             format!("Calls changed in {rows}")
         })
@@ -75,8 +78,8 @@ fn of_gate(
     is_overruled: bool,
     listed: usize,
 ) -> impl Iterator<Item = Verdict> {
-    let metric = comparison.metric;
-    let growth = format!("grew by {} or more in {metric}", gate.threshold);
+    let measures = &comparison.measures;
+    let growth = format!("grew by {} or more in {measures}", gate.threshold);
     let basis = match comparison.noise_is_judged {
         true => "beyond noise",
         false => "with noise not judged",
@@ -91,14 +94,14 @@ fn of_gate(
     });
     let passed = || {
         let lead = if is_overruled { "Otherwise" } else { "Passed" };
-        let judged = match metric.whole() {
+        let judged = match comparison.named.and_then(Metric::whole) {
             Some(_) => "row",
             None => "row with 1% of the time",
         };
         let mut sentence = format!("{lead}: no {judged} {growth}, {basis}");
         if gate.whole_grew {
-            let (name, whole) = (comparison.name_of_whole(), percentage(comparison.whole));
-            sentence += &format!(". But note the {name}: {whole}");
+            let (name, whole) = comparison.whole();
+            sentence += &format!(". But note the {name}: {}", percentage(whole));
         }
         let rows = Vec::new();
         Verdict { sentence, rows }
@@ -106,16 +109,51 @@ fn of_gate(
     let doubtful = Verdict::listing(described(Finding::Doubtful), listed, |rows| {
         format!("In doubt: {rows} {growth}, but within noise; more runs would tell")
     });
-    [failed.unwrap_or_else(passed)].into_iter().chain(doubtful)
+    let unjudged = lived_longer(comparison, gate, listed);
+    let all = [Some(failed.unwrap_or_else(passed)), doubtful, unjudged];
+    all.into_iter().flatten()
+}
+
+/// A slow request can look like a connection that idles, so no such growth passes in silence.
+fn lived_longer(comparison: &Comparison, gate: &Gate, listed: usize) -> Option<Verdict> {
+    let mut rows = Vec::new();
+    for (row, finding) in comparison.rows.iter().zip(&gate.findings) {
+        if let Some(lifetime) = row.lifetime
+            && gate.threshold.is_reached_by(lifetime)
+            && gate::has_baseline(row, comparison)
+            && *finding == Finding::Fine
+        {
+            rows.push((row, lifetime));
+        }
+    }
+    rows.sort_by_key(|(_, lifetime)| Reverse(lifetime.size()));
+    let describe = |(row, lifetime): (&RowChange, Change)| {
+        (path::of(row.place.row), from_to(Measure::Latency, lifetime))
+    };
+    Verdict::listing(rows.into_iter().map(describe).collect(), listed, |rows| {
+        format!(
+            "Not judged: {rows} lived longer, as a connection, a stream or a loop does; \
+             --metric mean would judge that"
+        )
+    })
 }
 
 fn describe(row: &RowChange, comparison: &Comparison) -> (String, String) {
-    let [old, new] = [row.metric.old, row.metric.new].map(|value| comparison.metric.show(value));
-    let what = if gate::has_baseline(row, comparison) {
-        format!("{old} to {new} ({})", percentage(row.metric))
+    let measure = row.choice.measure;
+    let mut what = if gate::has_baseline(row, comparison) {
+        from_to(measure, row.metric)
     } else {
-        let (name, whole) = (comparison.name_of_whole(), percentage(comparison.whole));
-        format!("new, with {new} ({name} {whole})")
+        let (name, whole) = comparison.whole_for(row);
+        let new = measure.show(row.metric.new);
+        format!("new, with {new} ({name} {})", percentage(whole))
     };
+    if comparison.measures.only().is_none() {
+        what += &format!(" in {measure}");
+    }
     (path::of(row.place.row), what)
+}
+
+fn from_to(measure: Measure, change: Change) -> String {
+    let [old, new] = [change.old, change.new].map(|value| measure.show(value));
+    format!("{old} to {new} ({})", percentage(change))
 }

@@ -1,14 +1,16 @@
 //! Reads the files one at a time, and keeps one figure of each row of each.
 
-use std::{collections::HashMap, sync::mpsc, thread};
+use std::{collections::HashMap, mem, path::Path, sync::mpsc, thread};
 
 use super::Order;
 use crate::{
     Profile,
     cli::{
-        change::median,
+        change::{Change, median},
         empty,
         input::Source,
+        interval,
+        measure::{Choice, Load, Measure, Measures, Tallies, Tally},
         metric::Metric,
         outcome::{self, Failure},
         paths::{PathId, Paths, Placed},
@@ -28,11 +30,14 @@ pub(super) struct Point<'a> {
     /// Whether it is one of several saves of a recording.
     pub(super) is_interval: bool,
     pub(super) length: Nanos,
-    save: Option<Save>,
-    start: Option<u64>,
+    pub(super) save: Option<Save>,
+    pub(super) start: Option<u64>,
     /// The position among the sources of the save that was taken away from this one.
     since: Option<usize>,
+    /// Where a metric is named.
     samples: Vec<Sample>,
+    /// Where none is.
+    tallies: Vec<(PathId, Tally)>,
 }
 
 /// A row that has the metric. It is small, since there is one for each row of each file.
@@ -42,22 +47,32 @@ struct Sample {
     value: u64,
 }
 
+/// The position of each point that has the figure, and the figure.
+type Series = Vec<(usize, u64)>;
+
+struct RowHistory {
+    choice: Choice,
+    values: Series,
+    /// The Time of a row that is followed by its Time per poll.
+    times: Series,
+}
+
 pub(super) struct History<'a> {
-    pub(super) metric: Metric,
+    pub(super) measures: Measures,
     pub(super) paths: Paths,
     pub(super) points: Vec<Point<'a>>,
     /// By path: the most time that the row held in any file, as its claim to be shown.
     pub(super) held: Vec<Nanos>,
     /// The length that sums over intervals are scaled to, if there are such sums.
     pub(super) usual_length: Option<Nanos>,
-    /// By path: the position of each point that has the figure, and the figure.
-    series: Vec<Vec<(usize, u64)>>,
+    /// By path.
+    rows: Vec<RowHistory>,
 }
 
 impl<'a> History<'a> {
     pub(super) fn read(
         sources: &'a [Source],
-        metric: Metric,
+        metric: Option<Metric>,
         scope: &Scope,
         order: Order,
     ) -> Result<Self, Failure> {
@@ -85,40 +100,71 @@ impl<'a> History<'a> {
         if order == Order::Time {
             points.sort_by_key(|point| point.start);
         }
-        let mut series = vec![Vec::new(); reader.paths.len()];
-        for (position, point) in points.iter_mut().enumerate() {
-            for Sample { path, value } in std::mem::take(&mut point.samples) {
-                series[path.0].push((position, value));
-            }
-        }
-        if series.iter().all(Vec::is_empty) {
+        let rows = match metric {
+            Some(metric) => series_of_metric(metric, &mut points, &reader.paths),
+            None => series_by_conduct(&mut points, &reader.paths),
+        };
+        let measures = Measures::among(rows.iter().map(|row| row.choice), metric);
+        if rows.iter().all(|row| row.values.is_empty()) {
             let (metric, remedy) = (
-                metric.keyword(),
+                measures.keyword(),
                 "choose another --metric, --focus or --view",
             );
             outcome::warn(format_args!(
                 "no row has a `{metric}` in any file; {remedy}"
             ));
         }
+        let has_sums = rows.iter().any(|row| row.choice.measure.accrues());
         let intervals = points.iter().filter(|point| point.is_interval);
         let lengths: Vec<Nanos> = intervals.map(|point| point.length).collect();
         Ok(Self {
-            metric,
+            measures,
             paths: reader.paths,
             held: reader.held,
-            usual_length: Some(median(&lengths)).filter(|&usual| usual > 0 && metric.accrues()),
+            usual_length: Some(median(&lengths)).filter(|&usual| usual > 0 && has_sums),
             points,
-            series,
+            rows,
         })
+    }
+
+    pub(super) fn measure(&self, path: PathId) -> Measure {
+        self.rows[path.0].choice.measure
+    }
+
+    /// For a row that is followed by its Time per poll: its Time before the point `at`, and from it on.
+    pub(super) fn change_in_time(&self, path: PathId, at: usize) -> Option<Change> {
+        let times = &self.rows[path.0].times;
+        let (before, after) = times.split_at(times.partition_point(|&(point, _)| point < at));
+        let usual = |times: &[(usize, u64)]| {
+            median(&Vec::from_iter(times.iter().map(|&(_, time)| time.into())))
+        };
+        (!times.is_empty()).then(|| Change::between(usual(before), usual(after)))
+    }
+
+    /// The name of a point's file, without the directory if all files share it. Not yet escaped.
+    pub(super) fn file_name(&self, position: usize) -> String {
+        fn path(source: &Source) -> &Path {
+            match source {
+                Source::File(path) => path,
+                Source::Stdin => Path::new("-"),
+            }
+        }
+        let file = path(self.points[position].source);
+        let shares = |directory: &&Path| {
+            (self.points.iter()).all(|point| path(point.source).parent() == Some(directory))
+        };
+        let name = (file.parent().filter(shares)).and_then(|shared| file.strip_prefix(shared).ok());
+        name.unwrap_or(file).to_string_lossy().into_owned()
     }
 
     /// One for each point. A row that did not run has a sum of zero, but no latency.
     pub(super) fn values(&self, path: PathId) -> Vec<Option<u128>> {
-        let mut values = vec![self.metric.is_sum().then_some(0u128); self.points.len()];
-        for &(position, value) in &self.series[path.0] {
+        let measure = self.measure(path);
+        let mut values = vec![measure.is_sum().then_some(0u128); self.points.len()];
+        for &(position, value) in &self.rows[path.0].values {
             values[position] = Some(value.into());
         }
-        if let Some(usual) = self.usual_length {
+        if let Some(usual) = self.usual_length.filter(|_| measure.accrues()) {
             for (value, point) in
                 (values.iter_mut().zip(&self.points)).filter(|(_, p)| p.is_interval)
             {
@@ -132,9 +178,59 @@ impl<'a> History<'a> {
     }
 }
 
+/// By path. It takes the samples out of `points`.
+fn series_of_metric(metric: Metric, points: &mut [Point], paths: &Paths) -> Vec<RowHistory> {
+    let mut series = vec![Vec::new(); paths.len()];
+    for (position, point) in points.iter_mut().enumerate() {
+        for Sample { path, value } in mem::take(&mut point.samples) {
+            series[path.0].push((position, value));
+        }
+    }
+    let row = |(path, values)| RowHistory {
+        choice: Choice::named(metric, PathId(path)),
+        values,
+        times: Series::new(),
+    };
+    series.into_iter().enumerate().map(row).collect()
+}
+
+/// Likewise for the tallies. The first half of the points is the baseline.
+fn series_by_conduct(points: &mut [Point], paths: &Paths) -> Vec<RowHistory> {
+    let mut tallies = Tallies::default();
+    for point in &mut *points {
+        tallies.add_run(mem::take(&mut point.tallies));
+    }
+    let load = if points.iter().any(|point| point.is_interval) {
+        Load::Varying
+    } else {
+        Load::Fixed
+    };
+    let outline = paths.outline();
+    let mut choices = Choice::for_rows(&paths.find(&outline), &tallies, points.len() / 2, load);
+    choices.sort_by_key(|choice| choice.path);
+    let compact = |(point, value)| (point, saturated(value));
+    let row = |choice: Choice| {
+        let is_per_poll = choice.measure == Measure::TimePerPoll;
+        RowHistory {
+            choice,
+            values: choice.values(&tallies).map(compact).collect(),
+            times: (choice
+                .costs(&tallies)
+                .take_while(|_| is_per_poll)
+                .map(compact))
+            .collect(),
+        }
+    };
+    choices.into_iter().map(row).collect()
+}
+
+fn saturated(value: u128) -> u64 {
+    value.try_into().unwrap_or(u64::MAX)
+}
+
 struct Reader<'a, 's> {
     sources: &'a [Source],
-    metric: Metric,
+    metric: Option<Metric>,
     scope: &'s Scope,
     paths: Paths,
     held: Vec<Nanos>,
@@ -156,7 +252,9 @@ impl<'a> Reader<'a, '_> {
             for (position, whole) in files.into_iter().enumerate() {
                 progress.inc(1);
                 let whole = whole?;
-                self.metric.require_in(&whole, &sources[position])?;
+                if let Some(metric) = self.metric {
+                    metric.require_in(&whole, &sources[position])?;
+                }
                 is_empty.push(whole.is_empty());
                 let saves = Save::of(&whole).zip(points.last().and_then(|point| point.save));
                 let continues =
@@ -195,17 +293,31 @@ impl<'a> Reader<'a, '_> {
         whole: &Profile,
         earlier: Option<(usize, Profile)>,
     ) -> Point<'a> {
-        let interval = earlier.as_ref().map(|(_, earlier)| whole.since(earlier));
-        let part = self.scope.of(interval.as_ref().unwrap_or(whole));
+        let between = match self.metric {
+            Some(_) => Profile::since,
+            None => interval::with_open_calls,
+        };
+        let interval = earlier.as_ref().map(|(_, earlier)| between(whole, earlier));
+        let run = interval.as_ref().unwrap_or(whole);
+        let part = self.scope.of(run);
         let placed = self.paths.place(&part);
         self.held.resize(self.paths.len(), 0);
-        let mut samples = Vec::with_capacity(placed.len());
-        for Placed { row, path, .. } in placed {
-            self.held[path.0] = self.held[path.0].max(self.metric.held_by(row));
-            if self.metric.lack_in(row).is_none() {
-                let value = self.metric.of(row).try_into().unwrap_or(u64::MAX);
-                samples.push(Sample { path, value });
+        for &Placed { row, path, .. } in &placed {
+            let held = self.metric.unwrap_or(Metric::MEAN).held_by(row);
+            self.held[path.0] = self.held[path.0].max(held);
+        }
+        let (mut samples, mut tallies) = (Vec::new(), Vec::new());
+        if let Some(metric) = self.metric {
+            samples.reserve_exact(placed.len());
+            for Placed { row, path, .. } in placed {
+                if metric.lack_in(row).is_none() {
+                    let value = saturated(metric.of(row));
+                    samples.push(Sample { path, value });
+                }
             }
+        } else {
+            let paths = placed.iter().map(|place| place.path);
+            tallies.extend(paths.zip(Tally::of_rows(run, &part, self.scope)));
         }
         Point {
             source: &self.sources[position],
@@ -215,6 +327,7 @@ impl<'a> Reader<'a, '_> {
             start: part.run().start(),
             since: earlier.map(|(since, _)| since),
             samples,
+            tallies,
         }
     }
 }

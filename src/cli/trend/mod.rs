@@ -1,9 +1,12 @@
 //! `timetree trend`
 
+mod cycle;
 mod history;
 mod json;
 mod levels;
 mod lines;
+mod processes;
+mod shifts;
 mod terminal;
 
 use clap::{Args, ValueEnum};
@@ -13,7 +16,8 @@ use crate::cli::{
     input::Files,
     json::VerdictFormat,
     look::{Look, parse_rows},
-    metric::{self, Metric},
+    measure,
+    metric::Metric,
     outcome::{Failure, Outcome},
     output,
     scope::Scope,
@@ -21,7 +25,8 @@ use crate::cli::{
 
 const EXAMPLES: &str = "\
 Saves of one recording count as the intervals between them, and separate runs as they are.
-A change is for good if it is of 10% or more, is beyond noise, and lasts to the last file.
+A change is for good if it is of 10% or more, is beyond noise, and was not undone.
+A level that comes and goes, such as that of each night, is no change.
 
 Examples:
   TIMETREE=every=1m TIMETREE_OUT='saves/{time}.json' ./server
@@ -37,8 +42,8 @@ Examples:
 pub(super) struct Trend {
     #[command(flatten)]
     files: Files,
-    #[arg(long, default_value = "mean", help = metric::help())]
-    metric: Metric,
+    #[arg(long, help = measure::help())]
+    metric: Option<Metric>,
     /// The order of the files
     #[arg(long, default_value = "time", ignore_case = true)]
     order: Order,

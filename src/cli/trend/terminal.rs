@@ -1,19 +1,22 @@
 //! A trend as plain text, in the frame of the library's tables.
 
-use std::{cmp::Reverse, fmt, path::Path};
+use std::{cmp::Reverse, fmt};
 
 use anstyle::Style;
 
 use super::{
-    levels::{LEAST_PERCENT, SHORTEST_LEVEL},
     lines::{Line, Lines},
+    processes,
 };
 use crate::{
     cli::{
         change::percentage,
-        input::Source,
+        doubt::LISTED,
         look::{self, column},
-        paths,
+        measure::Measure,
+        metric::Metric,
+        path, paths,
+        sentence::Sentence,
     },
     render::chart,
     report::View,
@@ -37,10 +40,23 @@ pub(super) struct Terminal<'a> {
 
 impl fmt::Display for Terminal<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bold = self.medium.style(Style::new().bold());
+        let lead = self.lines.lead().for_terminal(self.medium, 0);
+        writeln!(f, "{bold}{lead}{bold:#}")?;
+        if let Some(processes) = processes::describe(self.lines.history) {
+            writeln!(f, "{}", processes.for_terminal(self.medium, 0))?;
+        }
+        writeln!(f)?;
         let table = self.table();
         look::write_table(f, &table, &self.notes(table.lines.len()), self.medium)?;
-        let bold = self.medium.style(Style::new().bold());
-        writeln!(f, "\n{bold}{}{bold:#}", self.verdict())
+
+        let rows = self.lines.rows.iter();
+        let changed = rows.filter(|line| line.latest().is_some()).count() as u64;
+        if changed > 0 {
+            let changed = counted(changed, "row", "rows");
+            writeln!(f, "\n{bold}{changed} changed for good{bold:#}")?;
+        }
+        self.write_earlier_changes(f)
     }
 }
 
@@ -49,8 +65,8 @@ impl Terminal<'_> {
         let Lines { history, rows } = self.lines;
         let mut ranking: Vec<usize> = (0..rows.len()).collect();
         ranking.sort_by_key(|&position| {
-            let Line { place, shift, .. } = &rows[position];
-            Reverse((shift.is_some(), history.held[place.path.0]))
+            let line = &rows[position];
+            Reverse((line.latest().is_some(), history.held[line.place.path.0]))
         });
         let ranking = ranking.into_iter().map(|row| (row, self.most_rows));
         let shown = paths::with_ancestors(ranking, |row| rows[row].place.parent);
@@ -60,7 +76,11 @@ impl Terminal<'_> {
             ..column(heading)
         };
         let mut columns = vec![left_aligned(("Trend", 3))];
-        if rows.iter().any(|line| line.shift.is_some()) {
+        if history.measures.only().is_none() {
+            columns.insert(0, look::measure_column());
+        }
+        let has_changes = rows.iter().any(|line| line.latest().is_some());
+        if has_changes {
             columns.extend([("Before", 0), ("Now", 1), ("Change", 2)].map(column));
             columns.push(left_aligned(("Changed at", 4)));
         } else {
@@ -73,11 +93,11 @@ impl Terminal<'_> {
         let over = over.into_iter().filter(|&(count, ..)| count > 0);
         let over: Vec<String> = over.map(|(n, one, many)| counted(n, one, many)).collect();
         Table {
-            title: format!("Trend of {} over {}", history.metric, over.join(" and ")),
+            title: format!("Trend of {} over {}", history.measures, over.join(" and ")),
             name_heading: self.view.outline().name_heading.to_owned(),
             lines: (shown
                 .into_iter()
-                .map(|row| self.line(&rows[row], columns.len() > 2)))
+                .map(|row| self.line(&rows[row], has_changes)))
             .collect(),
             columns,
             ..Table::default()
@@ -86,9 +106,17 @@ impl Terminal<'_> {
 
     fn line(&self, line: &Line, has_changes: bool) -> table::Line {
         let history = self.lines.history;
-        let figure = |value| self.medium.plain(history.metric.show(value));
-        let mut cells = vec![self.chart(&history.values(line.place.path))];
-        match line.shift {
+        let measure = history.measure(line.place.path);
+        let figure = |value| self.medium.plain(measure.show(value));
+        let mut cells = Vec::from_iter(
+            history
+                .measures
+                .only()
+                .is_none()
+                .then(|| measure.to_string()),
+        );
+        cells.push(self.chart(&history.values(line.place.path)));
+        match line.latest() {
             Some(shift) => cells.extend([
                 figure(shift.change.old),
                 figure(shift.change.new),
@@ -104,7 +132,9 @@ impl Terminal<'_> {
             depth: line.place.row.depth(),
             name: line.place.row.display_name().to_owned(),
             cells,
-            style: (line.shift).map_or_else(Style::new, |shift| shift.change.direction().style()),
+            style: line
+                .latest()
+                .map_or_else(Style::new, |shift| shift.change.direction().style()),
             ..table::Line::default()
         }
     }
@@ -130,20 +160,8 @@ impl Terminal<'_> {
             .collect()
     }
 
-    /// Without the directory, if all files share it.
     fn file_name(&self, position: usize) -> String {
-        fn path(source: &Source) -> &Path {
-            match source {
-                Source::File(path) => path,
-                Source::Stdin => Path::new("-"),
-            }
-        }
-        let points = &self.lines.history.points;
-        let file = path(points[position].source);
-        let shares =
-            |directory: &&Path| (points.iter()).all(|p| path(p.source).parent() == Some(directory));
-        let name = (file.parent().filter(shares)).and_then(|shared| file.strip_prefix(shared).ok());
-        escape(&name.unwrap_or(file).to_string_lossy()).into_owned()
+        escape(&self.lines.history.file_name(position)).into_owned()
     }
 
     fn notes(&self, shown: usize) -> Vec<String> {
@@ -160,25 +178,39 @@ impl Terminal<'_> {
             let usual = self.medium.plain(duration(usual));
             notes.push(format!(
                 "An interval's {} is scaled to the usual length, {usual}",
-                history.metric
+                history
+                    .measures
+                    .only()
+                    .map_or(Metric::TIME, Measure::metric)
             ));
         }
+        notes.extend(history.measures.notes());
         notes.extend(look::note_on_rows(rows.len() - shown));
         notes
     }
 
-    fn verdict(&self) -> String {
+    /// Those that the table has no place for, the latest first.
+    fn write_earlier_changes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Lines { history, rows } = self.lines;
-        let needed = 2 * SHORTEST_LEVEL;
-        match rows.iter().filter(|line| line.shift.is_some()).count() as u64 {
-            _ if history.points.len() < needed => {
-                format!(
-                    "Too few files to tell a change from noise: that takes {}",
-                    count(needed as u64)
-                )
-            }
-            0 => format!("No row changed for good by {LEAST_PERCENT}% or more, beyond noise"),
-            changed => format!("{} changed for good", counted(changed, "row", "rows")),
+        let mut earlier = Vec::new();
+        for line in rows {
+            earlier.extend(line.shifts.iter().skip(1).map(|shift| (line, shift)));
         }
+        if earlier.is_empty() {
+            return Ok(());
+        }
+        earlier.sort_by_key(|(_, shift)| Reverse(shift.at));
+        writeln!(f, "\nEarlier changes")?;
+        for (line, shift) in earlier.iter().take(LISTED) {
+            let (path, measure) = (path::of(line.place.row), history.measure(line.place.path));
+            let sentence = Sentence::of("At ").name(history.file_name(shift.at));
+            let change = Sentence::on_change(&path, measure, shift.change);
+            let sentence = sentence.words(", ").then(change);
+            writeln!(f, "{}", sentence.for_terminal(self.medium, 2))?;
+        }
+        if let unlisted @ 1.. = earlier.len().saturating_sub(LISTED) {
+            writeln!(f, "  and {} more in the JSON", count(unlisted as u64))?;
+        }
+        Ok(())
     }
 }
