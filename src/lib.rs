@@ -22,6 +22,7 @@
 //! | save profiles and exports | `TIMETREE_OUT`, [`Builder::with_output_file`] or [`Profile::save`] |
 //! | read figures while the program runs | [`Handle::snapshot`], then [`Profile`] and [`Row`] |
 //! | leave out a warm-up or a wait | [`Handle::reset`], [`Handle::pause`], [`blocked`] |
+//! | learn who made a task wait | [`timed`], then [`Row::waits`] |
 //! | count allocations | [`CountingAllocator`] |
 //!
 //! # The figures
@@ -36,6 +37,7 @@
 //!
 //! - `json` (default): save and read profiles.
 //! - `export`: HTML, folded stacks, pprof, CSV, OpenMetrics and Perfetto.
+//! - `tower` and `axum`: `RequestLayer`, for a row for each route and the causes of waits.
 //! - `signals`: reports on SIGUSR1, on Unix.
 //! - `cli`: the `timetree` command.
 //!
@@ -65,6 +67,7 @@ mod seeded;
 mod settings;
 mod sync;
 mod text;
+mod timed;
 
 pub use allocator::CountingAllocator;
 pub use blocked::blocked;
@@ -76,11 +79,14 @@ pub use export::Format;
 pub use front::{FilteredLayer, TimingFilter, TimingLayer, TimingSubscriber};
 pub use handle::Handle;
 pub use profile::{
-    Band, BandPart, Call, Cpu, Distribution, Location, Memory, Profile, Row, RowKey, RowKind,
-    ThreadShare,
+    Band, BandPart, Call, Cause, Cpu, Distribution, Location, Memory, Profile, Row, RowKey,
+    RowKind, ThreadShare, Wait,
 };
 pub use report::{Column, Finding, FindingKind, ReportOptions, Sort, View};
 pub use settings::{ClockSource, Nest};
+#[cfg(feature = "tower")]
+pub use timed::{RequestFuture, RequestLayer, RequestService};
+pub use timed::{Timed, timed};
 
 /// A layer with the settings of the environment: `builder().with_env().layer()`.
 ///

@@ -19,6 +19,9 @@ mod threads;
 mod unmatched;
 mod waitable;
 
+#[cfg(feature = "tower")]
+pub(crate) use threads::start_service;
+
 use std::{
     fmt::Display,
     io,

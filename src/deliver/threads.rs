@@ -21,7 +21,7 @@ use crate::{allocator::Uncounted, os};
 const STACK_BYTES: usize = 2 << 20;
 
 /// Starts a thread that runs for as long as it has work.
-pub(super) fn start_service(
+pub(crate) fn start_service(
     name: &str,
     body: impl FnOnce() + Send + 'static,
 ) -> io::Result<JoinHandle<()>> {

@@ -35,6 +35,25 @@ pub(crate) const HAS_CLOCK: bool = !cfg!(all(
 /// False on WebAssembly, where a wait for another thread panics.
 pub(crate) const HAS_THREADS: bool = !cfg!(target_family = "wasm");
 
+/// A thread's CPU clock can lag by so many nanoseconds. On Windows it moves with the scheduler's ticks.
+pub(crate) const CPU_CLOCK_STEP: u64 = if cfg!(windows) { 15_625_000 } else { 0 };
+
+/// What the scheduler has counted for a thread.
+#[derive(Clone, Copy)]
+pub(crate) struct Scheduling {
+    /// The nanoseconds in which it could run and had no core.
+    pub(crate) run_queue: u64,
+    pub(crate) sleeps: u64,
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) use platform::thread_scheduling;
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn thread_scheduling() -> Option<Scheduling> {
+    None
+}
+
 /// `None` where there are no processes, and `process::id` panics.
 pub(crate) fn pid() -> Option<u32> {
     cfg!(any(unix, windows)).then(std::process::id)

@@ -11,6 +11,18 @@ pub(crate) const QUERY_TARGET: &str = "sqlx::query";
 pub(crate) const ACQUIRE_TARGET: &str = "sqlx::pool::acquire";
 
 impl RowKey {
+    /// The route, or else the name with its labels.
+    pub(crate) fn short_name(&self) -> String {
+        match self
+            .labels
+            .values()
+            .find(|(field, _)| *field == ROUTE_LABEL)
+        {
+            Some((_, route)) => route.to_owned(),
+            None => format!("{}{}", self.name, self.labels),
+        }
+    }
+
     /// The key without a label for the route.
     pub(crate) fn unrouted(&self) -> Self {
         let mut key = self.clone();

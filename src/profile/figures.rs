@@ -1,6 +1,6 @@
 //! Everything that is known about one row, and how rows add up.
 
-use super::{Distribution, Location, Nanos, Outcomes, Share, Split, Usage};
+use super::{Distribution, Location, Nanos, Outcomes, Share, Split, Usage, Waits};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Figures {
@@ -33,6 +33,7 @@ pub(crate) struct Figures {
     /// Likewise for the calls that were dropped in the middle of a wait. None of them is in `failed`.
     pub(crate) cancelled: Distribution,
     pub(crate) outcomes: Outcomes,
+    pub(crate) waits: Waits,
 
     pub(crate) usage: Usage,
     pub(crate) self_usage: Usage,
@@ -91,6 +92,7 @@ impl Figures {
         self.entry_time.add(&other.entry_time);
         self.failed.add(&other.failed);
         self.cancelled.add(&other.cancelled);
+        self.add_waits(other);
         for (outcome, latency) in &other.outcomes {
             (self.outcomes.entry(outcome.clone()).or_default()).add(latency);
         }

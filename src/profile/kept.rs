@@ -2,6 +2,8 @@
 
 use std::{cmp::Reverse, sync::Arc};
 
+use super::Blame;
+
 /// A field's name and value.
 pub(crate) type FieldValue = (Arc<str>, Arc<str>);
 
@@ -50,6 +52,8 @@ pub(crate) struct CallNode {
     pub(crate) state: CallState,
     /// Its own captured fields.
     pub(crate) fields: Vec<FieldValue>,
+    /// The cause of most of its own waiting.
+    pub(crate) blame: Option<Arc<Blame>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -25,6 +25,7 @@ mod threads;
 mod time_of_day;
 mod tree;
 mod usage;
+mod wait;
 
 use std::{fmt, sync::Arc, time::Duration};
 
@@ -53,6 +54,8 @@ pub(crate) use threads::{Share, Thread, ThreadName};
 pub(crate) use tree::TreeBuilder;
 pub(crate) use usage::Usage;
 pub use usage::{Cpu, Memory};
+pub(crate) use wait::{Blame, RowName, Waited, Waits};
+pub use wait::{Cause, Wait};
 
 /// Sums of nanoseconds. 100,000 idle connections overflow 64 bits of Waiting in two days.
 pub(crate) type Nanos = u128;
@@ -85,6 +88,8 @@ struct Contents {
     /// In depth-first order, siblings by first entry.
     nodes: Vec<Node>,
     kept: KeptCalls,
+    /// Empty if no row is blamed for a wait.
+    blamed: wait::RowFinder,
     cohorts: Cohorts,
 }
 
@@ -151,6 +156,10 @@ impl Profile {
 
     pub(crate) fn row(&self, index: usize) -> Row<'_> {
         Row::new(self, index)
+    }
+
+    pub(crate) fn row_of(&self, name: &RowName) -> Option<Row<'_>> {
+        Some(self.row(self.0.blamed.find(name)?))
     }
 
     fn siblings(&self, first: usize, end: usize) -> impl Iterator<Item = Row<'_>> {

@@ -24,6 +24,10 @@ pub(crate) mod limit {
     /// Over the latency bands of all rows.
     pub(crate) const BAND_BYTES: usize = 16_000_000;
     pub(crate) const OLDEST_OPEN_CALLS: usize = 5;
+    /// Those that name a row.
+    pub(crate) const WAITS_PER_ROW: usize = 32;
+    /// A poll of this length keeps other tasks waiting.
+    pub(crate) const LONG_POLL_NANOS: u64 = 10_000_000;
     pub(crate) const OUTCOMES_PER_ROW: usize = 16;
     pub(crate) const UNSETTLED_CHILDREN: usize = 1_024;
 }

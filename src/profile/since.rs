@@ -140,6 +140,7 @@ fn subtract(figures: &mut Figures, before: &Figures) {
     figures.entry_time = finished_since(&figures.entry_time, &before.entry_time);
     figures.calls = figures.latency.count();
     subtract_endings(figures, before);
+    figures.subtract_waits(before);
     figures.subtract_inclusive(before);
     figures.split = figures.split.minus(before.split.own());
     figures.self_time = figures.self_time.saturating_sub(before.self_time);

@@ -3,8 +3,8 @@
 use std::{collections::HashMap, sync::Arc};
 
 use super::{
-    Cohorts, Contents, Figures, KeptCalls, Nanos, Node, Profile, Row, RowKey, Run, Split,
-    figures::least, limit, names, outcome,
+    Cohorts, Contents, Figures, KeptCalls, Nanos, Node, Profile, Row, RowKey, RowName, Run, Split,
+    figures::least, limit, names, outcome, wait::RowFinder,
 };
 
 /// Rows are known by their index here, in which a parent comes before its children.
@@ -58,6 +58,11 @@ impl TreeBuilder {
 
     pub(crate) fn key(&self, row: usize) -> &Arc<RowKey> {
         &self.drafts[row].key
+    }
+
+    /// By row.
+    pub(crate) fn names(&self) -> Vec<RowName> {
+        RowName::of_all(self.drafts.iter().map(|draft| (draft.parent, &draft.key)))
     }
 
     pub(super) fn parent(&self, row: usize) -> Option<usize> {
@@ -118,13 +123,22 @@ impl TreeBuilder {
         }
     }
 
-    /// Leaves out the rows in which nothing happened, unless a descendant or a kept call needs them.
+    /// Leaves out the rows in which nothing happened, unless a descendant, a kept call or a wait needs them.
     pub(crate) fn drop_idle_rows(&mut self) {
         for draft in &mut self.drafts {
             draft.kept = !draft.figures.is_idle();
         }
         for call in self.kept.trees_mut().flat_map(|tree| &tree.calls) {
             self.drafts[call.row].kept = true;
+        }
+        let waits = self.drafts.iter().flat_map(|draft| &draft.figures.waits);
+        let waits = waits.filter(|(_, waited)| waited.time > 0);
+        let blamed: Vec<_> = waits.filter_map(|(blame, _)| blame.by.clone()).collect();
+        if !blamed.is_empty() {
+            let rows = RowFinder::new(self.names());
+            for row in blamed.iter().filter_map(|name| rows.find(name)) {
+                self.drafts[row].kept = true;
+            }
         }
         for row in (0..self.len()).rev() {
             if let (true, Some(parent)) = (self.drafts[row].kept, self.drafts[row].parent) {
@@ -198,12 +212,14 @@ impl TreeBuilder {
         }
         let mut kept = self.kept;
         kept.renumber(|row| indices[row]);
+        let blamed = settle_waits(&mut nodes, &kept);
         // The rows that were not kept have left their drafts.
         let cohorts = self
             .cohorts
             .moved(|row| drafts[row].is_none().then(|| indices[row]));
         Contents {
             run,
+            blamed,
             nodes,
             kept,
             cohorts,
@@ -233,6 +249,21 @@ impl TreeBuilder {
         let named = siblings.iter().copied().zip(names::tell_apart(&keys));
         pending.extend(named.rev());
     }
+}
+
+fn settle_waits(nodes: &mut [Node], kept: &KeptCalls) -> RowFinder {
+    let of_rows = nodes.iter().flat_map(|node| node.figures.waits.keys());
+    let calls = kept.trees().flat_map(|tree| &tree.calls);
+    let mut blames = of_rows.chain(calls.filter_map(|call| call.blame.as_deref()));
+    let mut rows = RowFinder::default();
+    if blames.any(|blame| blame.by.is_some()) {
+        rows = RowFinder::new(RowName::of_all(nodes.iter().map(|it| (it.parent, &it.key))));
+    }
+    drop(blames);
+    for node in nodes {
+        node.figures.settle_waits(&rows);
+    }
+    rows
 }
 
 impl Node {

@@ -60,6 +60,8 @@ impl Recorder {
             }
             replace_rows(&self.tables, threads);
             self.tables.epoch.store(now.time, Relaxed);
+            self.tables.resets.fetch_add(1, Relaxed);
+            self.pool_uses.clear();
             self.slowest.clear();
             if now.is_paused {
                 return Vec::new();

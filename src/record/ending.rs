@@ -2,10 +2,11 @@
 
 use super::{
     observe::{Ended, Notice, bands, critical_path, slow},
+    pool::Evidence,
     recorder::Recorder,
     row::RowId,
     span::{Call, SharedFields, SpanId, SpareDetails},
-    thread::{Endings, Stack, Tables, Thread},
+    thread::{Endings, RowWaits, Stack, Tables, Thread},
 };
 use crate::{
     profile::Nanos,
@@ -153,6 +154,12 @@ fn observe(
     if ended.call.was_read && recorder.tables.histograms.is_frozen() {
         let closed = (ended.id, ended.call.first_entry);
         thread.extras.closed_after_reading.push(closed);
+    }
+    RowWaits::count(&mut thread.nodes.of(row).counters.waits, ended.call);
+    let waits = ended.call.details.as_ref().and_then(|it| it.waits.as_ref());
+    if let Some(since) = waits.and_then(|it| it.connection_since) {
+        let during = since..ended.call.last_exit;
+        recorder.pool_uses.add(row, during, Evidence::EndOfCall);
     }
     let endings = &mut thread.nodes.of(row).counters.endings;
     Endings::count(endings, ended.call, row, &recorder.tables.rows);

@@ -14,12 +14,13 @@ use smallvec::SmallVec;
 use super::{
     clock::WallTime,
     recorder::Recorder,
-    span::{SpanHint, SpanId},
-    thread::{Reading, Thread},
+    span::{Blame, SpanHint, SpanId},
+    thread::{READING_NANOS, Reading, Thread, ThreadClocks},
 };
 use crate::{
     allocator::{self, Uncounted},
     os,
+    profile::Cause,
     sync::{Guard, ThreadLock},
 };
 
@@ -80,6 +81,7 @@ pub(super) struct Local {
     pub(super) peak_bytes: i64,
     /// The recorder's count of reloads when the stack was last known to be right.
     pub(super) checked_reloads: u32,
+    clocks: ThreadClocks,
 }
 
 impl Local {
@@ -95,6 +97,7 @@ impl Local {
             last_reading: WallTime::default(),
             peak_bytes: allocator::totals().2,
             checked_reloads: 0,
+            clocks: ThreadClocks::default(),
         }
     }
 
@@ -125,12 +128,42 @@ impl Local {
     pub(super) fn lock_at_last_reading(&mut self, recorder: &Recorder) -> Guard<'_, Thread> {
         let mut thread = self.thread.lock();
         let now = recorder.clock.at(self.last_reading);
+        if now.time >= thread.stack.next_reading {
+            read_clocks(&mut self.clocks, &mut thread, recorder, self.last_reading);
+        }
         thread.stack.advance(now.time);
         if thread.stack.measures_usage() {
             let reading = Reading::take(recorder.measured, &mut self.peak_bytes);
             thread.stack.advance_usage(Some(reading), now.is_paused);
         }
         thread
+    }
+}
+
+/// Tells the innermost entry's row how much of its Self since the last event was not on a core.
+#[cold]
+#[inline(never)]
+fn read_clocks(clocks: &mut ThreadClocks, thread: &mut Thread, recorder: &Recorder, now: WallTime) {
+    // The user's clock need not agree with the thread's.
+    if recorder.clock.is_custom() {
+        thread.stack.next_reading = u64::MAX;
+        return;
+    }
+    let time = recorder.clock.at(now).time;
+    thread.stack.next_reading = time + READING_NANOS;
+    let stretch = time.saturating_sub(thread.stack.last);
+    let row = thread.stack.innermost().and_then(|frame| frame.row);
+    let off = clocks.read(now.nanos(), row.map_or(0, |_| stretch));
+    for (cause, nanos) in [
+        (Cause::Asleep, off.asleep),
+        (Cause::Preempted, off.preempted),
+    ] {
+        if let Some(row) = row.filter(|_| nanos > 0) {
+            let waits = &mut thread.nodes.of(row).counters.waits;
+            waits
+                .get_or_insert_default()
+                .add_one(Blame::of(cause), nanos);
+        }
     }
 }
 
@@ -256,4 +289,15 @@ pub(crate) fn outside_spans<T>(action: impl FnOnce() -> T) -> Option<T> {
 pub(crate) fn recorders_on_this_thread() -> SmallVec<[Arc<Recorder>; 2]> {
     let alive = |local: &Local| local.recorder.upgrade();
     with_locals(|locals, _| locals.0.iter().filter_map(alive).collect()).unwrap_or_default()
+}
+
+/// As [`with_local`], but a thread that has not met the recorder is left so, and takes no lock.
+#[inline]
+pub(super) fn if_joined(recorder: &Recorder, action: impl FnOnce(Option<&Local>)) {
+    if LATEST.with(|latest| ptr::eq(latest.recorder.get(), recorder)) {
+        with_local(recorder, |_, local| action(Some(local)));
+    } else if !recorder.is_inherited() {
+        let _ours = Uncounted::begin();
+        with_locals(|locals, _| action(locals.0.iter().find(|local| local.is_in(recorder))));
+    }
 }

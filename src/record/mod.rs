@@ -21,6 +21,11 @@ mod open_calls;
 
 mod control;
 
+#[cfg(feature = "tower")]
+mod request;
+
+mod task;
+
 mod manual;
 
 mod reported;
@@ -38,6 +43,8 @@ mod this_thread;
 mod local;
 
 mod recorder;
+
+mod pool;
 
 mod observe;
 
@@ -60,5 +67,6 @@ pub(crate) use self::{
     reported::Reported,
     row::{RowRules, Site, site::unregistered_site},
     span::{FieldUses, Fields, Ids, Route, Span, SpanId, Status},
+    task::{End, Task},
     this_thread::ThisThread,
 };

@@ -8,7 +8,7 @@ use super::{
     observe::{Ended, Slowest, critical_path},
     row::RowId,
     span::{Call, SharedFields, SpanId, SpanTable, SpareDetails},
-    thread::{Extras, Nodes},
+    thread::{Extras, Nodes, RowWaits},
 };
 use crate::profile::{CallState, limit};
 
@@ -192,6 +192,7 @@ pub(super) fn end_all(
         if ended.call.has_begun {
             let shares = critical_path::settle_children(ended.call, &mut nodes, slowest);
             critical_path::add_own(ended.call, shares, &mut nodes.of(row).counters.split);
+            RowWaits::count(&mut nodes.of(row).counters.waits, ended.call);
             if ended.state == CallState::Closed {
                 has_ended(ended.call, row);
             }

@@ -8,6 +8,7 @@ use std::sync::{
 use super::{
     clock::{Clock, WallTime},
     observe::{Notice, Slowest},
+    pool::PoolUses,
     row::{RowRules, SharedTree},
     span::{Ids, SpanId, SpanTable},
     thread::{Archive, Tables, Threads},
@@ -50,6 +51,7 @@ pub(crate) struct Recorder {
     pub(super) clock: Clock,
     pub(super) threads: Threads,
     pub(super) slowest: Slowest,
+    pub(super) pool_uses: PoolUses,
     /// Held for the whole of a snapshot, so no callback ever waits for it.
     pub(super) archive: Mutex<Archive>,
     /// In nanoseconds per span.
@@ -90,9 +92,12 @@ impl Recorder {
                 explains: config.explains,
                 reloads: AtomicU32::new(0),
                 epoch: AtomicU64::new(0),
+                resets: AtomicU32::new(0),
+                executor: Default::default(),
             },
             threads: Threads::new(measured, config.conventions),
             slowest: Slowest::new(config.slowest, config.slow_latency.is_some()),
+            pool_uses: PoolUses::default(),
             archive: Mutex::default(),
             overhead: OnceLock::new(),
             started: os::unix_time(),

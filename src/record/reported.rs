@@ -1,13 +1,14 @@
 //! Calls that have no span. sqlx reports each in an event, once it has ended.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::mem;
 
 use super::{
     ending::{Afterwards, end_call},
     observe::Ended,
+    pool::Evidence,
     recorder::Recorder,
     row::{Place, Site, site},
-    span::{Call, SpanId},
+    span::{Blame, Call, Condition, SpanId, WAIT_NANOS},
     this_thread::ThisThread,
     thread::{Tables, Thread},
 };
@@ -42,12 +43,50 @@ impl Recorder {
                 let parent = parent.map(|span| span.id);
                 let mut call = begin(&self.tables, thread, reported, nanos, parent);
                 count(&self.tables, thread, &call);
+                self.explain(thread, &mut call, reported);
                 let ended = Ended::new(SpanId::NONE, &mut call);
                 end_call(self, thread, ended, &mut afterwards);
             }
         });
         if afterwards.notices.is_some() {
             self.follow_up(afterwards);
+        }
+    }
+
+    /// Gives the call those of its parent's waits that lie within it, and an acquire its holder.
+    fn explain(&self, thread: &mut Thread, call: &mut Call, reported: Reported) {
+        let (during, spare) = (call.awaited(), &mut thread.spare_details);
+        let parent = call.parent.filter(|_| self.tables.explains);
+        let Some(mut parent) = parent.and_then(|id| self.tables.spans.call(id, &mut thread.owner))
+        else {
+            return;
+        };
+        let Some(row) = parent.row else { return };
+        let (ours, theirs) = (call.waits(spare), parent.waits(spare));
+        theirs.move_to(ours, during.clone());
+        match reported {
+            Reported::Query(_) => {
+                // Between two queries it may have given the connection back, and would then say so.
+                let since = theirs
+                    .connection_since
+                    .as_mut()
+                    .map(|it| mem::replace(it, during.end));
+                let since = since.unwrap_or(during.start).min(during.start);
+                self.pool_uses.add(row, since..during.end, Evidence::Query);
+            }
+            Reported::Acquire => {
+                theirs.connection_since = Some(during.end);
+                let is_wait = during.end - during.start >= WAIT_NANOS;
+                if is_wait && let Some(holder) = self.pool_uses.holder(during.clone()) {
+                    ours.add(
+                        Blame::woken(holder),
+                        Condition::IsOwnWaiting,
+                        during.clone(),
+                    );
+                    // Those further back in the queue have waited for it too.
+                    self.pool_uses.add(holder, during, Evidence::Query);
+                }
+            }
         }
     }
 }
@@ -60,10 +99,7 @@ fn begin(
     parent: Option<SpanId>,
 ) -> Call {
     let now = thread.stack.last;
-    let mut start = now
-        .saturating_sub(nanos)
-        .max(tables.epoch.load(Relaxed))
-        .min(now);
+    let mut start = now.saturating_sub(nanos).max(tables.epoch()).min(now);
     let mut call = Call::new(match reported {
         Reported::Query(_) => &site::QUERY,
         Reported::Acquire => &site::ACQUIRE,

@@ -22,7 +22,7 @@ use crate::{
     os,
     profile::{
         self, CallState, Cohort, Cohorts, Figures, Histogram, KeptCalls, Nanos, Process, Profile,
-        RowKind, Run, ThreadName, TreeBuilder,
+        RowKind, RowName, Run, ThreadName, TreeBuilder,
     },
 };
 
@@ -101,11 +101,14 @@ impl Recorder {
             ..KeptCalls::default()
         };
         if self.config.explains {
+            let names = names_of(&rows);
             kept.open = oldest::trees(&mut open, provisional.now, epoch);
-            let ended = self.add_provisional_splits(&mut figures, open, &slowest, &rows);
+            let ended = self.add_provisional_splits(&mut figures, open, &slowest, &rows, &names);
             cohorts.0.extend(ended);
             let calls = slowest.take_calls();
-            kept.slowest = calls.map(|call| call.to_tree(&rows, epoch)).collect();
+            kept.slowest = calls
+                .map(|call| call.to_tree(&rows, &names, epoch))
+                .collect();
         }
         assemble(rows, figures, kept, cohorts.counted_from(epoch), run)
     }
@@ -136,6 +139,7 @@ impl Recorder {
         open: Vec<OpenCall>,
         slowest: &Slowest,
         rows: &[RowInfo],
+        names: &[RowName],
     ) -> Vec<Cohort> {
         let (mut cohorts, mut scratch) = (Vec::new(), BandScratch::default());
         let has_ended = |call: &Call, row| {
@@ -147,8 +151,11 @@ impl Recorder {
         for node in
             open_calls::end_all(open, slowest, self.config.has_captures, has_ended).into_iter()
         {
-            let split = &mut figures[node.row.index()].split;
-            *split = split.plus(node.counters.split);
+            let figures = &mut figures[node.row.index()];
+            figures.split = figures.split.plus(node.counters.split);
+            if let Some(waits) = &node.counters.waits {
+                waits.add_to(figures, names);
+            }
         }
         cohorts
     }
@@ -222,6 +229,13 @@ impl Recorder {
     }
 }
 
+fn names_of(rows: &[RowInfo]) -> Vec<RowName> {
+    RowName::of_all(
+        rows.iter()
+            .map(|row| (row.parent.map(RowId::index), &row.key)),
+    )
+}
+
 /// Each row's sums, and its threads' shares in them. Lists the threads in `run`.
 fn add_up(
     archive: &Archive,
@@ -239,9 +253,10 @@ fn add_up(
             .or_default()
             .push((row.index(), counters));
     }
+    let names = names_of(rows);
     let mut figures: Vec<_> = totals
         .iter()
-        .map(|sums| sums.to_figures(archive.epoch))
+        .map(|sums| sums.to_figures(archive.epoch, &names))
         .collect();
 
     for (thread, (name, record)) in archive.threads.iter().enumerate() {

@@ -69,7 +69,7 @@ impl fmt::Display for Report {
         let medium = self.options.medium();
         let mut nothing_in_focus = self.nothing_in_focus();
         let has_rows = nothing_in_focus.is_none();
-        let mut caveats = caveats::of(self.profile.run(), medium);
+        let mut caveats = caveats::of(&self.profile, medium);
         // The formatter may stand for an unbuffered stream.
         let mut texts = Vec::new();
         for &view in &self.options.views {

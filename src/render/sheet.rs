@@ -173,7 +173,7 @@ impl<'a> Sheet<'a> {
             self.sublines.insert(self.table.lines.len(), subline);
             let cell = |&column: &Column| subline.value(column, row).text(medium);
             self.push(Line {
-                depth,
+                depth: depth + subline.indent(),
                 lead: lead.to_owned(),
                 name: subline.name(medium),
                 cells: self.columns.iter().map(cell).collect(),

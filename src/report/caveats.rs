@@ -2,16 +2,16 @@
 
 use super::note::Note;
 use crate::{
-    profile::{Run, limit},
+    profile::{Profile, Row, limit},
     text::{
         Medium,
         units::{count, counted},
     },
 };
 
-/// A note for each limit that was hit, and one for stray entries. They hold for every view.
-pub(crate) fn of(run: &Run, medium: Medium) -> impl Iterator<Item = Note> {
-    let mut caveats = Vec::new();
+/// A note for each limit that was hit, for stray entries, and for requests without routes. They hold for every view.
+pub(crate) fn of(profile: &Profile, medium: Medium) -> impl Iterator<Item = Note> + use<> {
+    let (run, mut caveats) = (profile.run(), Vec::new());
     let limits = &run.limits_hit;
     if let Some(rows) = limits.rows {
         caveats.push(format!(
@@ -47,6 +47,15 @@ pub(crate) fn of(run: &Run, medium: Medium) -> impl Iterator<Item = Note> {
              use .instrument() instead. Reloading the layer can lose an exit too",
             counted(run.stray_entries, "entry", "entries"),
         ));
+    }
+    let is_bare_request =
+        |row: Row| row.target().starts_with("tower_http") && row.labels().count() == 0;
+    if profile.rows().any(is_bare_request) && profile.rows().all(|row| row.route().is_none()) {
+        caveats.push(
+            "For a row for each route, add .layer(tracing_timetree::RequestLayer::new()), \
+             from the feature axum"
+                .to_owned(),
+        );
     }
     caveats.into_iter().map(Note::on_recording)
 }

@@ -1,10 +1,11 @@
 //! When a row's part in the latency says something that its Time does not.
 
 use super::{
+    causes::NamedCause,
     column::Column,
     value::{Scale, Value, whole_latency},
 };
-use crate::profile::{Nanos, Row, RowKind};
+use crate::profile::{Cause, Nanos, Row, RowKind};
 
 /// The share of a parent's latency from which its own waiting gets a line.
 const WAITING_PERCENT: Nanos = 5;
@@ -21,7 +22,14 @@ pub(crate) fn tells(row: Row, scale: &Scale) -> bool {
         let of_parent = share(Column::OfParent).unwrap_or(0.0);
         share(Column::OfLatency).is_some_and(|of_latency| (of_latency - of_parent).abs() > ROUNDING)
     };
-    scale.has_latency && takes_share(row) && differs() || waits_beside_children(row, scale)
+    scale.has_latency && takes_share(row) && differs() || has_line_for_waiting(row, scale)
+}
+
+/// A row without children gets one only if something other than its timer or its I/O kept it waiting.
+pub(super) fn has_line_for_waiting(row: Row, scale: &Scale) -> bool {
+    let tells = |named: &NamedCause| !named.cause.is_of_self() && named.cause != Cause::External;
+    waits_beside_children(row, scale)
+        || scale.has_latency && NamedCause::notable_in(row).iter().any(tells)
 }
 
 /// Whether `row` is a parent that spends a notable part of its latency waiting in no child.

@@ -6,6 +6,7 @@
 //! `select`, `spans`, `workload`, `context`, `waterfall`, `tail`, `open`, `findings`.
 
 pub(crate) mod capturable;
+mod causes;
 pub(crate) mod caveats;
 pub(crate) mod column;
 mod context;

@@ -1,6 +1,7 @@
 //! The lines that can stand under a row, to say more of it.
 
 use super::{
+    causes::NamedCause,
     column::Column,
     latency,
     note::Note,
@@ -21,18 +22,31 @@ pub(crate) enum Subline<'a> {
     Outcome(&'a Outcome),
     /// The part of a parent's latency in which it neither ran nor waited for a child.
     Waiting,
+    /// A part of that, or of the row's Self.
+    Cause(NamedCause<'a>),
 }
 
 impl<'a> Subline<'a> {
     /// The lines that stand between a row of a tree and its children.
     pub(crate) fn of(row: Row<'a>, scale: &Scale) -> Vec<Self> {
         let per_entry = has_many_entries(row.figures()).then_some(Self::PerEntry);
-        let waiting = latency::waits_beside_children(row, scale).then_some(Self::Waiting);
-        (per_entry
+        let mut lines: Vec<Self> = per_entry
             .into_iter()
             .chain(Self::outcomes_of(row))
-            .chain(waiting))
-        .collect()
+            .collect();
+        let causes = NamedCause::notable_in(row).into_iter();
+        let (of_self, of_waiting): (Vec<_>, Vec<_>) = causes.partition(|it| it.cause.is_of_self());
+        lines.extend(of_self.into_iter().map(Self::Cause));
+        if latency::has_line_for_waiting(row, scale) {
+            lines.push(Self::Waiting);
+            lines.extend(of_waiting.into_iter().map(Self::Cause));
+        }
+        lines
+    }
+
+    /// How many levels further in it stands than the others.
+    pub(crate) fn indent(self) -> usize {
+        usize::from(matches!(self, Self::Cause(named) if !named.cause.is_of_self()))
     }
 
     /// Those that tell how the calls ended.
@@ -65,11 +79,13 @@ impl<'a> Subline<'a> {
                 None => format!("(other {field})"),
             },
             Self::Waiting => "(waiting)".to_owned(),
+            Self::Cause(named) => format!("({})", named.words(medium)),
         }
     }
 
     pub(crate) fn note(self) -> Note {
         Note::on_subline(match self {
+            Self::Cause(named) => return named.note(),
             Self::PerEntry => "per entry: the single polls or uses of the span above",
             Self::BadEnd(BadEnd::Failed) => {
                 "(failed): those calls of the span above that had an error status, an ERROR event or a panic"
@@ -95,7 +111,12 @@ impl<'a> Subline<'a> {
         match self {
             Self::PerEntry => column.is_statistic(),
             Self::BadEnd(_) | Self::Outcome(_) => column.is_statistic() || column == Column::Calls,
-            Self::Waiting => matches!(column, Column::OfLatency | Column::Critical),
+            Self::Cause(named) if named.cause.is_of_self() => {
+                matches!(column, Column::SelfTime | Column::Time)
+            }
+            Self::Waiting | Self::Cause(_) => {
+                matches!(column, Column::OfLatency | Column::Critical)
+            }
         }
     }
 
@@ -105,12 +126,22 @@ impl<'a> Subline<'a> {
             Self::PerEntry => Some(&row.entry_time),
             Self::BadEnd(end) => Some(end.latencies(row)),
             Self::Outcome(outcome) => row.outcomes.get(outcome),
-            Self::Waiting => None,
+            Self::Waiting | Self::Cause(_) => None,
         }
     }
 
     pub(crate) fn value(self, column: Column, row: Row) -> Value {
-        let (part, whole) = (row.figures().split.own_waiting, whole_latency(row));
+        let (mut part, whole) = (row.figures().split.own_waiting, whole_latency(row));
+        if let Self::Cause(named) = self {
+            part = named.time_in(row.figures());
+            if named.cause.is_of_self() {
+                return if self.tells_in(column) {
+                    Value::Time(part)
+                } else {
+                    Value::Blank
+                };
+            }
+        }
         match (self.samples(row.figures()), column) {
             (Some(samples), Column::Calls) => Value::Count(samples.count()),
             (Some(samples), Column::Entries) if self == Self::PerEntry => {

@@ -4,6 +4,7 @@ mod choice;
 mod mutex;
 mod parking;
 mod pool;
+mod relay;
 mod segmented;
 mod slot;
 mod thread_lock;
@@ -12,6 +13,7 @@ pub(crate) use self::{
     choice::AtomicChoice,
     mutex::{Mutex, MutexGuard},
     pool::Pool,
+    relay::{Observer, Relay, WokenBy},
     segmented::Segmented,
     slot::{Access, Freed, Owner, Slot, Tag},
     thread_lock::{Guard, ThreadLock, visit_each},

@@ -60,6 +60,17 @@ impl<T> ThreadLock<T> {
         })
     }
 
+    /// Runs `action` if the lock is free. It waits neither for the lock nor for a visitor afterwards.
+    #[inline]
+    pub(crate) fn with_unless_held<R>(&self, action: impl FnOnce(&mut T) -> R) -> Option<R> {
+        let mut guard = self.try_lock()?;
+        let result = action(&mut guard);
+        std::mem::forget(guard);
+        self.is_held.store(false, Release);
+        parking::wake(self);
+        Some(result)
+    }
+
     #[cold]
     #[inline(never)]
     fn wake_and_give_way(&self) {

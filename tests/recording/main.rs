@@ -4,6 +4,7 @@
 mod common;
 
 mod bands;
+mod causes;
 mod churn;
 mod combinators;
 mod composition;
@@ -22,15 +23,19 @@ mod paused;
 mod queries;
 mod random_futures;
 mod reporting;
+#[cfg(feature = "axum")]
+mod request_layer;
 mod requests;
 mod routes;
 mod services;
 mod since;
 mod slowest;
+mod stalls;
 mod stress;
 mod subscriber;
 mod threads;
 mod waits;
+mod wakers;
 
 use tracing::Span;
 use tracing_timetree::Row;

@@ -2,12 +2,13 @@
 
 use std::cell::RefCell;
 
+use futures_util::FutureExt;
 use tokio::{
     runtime::{self, Runtime},
     time::{Instant, sleep},
 };
 use tracing::{Instrument, dispatcher, info_span};
-use tracing_timetree::{Handle, Profile, builder};
+use tracing_timetree::{Handle, Profile, Wait, builder};
 
 use crate::{common::*, millis};
 
@@ -65,6 +66,28 @@ impl Tokio {
 pub async fn wait(milliseconds: u64) {
     sleep(ms(milliseconds)).await;
 }
+
+/// Moves the clock on within one poll.
+pub fn block(milliseconds: u64) {
+    tokio::time::advance(ms(milliseconds)).now_or_never();
+}
+
+/// Each of the row's waits in words, with its milliseconds.
+#[track_caller]
+pub fn waits(profile: &Profile, path: &[&str]) -> Vec<String> {
+    let in_words = |wait: Wait| {
+        let by = wait.by().map(|row| format!(" by {}", path_of(row)));
+        format!(
+            "{:?}{} {}",
+            wait.cause(),
+            by.unwrap_or_default(),
+            millis(wait.time())
+        )
+    };
+    row(profile, path).waits().map(in_words).collect()
+}
+
+pub const NO_WAITS: [&str; 0] = [];
 
 /// Its row is `step{name=…}` under `field=name`.
 pub fn step(name: &'static str, length: u64) -> impl Future<Output = ()> + use<> {

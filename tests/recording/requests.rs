@@ -40,27 +40,37 @@ fn app(maker: Maker) -> Router {
     }
 }
 
-struct Client(DuplexStream);
+pub struct Client(pub DuplexStream);
 
 impl Client {
     fn connect(maker: Maker, span: Span) -> Self {
+        Self::of(app(maker), span)
+    }
+
+    /// `span` is that of the connection.
+    pub fn of(app: Router, span: Span) -> Self {
         let (client, server) = duplex(4_096);
-        let service = TowerToHyperService::new(app(maker));
+        let service = TowerToHyperService::new(app);
         let connection = http1::Builder::new().serve_connection(TokioIo::new(server), service);
         task::spawn(connection.instrument(span));
         Self(client)
     }
 
-    async fn send(&mut self, path: &str) {
+    pub async fn send(&mut self, path: &str) {
         let request = format!("GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n");
         self.0.write_all(request.as_bytes()).await.unwrap();
     }
 
     async fn get(&mut self, path: &str) {
+        assert!(self.ask(path).await.starts_with("HTTP/1.1 200"));
+    }
+
+    /// The start of the response, which is empty if the server hangs up.
+    pub async fn ask(&mut self, path: &str) -> String {
         self.send(path).await;
         let mut response = [0; 512];
         let length = self.0.read(&mut response).await.unwrap();
-        assert!(response[..length].starts_with(b"HTTP/1.1 200"));
+        String::from_utf8_lossy(&response[..length]).into_owned()
     }
 }
 

@@ -35,7 +35,7 @@ pub(super) fn listing(
         amend(&mut sheet.table);
     }
     let (table, layout) = sheet.finish();
-    notes.extend(caveats::of(shown.run(), medium));
+    notes.extend(caveats::of(shown, medium));
     let body = text(|out| table.write_body(out, &layout));
     let lines = (table.lines.iter().zip(body.lines())).map(|(line, text)| Listed {
         text: text.to_owned(),

@@ -41,6 +41,7 @@ impl Line {
                 Subline::BadEnd(end) => end.word(),
                 Subline::Outcome(_) => "outcome",
                 Subline::Waiting => "waiting",
+                Subline::Cause(_) => "cause",
             },
             cells,
             bar: length_of_share(&subline.value(Column::OfLatency, row)),

@@ -136,7 +136,7 @@ fn notes(
 ) -> Vec<String> {
     let is_over = columns.iter().any(|column| column.passes_the_whole);
     let mut known = HashSet::new();
-    (caveats::of(shown.run(), Medium::default()))
+    (caveats::of(shown, Medium::default()))
         .chain(is_over.then(|| Note::over_the_whole(Basis::Time)))
         .chain(columns.iter().filter_map(Cells::footnote))
         .chain(outside::note(shown, Medium::default()))

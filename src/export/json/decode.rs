@@ -10,7 +10,7 @@ use super::{
     integer::{Int, optional},
     kept, list,
     refusal::{Flaw, Refusal},
-    schema, validate,
+    schema, validate, waits,
 };
 use crate::{
     allocator,
@@ -91,6 +91,7 @@ fn add_row(
 pub(super) fn profile(mut document: schema::Document<Rows>) -> Result<Profile, Refusal> {
     let kept = mem::take(&mut document.kept);
     let bands = mem::take(&mut document.bands);
+    let saved_waits = mem::take(&mut document.waits);
     let (Rows(tree), run) = rows_and_run(document);
     let mut tree = tree?;
     // Here a row still has the index that the file gave it.
@@ -98,7 +99,9 @@ pub(super) fn profile(mut document: schema::Document<Rows>) -> Result<Profile, R
         validate::check_row(tree.figures(index), &run)
             .map_err(|flaw| flaw.in_row(index, &tree.key(index).name))?;
     }
-    tree.kept = kept::decode(kept);
+    let names = tree.names();
+    waits::decode(saved_waits, &mut tree, &names)?;
+    tree.kept = kept::decode(kept, &names)?;
     kept::check(&tree.kept, tree.len())?;
     tree.cohorts = bands::decode(bands, tree.len())?;
     Ok(tree.finish(run))
@@ -213,6 +216,7 @@ fn figures(row: schema::Row) -> Result<Figures, Flaw> {
         failed: distribution(row.failed)?,
         cancelled: distribution(row.cancelled)?,
         outcomes: outcomes(row.outcomes)?,
+        waits: Default::default(),
     })
 }
 

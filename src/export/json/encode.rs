@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::{FORMAT, VERSION, bands, integer::Int, kept, schema};
+use super::{FORMAT, VERSION, bands, integer::Int, kept, schema, waits};
 use crate::profile::{
     Distribution, Histogram, Labels, Outcome, Profile, Row, RowKind, Share, Thread, ThreadName,
     Usage,
@@ -52,7 +52,8 @@ pub(super) fn document(profile: &Profile) -> impl Serialize {
         resets: Int(run.resets),
         threads: run.threads.iter().map(thread).collect(),
         rows: Rows(profile),
-        kept: kept::encode(profile.kept()),
+        kept: kept::encode(profile),
+        waits: waits::encode(profile),
         bands: bands::encode(profile.cohorts()),
         capturable: run.capturable.clone(),
     }

@@ -5,16 +5,22 @@ use super::{
     refusal::{CallFlaw, Refusal},
     schema,
     validate::require,
+    waits,
 };
 use crate::profile::{
-    CallNode, CallState, CallTree, FieldValue, KeptCalls,
+    CallNode, CallState, CallTree, FieldValue, KeptCalls, Profile, RowName,
     bounds::{Excess, MAX_KEPT_CALLS},
 };
 
-pub(super) fn encode(kept: &KeptCalls) -> schema::Kept {
+pub(super) fn encode(profile: &Profile) -> schema::Kept {
+    let kept = profile.kept();
     let tree = |tree: &CallTree| schema::Tree {
         inherited: encode_fields(&tree.inherited),
-        calls: tree.calls.iter().map(encode_call).collect(),
+        calls: tree
+            .calls
+            .iter()
+            .map(|call| encode_call(call, profile))
+            .collect(),
     };
     schema::Kept {
         per_row: Int(kept.per_row),
@@ -23,7 +29,7 @@ pub(super) fn encode(kept: &KeptCalls) -> schema::Kept {
     }
 }
 
-fn encode_call(call: &CallNode) -> schema::Call {
+fn encode_call(call: &CallNode, profile: &Profile) -> schema::Call {
     let unusual = schema::Unusual {
         count: (call.count != 1).then_some(Int(call.count)),
         end_ns: (call.end != call.start.saturating_add(call.latency)).then_some(Int(call.end)),
@@ -34,6 +40,10 @@ fn encode_call(call: &CallNode) -> schema::Call {
             CallState::Waiting => schema::CallState::Waiting,
             CallState::Running => schema::CallState::Running,
         },
+        wait: call
+            .blame
+            .as_ref()
+            .map(|it| waits::encode_blame(it, profile)),
         fields: encode_fields(&call.fields),
     };
     schema::Call(
@@ -55,21 +65,34 @@ fn encode_fields(fields: &[FieldValue]) -> Vec<(String, String)> {
 }
 
 /// The result is of no use until it has passed [`check`].
-pub(super) fn decode(kept: schema::Kept) -> KeptCalls {
-    let tree = |tree: schema::Tree| CallTree {
-        inherited: decode_fields(tree.inherited),
-        calls: tree.calls.into_iter().map(decode_call).collect(),
+pub(super) fn decode(kept: schema::Kept, rows: &[RowName]) -> Result<KeptCalls, Refusal> {
+    let tree = |tree: schema::Tree| {
+        let calls = tree.calls.into_iter().map(|call| decode_call(call, rows));
+        Ok(CallTree {
+            inherited: decode_fields(tree.inherited),
+            calls: calls.collect::<Result<_, Refusal>>()?,
+        })
     };
-    KeptCalls {
+    Ok(KeptCalls {
         per_row: kept.per_row.0,
-        slowest: kept.slowest.into_iter().map(tree).collect(),
-        open: kept.open.into_iter().map(tree).collect(),
-    }
+        slowest: kept
+            .slowest
+            .into_iter()
+            .map(tree)
+            .collect::<Result<_, Refusal>>()?,
+        open: kept
+            .open
+            .into_iter()
+            .map(tree)
+            .collect::<Result<_, Refusal>>()?,
+    })
 }
 
-fn decode_call(call: schema::Call) -> CallNode {
+fn decode_call(call: schema::Call, rows: &[RowName]) -> Result<CallNode, Refusal> {
     let schema::Call(row, descendants, start, latency, self_time, critical, thread, unusual) = call;
-    CallNode {
+    let blame = unusual.wait.map(|it| waits::decode_blame(it, rows));
+    Ok(CallNode {
+        blame: blame.transpose()?.flatten(),
         start: start.0,
         end: optional(unusual.end_ns).unwrap_or(start.0.saturating_add(latency.0)),
         latency: latency.0,
@@ -87,7 +110,7 @@ fn decode_call(call: schema::Call) -> CallNode {
             schema::CallState::Running => CallState::Running,
         },
         fields: decode_fields(unusual.fields),
-    }
+    })
 }
 
 fn decode_fields(fields: Vec<(String, String)>) -> Vec<FieldValue> {

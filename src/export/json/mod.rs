@@ -10,6 +10,7 @@ mod list;
 mod refusal;
 mod schema;
 mod validate;
+mod waits;
 
 use std::io::{self, Read, Write};
 

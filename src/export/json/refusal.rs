@@ -28,6 +28,7 @@ pub(super) enum Refusal {
     Bounds(Excess),
     RepeatedThread(usize),
     EmptyThreadGroup(usize),
+    WaitOfNoRow(usize),
     Row {
         index: usize,
         name: String,
@@ -161,6 +162,9 @@ impl fmt::Display for Refusal {
             }
             Self::EmptyThreadGroup(index) => {
                 write!(f, "{INVALID}: thread {index} has a count of 0")
+            }
+            Self::WaitOfNoRow(row) => {
+                write!(f, "{INVALID}: a wait names row {row}, which does not exist")
             }
             Self::Row { index, name, flaw } => {
                 write!(f, "{INVALID}: row {index} (`{name}`) {flaw}")

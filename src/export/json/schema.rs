@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{bands, integer::Int, list};
+use super::{bands, integer::Int, list, waits};
 use crate::profile::bounds::{MAX_KEPT_CALLS, MAX_THREADS};
 
 /// `Rows` is a list of [`Row`]. They are large, so each exists only while it is read or written.
@@ -38,6 +38,8 @@ pub(super) struct Document<Rows> {
     pub(super) rows: Rows,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) kept: Kept,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) waits: Vec<waits::Wait>,
     #[serde(default, skip_serializing_if = "is_default")]
     #[serde(deserialize_with = "bands::list")]
     pub(super) bands: Vec<bands::Saved>,
@@ -298,6 +300,8 @@ pub(super) struct Unusual {
     pub(super) cancellations: Int<u64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) state: CallState,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) wait: Option<waits::Blame>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) fields: Vec<(String, String)>,
 }

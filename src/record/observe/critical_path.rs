@@ -71,7 +71,7 @@ pub(crate) fn take_whole(
     }
     let Range { start, end } = ended.call.awaited();
     let share = end.saturating_sub(start.max(parent.first_entry));
-    details.children.open = 0;
+    (details.children.open, details.children.spawned) = (0, 0);
     details.children.settled += share;
     if ended.is_kept {
         slowest.set_critical(row, ended.id, start, share);
@@ -88,9 +88,12 @@ pub(crate) fn take_whole(
 /// Moves a call and all beneath it to its parent's descendants, and returns its position there.
 #[inline(always)]
 fn list(ended: &mut Ended, among: &mut Descendants, summary: impl Fn(&Ended) -> Calls) -> u8 {
-    let (descendants, fields) = match &mut ended.call.details {
-        Some(own) => among.take_over(&mut own.descendants, &own.fields),
-        None => (0, 0),
+    let ((descendants, fields), blame) = match &mut ended.call.details {
+        Some(own) => (
+            among.take_over(&mut own.descendants, &own.fields),
+            own.blame(),
+        ),
+        None => ((0, 0), None),
     };
     among.add(
         summary(ended).row,
@@ -98,7 +101,7 @@ fn list(ended: &mut Ended, among: &mut Descendants, summary: impl Fn(&Ended) -> 
         || Calls {
             descendants,
             fields,
-            ..summary(ended)
+            ..summary(ended).with_blame(blame)
         },
     )
 }
@@ -152,8 +155,11 @@ pub(crate) fn add_unsettled(
     };
     let children = &mut parent.children;
     children.open = children.open.saturating_sub(1);
-    if ended.call.is_reported {
-        // Before the first of its kind was known, its siblings may have got their final shares.
+    if !ended.call.has_attached_entry {
+        children.spawned = children.spawned.saturating_sub(1);
+    }
+    if ended.call.is_reported || ended.call.is_timed {
+        // Before it was known, its siblings may have got their final shares.
         start = start.max(awaited.start + children.settled).min(end);
     }
     let mut position = 0;

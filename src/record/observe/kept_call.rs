@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    profile::{CallNode, CallTree},
+    profile::{CallNode, CallTree, RowName},
     record::{
         row::{RowId, RowInfo},
         span::{Calls, Captured, Details, SharedFields, SpanId},
@@ -73,6 +73,7 @@ impl KeptCall {
         inherited: Vec<SharedFields>,
         displaced: Option<Self>,
     ) -> Self {
+        call = call.with_blame(details.and_then(Details::blame));
         let mut bytes = size_of::<CallTree>() + size_of::<CallNode>();
         let contents = (details.is_some() || !inherited.is_empty()).then(|| {
             let mut shared = displaced.and_then(|kept| kept.contents).unwrap_or_default();
@@ -90,7 +91,7 @@ impl KeptCall {
     }
 
     /// In a profile that began at `epoch`.
-    pub(crate) fn to_tree(&self, rows: &[RowInfo], epoch: u64) -> CallTree {
+    pub(crate) fn to_tree(&self, rows: &[RowInfo], names: &[RowName], epoch: u64) -> CallTree {
         let Some(Contents {
             descendants,
             are_merged,
@@ -105,6 +106,7 @@ impl KeptCall {
         let all = descendants.iter().chain([&self.call]);
         let nodes = all.map(|calls| CallNode {
             fields: values.by_ref().take(calls.fields.into()).collect(),
+            blame: calls.blame().map(|it| Arc::new(it.named(names))),
             ..calls.to_node(epoch)
         });
         let parents = if *are_merged {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    Calls, Details, Gap, SpanId, SpareDetails, Status, WAIT_NANOS,
+    CallWaits, Calls, Details, Gap, SpanId, SpareDetails, Status, WAIT_NANOS,
     details::{AttachedEntries, LateChild},
     history::History,
 };
@@ -59,13 +59,15 @@ pub(crate) struct Call {
     pub(crate) has_loose_parent: bool,
     /// Whether a snapshot has counted it as open.
     pub(crate) was_read: bool,
-    /// Whether its end needs more than a sample: it has a status, has failed, is cancelled or was read.
+    /// Whether its end needs more than a sample: it has a status or waits, has failed, is cancelled or was read.
     pub(crate) is_unusual: bool,
     /// Whether it has no span, and became known only at its end.
     pub(crate) is_reported: bool,
+    /// Whether `timed` polls it.
+    pub(crate) is_timed: bool,
     pub(super) is_being_shared: bool,
     /// Whether an entry began while the parent, if any, was entered on that thread.
-    pub(super) has_attached_entry: bool,
+    pub(crate) has_attached_entry: bool,
     /// Whether a detached entry came after or beside an attached one.
     pub(crate) has_mixed_entries: bool,
 }
@@ -102,6 +104,7 @@ impl Call {
             was_read: false,
             is_unusual: false,
             is_reported: false,
+            is_timed: false,
             is_being_shared: false,
             has_attached_entry: false,
             has_mixed_entries: false,
@@ -175,7 +178,10 @@ impl Call {
 
     /// Whether its parent is the one that runs it.
     pub(crate) fn is_attached(&self) -> bool {
-        self.has_attached_entry && !self.has_mixed_entries
+        if self.has_mixed_entries {
+            return self.attached_entries().was_attached;
+        }
+        self.has_attached_entry
     }
 
     /// Whether its future has finished in its parent, and its span has been entered elsewhere too.
@@ -202,6 +208,45 @@ impl Call {
     pub(crate) fn end_at(&mut self, end: u64) {
         self.last_exit = self.last_exit.max(end);
         self.has_mixed_entries = false;
+    }
+
+    /// For a future that `timed` has seen end. Returns how long it has waited since its last exit.
+    pub(crate) fn end_exactly(
+        &mut self,
+        now: u64,
+        was_dropped: bool,
+        spare: &mut SpareDetails,
+    ) -> u64 {
+        if self.has_mixed_entries && self.attached_entries().is_final {
+            return 0;
+        }
+        let (was_attached, last_exit) = (self.is_attached(), self.last_exit);
+        // If it has just been left, that was its end.
+        let is_later = self.is_entered() || now.saturating_sub(last_exit) >= WAIT_NANOS;
+        if is_later {
+            self.last_exit = last_exit.max(now);
+        }
+        self.has_mixed_entries = true;
+        (self.was_dropped, self.is_cancelled) = (was_dropped, was_dropped && !self.has_failed);
+        self.is_unusual |= was_dropped;
+        spare.of(&mut self.details).attached = AttachedEntries {
+            last_exit: self.last_exit,
+            has_returned: true,
+            is_final: true,
+            was_attached,
+            ..AttachedEntries::default()
+        };
+        if self.is_entered() {
+            0
+        } else {
+            self.last_exit - last_exit
+        }
+    }
+
+    #[inline]
+    pub(crate) fn waits(&mut self, spare: &mut SpareDetails) -> &mut CallWaits {
+        self.is_unusual = true;
+        spare.of(&mut self.details).waits.get_or_insert_default()
     }
 
     /// For a panic or an ERROR event. A status goes before both.
@@ -319,7 +364,7 @@ impl Call {
     pub(crate) fn cut_entry(&mut self, now: u64, self_time: u64, is_detached: bool) {
         self.end_entry(now, 0, self_time, is_detached);
         if let Some(details) = &mut self.details {
-            details.attached.has_returned &= is_detached;
+            details.attached.has_returned &= is_detached || details.attached.is_final;
         }
     }
 
@@ -338,6 +383,8 @@ impl Call {
             row,
             thread: self.thread,
             state,
+            cause: None,
+            by: None,
             descendants: 0,
             fields: 0,
         }
@@ -364,7 +411,9 @@ impl Call {
     #[inline(never)]
     fn end_attached_entry(&mut self, now: u64) {
         let may_be_drop = self.last_entry_may_be_drop();
-        if let Some(Details { attached, .. }) = self.details.as_deref_mut() {
+        if let Some(Details { attached, .. }) = self.details.as_deref_mut()
+            && !attached.is_final
+        {
             attached.last_exit = attached.last_exit.max(now);
             attached.running = attached.running.saturating_sub(1);
             attached.exits = self.exits;
@@ -382,6 +431,9 @@ impl Call {
         awaiting: &Awaiting,
         spare: &mut SpareDetails,
     ) {
+        if self.has_mixed_entries && self.attached_entries().is_final {
+            return;
+        }
         // A synchronous span can be entered twice in a row too.
         let is_future = self.history.has_waited || awaiting.has_futures();
         let had_attached = self.has_attached_entry;
@@ -396,6 +448,7 @@ impl Call {
                 exits: self.exits,
                 ends_with_pair,
                 has_returned,
+                ..AttachedEntries::default()
             };
         }
         if self.has_mixed_entries && is_attached {

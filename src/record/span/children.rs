@@ -15,6 +15,8 @@ const ALWAYS_UNSETTLED: usize = 32;
 pub(crate) struct Children {
     /// Those that have begun and not closed. Each can still take the share of a closed one.
     pub(crate) open: u32,
+    /// Those of them that the call does not run itself.
+    pub(crate) spawned: u32,
     /// When the latest of all began.
     pub(crate) latest_start: u64,
     /// The sum of the shares that are final.
@@ -41,6 +43,19 @@ impl Children {
     /// Whether the call has had no child that took any time.
     pub(crate) fn are_none(&self) -> bool {
         self.open == 0 && self.settled == 0 && self.are_settled()
+    }
+
+    /// How many open ones the call polls.
+    #[inline]
+    pub(crate) fn polled(&self) -> u32 {
+        self.open.saturating_sub(self.spawned)
+    }
+
+    /// Whether one that has no final share yet was under way after `time`.
+    #[inline]
+    pub(crate) fn has_any_since(&self, time: u64) -> bool {
+        let is_later = |last: &Child| last.end > time && last.ending != Ending::Reported;
+        self.open > 0 || self.unsettled.last().is_some_and(is_later)
     }
 
     /// Whether none of the unsettled ones ends after `time`.
@@ -141,7 +156,7 @@ impl Children {
 
     #[inline]
     pub(super) fn clear(&mut self) {
-        (self.open, self.settled, self.condense_from) = (0, 0, 0);
+        (self.open, self.spawned, self.settled, self.condense_from) = (0, 0, 0, 0);
         self.unsettled.clear();
         if self.budget.is_short() {
             self.unsettled = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Children, Descendants, Fields, Route, SharedFields, budget::Budget};
+use super::{Blame, CallWaits, Children, Descendants, Fields, Route, SharedFields, budget::Budget};
 use crate::sync::Pool;
 
 /// After a burst of open spans, all but this many are given back to the system.
@@ -15,6 +15,8 @@ pub(crate) struct Details {
     shared_fields: Option<SharedFields>,
     /// Once a call has had one, it stays for its buffers.
     pub(crate) route: Option<Box<Route>>,
+    /// Likewise.
+    pub(crate) waits: Option<Box<CallWaits>>,
     pub(crate) children: Children,
     pub(crate) descendants: Descendants,
     /// Only in a call that has both attached and detached entries.
@@ -33,6 +35,10 @@ pub(super) struct AttachedEntries {
     pub(super) ends_with_pair: bool,
     /// Whether the latest was the drop of a future that had finished.
     pub(super) has_returned: bool,
+    /// Whether `timed` has told of the end, so that no later entry moves it.
+    pub(super) is_final: bool,
+    /// Whether it was attached until then.
+    pub(super) was_attached: bool,
 }
 
 /// The last child to close while its parent was not entered.
@@ -55,6 +61,12 @@ impl Details {
         self.shared_fields.get_or_insert_with(share).clone()
     }
 
+    /// The cause of most of the own waiting of a call that has ended.
+    #[inline]
+    pub(crate) fn blame(&self) -> Option<Blame> {
+        self.waits.as_ref()?.main
+    }
+
     /// Whether any call has closed beneath this one.
     pub(crate) fn has_calls(&self) -> bool {
         self.descendants.len() > 0
@@ -64,6 +76,9 @@ impl Details {
     pub(super) fn forget_children(&mut self) {
         self.children.clear();
         self.descendants.clear();
+        if let Some(waits) = &mut self.waits {
+            waits.clear();
+        }
     }
 }
 

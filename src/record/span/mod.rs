@@ -12,6 +12,7 @@ mod route;
 mod status;
 mod summary;
 mod table;
+mod waits;
 mod walk;
 
 pub(super) use self::{
@@ -23,6 +24,7 @@ pub(super) use self::{
     history::{Gap, WAIT_NANOS},
     summary::{Calls, Captured},
     table::{SpanHint, SpanTable},
+    waits::{Blame, CallWaits, Condition},
     walk::{Child, Ending},
 };
 pub(crate) use self::{

@@ -1,8 +1,8 @@
 //! What is remembered of calls that have closed.
 
-use super::Fields;
+use super::{Blame, Fields};
 use crate::{
-    profile::{CallNode, CallState, FieldValue},
+    profile::{CallNode, CallState, Cause, FieldValue},
     record::row::RowId,
 };
 
@@ -22,6 +22,9 @@ pub(crate) struct Calls {
     /// The number of the thread that it last ran on, or zero.
     pub(crate) thread: u16,
     pub(crate) state: CallState,
+    /// The [`Blame`] for most of its own waiting. Apart, these fit the room that is left.
+    pub(crate) cause: Option<Cause>,
+    pub(crate) by: Option<RowId>,
     /// In a list, how many of those just before it stand beneath it.
     pub(crate) descendants: u8,
     /// In a list, how many captured values are its own.
@@ -30,7 +33,24 @@ pub(crate) struct Calls {
 
 impl Calls {
     #[inline(always)]
+    pub(crate) fn with_blame(self, blame: Option<Blame>) -> Self {
+        Self {
+            cause: blame.map(|it| it.cause),
+            by: blame.and_then(|it| it.by),
+            ..self
+        }
+    }
+
+    pub(crate) fn blame(&self) -> Option<Blame> {
+        let (cause, by) = (self.cause?, self.by);
+        Some(Blame { cause, by })
+    }
+
+    #[inline(always)]
     pub(crate) fn add(&mut self, other: &Self) {
+        if other.latency > self.latency {
+            (self.cause, self.by) = (other.cause, other.by);
+        }
         self.start = self.start.min(other.start);
         self.end = self.end.max(other.end);
         self.latency = self.latency.saturating_add(other.latency);
@@ -47,7 +67,7 @@ impl Calls {
         }
     }
 
-    /// Without fields or descendants, in a profile that began at `epoch`.
+    /// Without fields, blame or descendants, in a profile that began at `epoch`.
     pub(crate) fn to_node(self, epoch: u64) -> CallNode {
         CallNode {
             start: self.start.saturating_sub(epoch),

@@ -2,6 +2,7 @@
 
 use std::{
     mem,
+    num::NonZeroU64,
     ptr::NonNull,
     sync::{
         OnceLock,
@@ -162,6 +163,14 @@ impl SpanTable {
             open_spans.fetch_sub(1, Relaxed);
         }
         call.free()
+    }
+
+    /// Our id for one that `tracing` has.
+    pub(crate) fn id_of(&self, id: NonZeroU64) -> Option<SpanId> {
+        if self.first_own_shard == REGISTRY_SHARDS {
+            return SpanId::of_registry(id);
+        }
+        Some(SpanId::from_bits(id))
     }
 
     pub(crate) fn is_open(&self, id: SpanId) -> bool {

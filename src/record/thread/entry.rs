@@ -6,15 +6,15 @@
 use std::{sync::atomic::Ordering::Relaxed, thread::panicking};
 
 use super::{
-    Tables, Thread,
+    Polling, Tables, Thread,
     placing::{is_placed_for_good, place},
     stack::{Frame, FrameState, Left},
 };
 use crate::{
-    profile::Nanos,
+    profile::{Nanos, limit::LONG_POLL_NANOS},
     record::{
         row::RowId,
-        span::{Call, Span, SpanHint, SpanId},
+        span::{Call, Span, SpanHint, SpanId, WAIT_NANOS},
     },
 };
 
@@ -125,6 +125,10 @@ impl Thread {
                 &mut self.spare_details,
             );
             counters.waiting += Nanos::from(waited);
+            if waited >= WAIT_NANOS || Polling::is_under_way() {
+                drop(call);
+                self.explain_wait(tables, span);
+            }
             return true;
         }
         call.begin(now, is_detached);
@@ -137,6 +141,7 @@ impl Thread {
         if let Some(mut parent) = parent.and_then(|parent| parent.call(&mut self.owner)) {
             let children = &mut self.spare_details.of(&mut parent.details).children;
             (children.open, children.latest_start) = (children.open + 1, now);
+            children.spawned += u32::from(is_detached);
         }
         true
     }
@@ -218,6 +223,11 @@ impl Thread {
             let (node, length) = (self.nodes.of(row), now - frame.start);
             frame.add_to(&mut node.counters, time);
             node.samples.add_entry_time(length, row, &tables.histograms);
+            self.last_row = Some(row);
+            if length >= LONG_POLL_NANOS {
+                self.stalls
+                    .add_long_entry(frame.start..now, row, &tables.executor);
+            }
         }
     }
 }

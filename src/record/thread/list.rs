@@ -278,6 +278,9 @@ impl Threads {
                 cache: Default::default(),
                 spare_details: self.spare_details.for_new_thread(),
                 extras: Default::default(),
+                stalls: Default::default(),
+                last_row: None,
+                host: None,
             }))
         })
     }
@@ -318,5 +321,6 @@ impl Members {
 /// The place keeps its spare details for the next thread.
 fn vacate(thread: &mut Thread) -> Counts {
     (thread.name, thread.stack, thread.cache) = Default::default();
+    (thread.stalls, thread.last_row) = Default::default();
     thread.take_counts()
 }

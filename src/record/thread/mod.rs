@@ -7,10 +7,15 @@ mod entry;
 mod list;
 mod nesting;
 mod nodes;
+mod off_cpu;
 mod placing;
+mod polling;
+mod resuming;
 mod stack;
+mod stalls;
 mod state;
 mod usage;
+mod waits;
 
 pub(super) use self::{
     archive::Archive,
@@ -18,7 +23,11 @@ pub(super) use self::{
     endings::Endings,
     list::{ThreadKey, Threads},
     nodes::{Counters, Nodes},
+    off_cpu::{READING_NANOS, ThreadClocks},
+    polling::{Polling, Wake},
     stack::Stack,
+    stalls::{Executor, Stalls},
     state::{Counts, Extras, Tables, Thread},
     usage::Reading,
+    waits::RowWaits,
 };

@@ -1,8 +1,8 @@
 //! One thread's counters and samples for each row that it has run since the last snapshot.
 
-use super::{endings::Endings, usage::RowUsage};
+use super::{RowWaits, endings::Endings, usage::RowUsage};
 use crate::{
-    profile::{Figures, Nanos, Split},
+    profile::{Figures, Nanos, RowName, Split},
     record::row::{RowId, Samples},
 };
 
@@ -20,6 +20,7 @@ pub(crate) struct Counters {
     pub(crate) detached: bool,
     pub(crate) usage: Option<Box<RowUsage>>,
     pub(crate) endings: Option<Box<Endings>>,
+    pub(crate) waits: Option<Box<RowWaits>>,
 }
 
 impl Default for Counters {
@@ -35,6 +36,7 @@ impl Default for Counters {
             detached: false,
             usage: None,
             endings: None,
+            waits: None,
         }
     }
 }
@@ -79,13 +81,16 @@ impl Counters {
         if let Some(usage) = &other.usage {
             self.usage.get_or_insert_default().add(usage);
         }
+        if let Some(waits) = &other.waits {
+            self.waits.get_or_insert_default().add(waits);
+        }
         if let Some(endings) = &other.endings {
             self.endings.get_or_insert_default().add(endings);
         }
     }
 
     /// The sums of a row in a profile that began at `epoch`.
-    pub(crate) fn to_figures(&self, epoch: u64) -> Figures {
+    pub(crate) fn to_figures(&self, epoch: u64, rows: &[RowName]) -> Figures {
         let usage = self.usage.as_deref().copied().unwrap_or_default();
         let mut figures = Figures {
             split: self.split,
@@ -100,6 +105,9 @@ impl Counters {
             peak_bytes: usage.peak_bytes,
             ..Figures::default()
         };
+        if let Some(waits) = &self.waits {
+            waits.add_to(&mut figures, rows);
+        }
         if let Some(endings) = &self.endings {
             endings.add_to(&mut figures);
         }

@@ -95,6 +95,11 @@ impl Frame {
         self.state == FrameState::UnderWay
     }
 
+    /// It tells this entry from all others of its thread.
+    pub(crate) fn identity(&self) -> (SpanId, u64) {
+        (self.span.id, self.start)
+    }
+
     /// Whether the span closed with no exit here.
     pub(crate) fn is_gone(&self, spans: &SpanTable) -> bool {
         !self.is_under_way() && !spans.is_open(self.span.id)
@@ -115,6 +120,8 @@ pub(crate) struct Stack {
     pub(crate) frames: Vec<Frame>,
     /// The time of the last event. Self is charged up to here.
     pub(crate) last: u64,
+    /// An event from this time on is not a usual one: it reads the thread's clocks.
+    pub(crate) next_reading: u64,
     /// Such a thread enters its caller's span to run a query. Those entries do not count: the query does.
     pub(crate) is_sqlx_worker: bool,
     /// A frame beneath this position needs no index and no usage.
@@ -161,6 +168,11 @@ impl Stack {
             self.frames[top].inactive_beneath = (top - end) as u32;
         }
         self.frames[..end].last_mut()
+    }
+
+    #[inline]
+    pub(super) fn beneath_top(&self) -> Option<(SpanId, u64)> {
+        Some(self.frames.iter().nth_back(1)?.identity())
     }
 
     /// The span that the `Registry` would take as a new span's parent. It may have closed.
@@ -223,7 +235,7 @@ impl Stack {
     #[inline]
     pub(super) fn advance_within_usual_entry(&mut self, now: u64) -> Option<&Frame> {
         match &mut self.frames[..] {
-            [.., top] if top.is_usual && now >= self.last => {
+            [.., top] if top.is_usual && (self.last..self.next_reading).contains(&now) => {
                 top.self_time += now - mem::replace(&mut self.last, now);
                 Some(top)
             }
@@ -234,7 +246,9 @@ impl Stack {
     /// As [`Stack::advance`], if there is no entry and the next can be a usual one. Returns whether so.
     #[inline]
     pub(super) fn advance_outside_entries(&mut self, now: u64) -> bool {
-        let is_outside = self.frames.is_empty() && self.usual_depth > 0 && now >= self.last;
+        let is_outside = self.frames.is_empty()
+            && self.usual_depth > 0
+            && (self.last..self.next_reading).contains(&now);
         if is_outside {
             self.last = now;
         }

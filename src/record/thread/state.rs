@@ -2,10 +2,10 @@
 
 use std::{
     mem,
-    sync::atomic::{AtomicU32, AtomicU64},
+    sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
 };
 
-use super::{BandScratch, Counters, Nodes, Stack};
+use super::{BandScratch, Counters, Executor, Nodes, Stack, Stalls};
 use crate::{
     profile::{Nanos, ThreadName, limit},
     record::{
@@ -31,6 +31,20 @@ pub(crate) struct Tables {
     pub(crate) reloads: AtomicU32,
     /// The time of the last reset. It changes only while all threads are held.
     pub(crate) epoch: AtomicU64,
+    /// Likewise, how many there have been.
+    pub(crate) resets: AtomicU32,
+    pub(crate) executor: Executor,
+}
+
+impl Tables {
+    pub(crate) fn epoch(&self) -> u64 {
+        self.epoch.load(Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn resets(&self) -> u32 {
+        self.resets.load(Relaxed)
+    }
 }
 
 /// It lies behind a lock, which also guards the calls that belong to `owner`.
@@ -48,6 +62,11 @@ pub(crate) struct Thread {
     pub(crate) cache: RowCache,
     pub(crate) spare_details: SpareDetails,
     pub(crate) extras: Extras,
+    pub(crate) stalls: Stalls,
+    /// The row of its last exit.
+    pub(crate) last_row: Option<RowId>,
+    /// The entry in which it last polled a `timed` future.
+    pub(crate) host: Option<(SpanId, u64)>,
 }
 
 /// What a thread counts beside its rows.
@@ -146,5 +165,6 @@ impl Thread {
     pub(crate) fn clear(&mut self) {
         self.stack.stop_counting();
         (self.nodes, self.cache, self.extras) = Default::default();
+        (self.stalls, self.last_row) = Default::default();
     }
 }

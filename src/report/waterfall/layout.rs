@@ -4,8 +4,8 @@ use std::{collections::BTreeMap, ops::Range};
 
 use super::step::{Step, Subject};
 use crate::{
-    profile::{BadEnd, Call, CallNode, CallState, Nanos},
-    report::{column::P50, latency},
+    profile::{BadEnd, Call, CallNode, CallState, Cause, Nanos},
+    report::{causes::NamedCause, column::P50, latency},
 };
 
 /// Fewer calls of a row than this each have their own step.
@@ -68,11 +68,29 @@ pub(super) fn steps(call: Call<'_>) -> Vec<Step<'_>> {
     while let Some((members, depth)) = pending.pop() {
         steps.push(calls(&members, depth, root.start));
         let waiting = waiting(&members, depth + 1, root.start);
-        steps.extend(waiting.filter(|step| step.latency >= Nanos::from(root.latency / 100)));
+        let waiting = waiting.filter(|step| step.latency >= Nanos::from(root.latency / 100));
+        let has_line = waiting.is_some();
+        steps.extend(waiting);
+        let is_leaf = members.iter().all(|it| it.node().descendants == 0);
+        if let Some(last) = steps.last_mut().filter(|_| has_line || is_leaf) {
+            last.cause = cause(&members);
+        }
         let groups = group(members.iter().flat_map(Member::children));
         pending.extend(groups.into_iter().rev().map(|group| (group, depth + 1)));
     }
     steps
+}
+
+fn cause<'a>(members: &[Member<'a>]) -> Option<NamedCause<'a>> {
+    /// A shorter wait for a turn says nothing.
+    const LEAST_WAIT: u64 = 1_000_000;
+    let longest = members.iter().max_by_key(|it| it.node().latency)?;
+    let waited = longest
+        .node()
+        .latency
+        .saturating_sub(longest.node().self_time);
+    let blame = longest.call.blame().filter(|_| waited >= LEAST_WAIT)?;
+    (blame.cause != Cause::External).then(|| NamedCause::of(blame))
 }
 
 /// By start. Calls that ended badly, are open, or took far longer than their like stand apart.

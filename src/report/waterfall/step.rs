@@ -4,8 +4,11 @@ use std::{borrow::Cow, ops::Range};
 
 use crate::{
     profile::{BadEnd, FieldValue, Nanos, Row},
-    report::{context::name_of, latency::is_set_aside, select::more_name, subline::Subline},
-    text::{Medium, units},
+    report::{
+        causes::NamedCause, context::name_of, latency::is_set_aside, select::more_name,
+        subline::Subline,
+    },
+    text::{Medium, escape, units},
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +39,8 @@ pub(crate) struct Step<'a> {
     pub(crate) thread: Option<u64>,
     /// The own captured fields of a single call below the first step.
     pub(crate) fields: &'a [FieldValue],
+    /// The cause of most of the own waiting of the longest call, unless that is only its timer or I/O.
+    pub(crate) cause: Option<NamedCause<'a>>,
     /// When the calls were under way, from the start of the waterfall. They can pass its end.
     pub(crate) stretches: Vec<Range<u64>>,
     /// The parts of `stretches` that the waterfall's call waited for.
@@ -56,6 +61,7 @@ impl<'a> Step<'a> {
             usual: None,
             thread: None,
             fields: &[],
+            cause: None,
             stretches: Vec::new(),
             critical_stretches: Vec::new(),
         }
@@ -82,6 +88,9 @@ impl<'a> Step<'a> {
                 all if all >= self.count => marks += &format!(" ({})", end.word()),
                 some => marks += &format!(" ({} {})", units::count(some), end.word()),
             }
+        }
+        if let Some(cause) = self.cause {
+            marks += &format!(" ({})", escape(&cause.words(medium)));
         }
         if self.is_open {
             marks += " (open)";

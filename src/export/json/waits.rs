@@ -1,0 +1,120 @@
+//! The causes of waits, to the file's types and back.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    integer::{Int, optional},
+    refusal::Refusal,
+};
+use crate::profile::{self, Profile, RowName, TreeBuilder, Waited};
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Wait {
+    row: Int<usize>,
+    cause: Cause,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    by: Option<Int<usize>>,
+    time_ns: Int<u128>,
+    #[serde(default)]
+    calls: Int<u64>,
+}
+
+/// That of a kept call.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Blame {
+    cause: Cause,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    by: Option<Int<usize>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Cause {
+    Asleep,
+    Preempted,
+    Ready,
+    Stalled,
+    Woken,
+    External,
+    /// Of a later release.
+    #[serde(other)]
+    Unknown,
+}
+
+const CAUSES: [(Cause, profile::Cause); 6] = [
+    (Cause::Asleep, profile::Cause::Asleep),
+    (Cause::Preempted, profile::Cause::Preempted),
+    (Cause::Ready, profile::Cause::Ready),
+    (Cause::Stalled, profile::Cause::Stalled),
+    (Cause::Woken, profile::Cause::Woken),
+    (Cause::External, profile::Cause::External),
+];
+
+pub(super) fn encode(profile: &Profile) -> Vec<Wait> {
+    let mut saved = Vec::new();
+    for row in profile.rows() {
+        for wait in row.waits() {
+            let Blame { cause, by } = encode_blame(wait.blame(), profile);
+            saved.push(Wait {
+                row: Int(row.index()),
+                cause,
+                by,
+                time_ns: Int(wait.nanos()),
+                calls: Int(wait.calls()),
+            });
+        }
+    }
+    saved
+}
+
+pub(super) fn encode_blame(blame: &profile::Blame, profile: &Profile) -> Blame {
+    let cause = CAUSES.into_iter().find(|&(_, ours)| ours == blame.cause);
+    let by = blame.by.as_ref().and_then(|name| profile.row_of(name));
+    Blame {
+        cause: cause.map_or(Cause::Unknown, |(saved, _)| saved),
+        by: by.map(|row| Int(row.index())),
+    }
+}
+
+pub(super) fn decode(
+    saved: Vec<Wait>,
+    tree: &mut TreeBuilder,
+    rows: &[RowName],
+) -> Result<(), Refusal> {
+    for Wait {
+        row,
+        cause,
+        by,
+        time_ns,
+        calls,
+    } in saved
+    {
+        if row.0 >= rows.len() {
+            return Err(Refusal::WaitOfNoRow(row.0));
+        }
+        if let Some(blame) = decode_blame(Blame { cause, by }, rows)? {
+            let waits = &mut tree.figures(row.0).waits;
+            waits
+                .entry(Arc::unwrap_or_clone(blame))
+                .or_default()
+                .add(Waited {
+                    time: time_ns.0,
+                    calls: calls.0,
+                });
+        }
+    }
+    Ok(())
+}
+
+/// `None` for a cause that this release does not know.
+pub(super) fn decode_blame(
+    saved: Blame,
+    rows: &[RowName],
+) -> Result<Option<Arc<profile::Blame>>, Refusal> {
+    let name = |row: usize| rows.get(row).cloned().ok_or(Refusal::WaitOfNoRow(row));
+    let by = optional(saved.by).map(name).transpose()?;
+    let cause = CAUSES.into_iter().find(|&(it, _)| it == saved.cause);
+    Ok(cause.map(|(_, cause)| Arc::new(profile::Blame { cause, by })))
+}

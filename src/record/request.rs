@@ -1,0 +1,66 @@
+//! What `RequestLayer` needs beside a [`Task`].
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{
+    clock::WallTime,
+    recorder::Recorder,
+    span::{Route, Status},
+    task::Task,
+    this_thread::ThisThread,
+};
+
+impl Task {
+    /// Whether its call has only begun, and no other task stands for it.
+    pub(crate) fn is_new(&self) -> bool {
+        let mut is_new = false;
+        self.with_call(|thread, span| {
+            is_new = span.call(&mut thread.owner).is_some_and(|call| {
+                let details = call.details.as_ref();
+                call.is_entered() && details.is_none_or(|it| it.children.are_none())
+            });
+        });
+        is_new
+    }
+
+    /// As the span's fields would.
+    pub(crate) fn describe(&self, route: &mut Route, status: Status) {
+        let recorder = &**self.recorder();
+        if let Some(span) = recorder
+            .span(self.span)
+            .filter(|_| recorder.config.conventions)
+        {
+            ThisThread::with(recorder, |mut this| this.describe(span, route, status));
+        }
+    }
+}
+
+impl Recorder {
+    /// Only the user's own threads may read the user's clock.
+    pub(crate) fn can_be_probed(&self) -> bool {
+        self.config.explains && !self.clock.is_custom()
+    }
+
+    /// Returns false if the last probe has not run yet.
+    pub(crate) fn begin_probe(&self) -> bool {
+        let now = self.clock.at(self.clock.read(&mut WallTime::default()));
+        let since = &self.tables.executor.probe_since;
+        since
+            .compare_exchange(0, now.time.max(1), Relaxed, Relaxed)
+            .is_ok()
+    }
+
+    /// On the thread that runs the probe.
+    pub(crate) fn run_probe(&self) {
+        ThisThread::with(self, |mut this| {
+            let thread = &mut *this.lock_now();
+            thread
+                .stalls
+                .note_poll(thread.stack.last, &self.tables.executor);
+        });
+    }
+
+    pub(crate) fn end_probe(&self) {
+        self.tables.executor.probe_since.store(0, Relaxed);
+    }
+}

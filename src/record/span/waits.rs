@@ -1,0 +1,168 @@
+//! The causes of one call's waits, until it ends and its own waiting is known.
+
+use std::ops::Range;
+
+use crate::{
+    profile::{self, Cause, RowName},
+    record::row::RowId,
+};
+
+/// The causes of a call past so many stay unnamed.
+const MOST_PER_CALL: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Blame {
+    pub(crate) cause: Cause,
+    pub(crate) by: Option<RowId>,
+}
+
+impl Blame {
+    pub(crate) const READY: Self = Self::of(Cause::Ready);
+    pub(crate) const EXTERNAL: Self = Self::of(Cause::External);
+
+    pub(crate) const fn of(cause: Cause) -> Self {
+        Self { cause, by: None }
+    }
+
+    /// As a profile has it.
+    pub(crate) fn named(self, rows: &[RowName]) -> profile::Blame {
+        profile::Blame {
+            cause: self.cause,
+            by: self.by.and_then(|row| rows.get(row.index()).cloned()),
+        }
+    }
+
+    pub(crate) fn woken(by: RowId) -> Self {
+        Self {
+            cause: Cause::Woken,
+            by: Some(by),
+        }
+    }
+}
+
+/// What must turn out true for a wait to count. The less sure come later, and are cut first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Condition {
+    None,
+    /// It is seen without `timed`, and counts if the call is a future.
+    IsFuture,
+    /// The wake may have been for a sibling. It counts if the call is not polled again.
+    EndsNow,
+    /// It counts if the call did not wait for a child that it had spawned.
+    IsOwnWaiting,
+}
+
+#[derive(Clone)]
+struct Waited {
+    blame: Blame,
+    condition: Condition,
+    nanos: u64,
+    /// The latest of the waits that `nanos` is the sum of.
+    latest: Range<u64>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct CallWaits {
+    all: Vec<Waited>,
+    /// Up to here its queries stand for its waits.
+    pub(crate) explained_until: u64,
+    /// Since when it has had a connection, as far as no query has told of that yet.
+    pub(crate) connection_since: Option<u64>,
+    /// Once the call has ended: the cause of most of its own waiting.
+    pub(crate) main: Option<Blame>,
+}
+
+impl CallWaits {
+    pub(super) fn clear(&mut self) {
+        self.all.clear();
+        (self.explained_until, self.connection_since, self.main) = (0, None, None);
+    }
+
+    /// Comes before the waits that a poll tells of.
+    #[inline]
+    pub(crate) fn begin_poll(&mut self) {
+        while self
+            .all
+            .pop_if(|it| it.condition == Condition::EndsNow)
+            .is_some()
+        {}
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, blame: Blame, condition: Condition, wait: Range<u64>) {
+        if wait.is_empty() {
+            return;
+        }
+        let nanos = wait.end - wait.start;
+        let is_same = |it: &&mut Waited| it.blame == blame && it.condition == condition;
+        match self.all.iter_mut().find(is_same) {
+            Some(known) => (known.nanos, known.latest) = (known.nanos + nanos, wait),
+            None => self.add_new(blame, condition, wait),
+        }
+    }
+
+    fn add_new(&mut self, blame: Blame, condition: Condition, latest: Range<u64>) {
+        let nanos = latest.end - latest.start;
+        if self.all.len() == MOST_PER_CALL {
+            let smallest = (0..MOST_PER_CALL).min_by_key(|&at| self.all[at].nanos);
+            match smallest.filter(|&at| self.all[at].nanos < nanos) {
+                Some(at) => self.all.remove(at),
+                None => return,
+            };
+        }
+        self.all.push(Waited {
+            blame,
+            condition,
+            nanos,
+            latest,
+        });
+    }
+
+    /// Moves the waits within a query, which has just ended, to that query.
+    pub(crate) fn move_to(&mut self, query: &mut Self, during: Range<u64>) {
+        self.explained_until = during.end;
+        let mut unexplained = during.end - during.start;
+        for waited in &mut self.all {
+            let within = waited.latest.start.max(during.start)..waited.latest.end;
+            let nanos = within.end.saturating_sub(within.start).min(waited.nanos);
+            (waited.nanos, waited.latest) = (waited.nanos - nanos, 0..0);
+            unexplained = unexplained.saturating_sub(nanos);
+            // That the database took its time goes without saying.
+            if matches!(waited.blame.cause, Cause::Ready | Cause::Stalled) {
+                query.add(waited.blame, Condition::None, within);
+            }
+        }
+        // A query can take several waits.
+        for waited in self.all.iter_mut().filter(|it| it.blame == Blame::EXTERNAL) {
+            waited.nanos = waited.nanos.saturating_sub(unexplained);
+        }
+    }
+
+    /// Gives `count` each cause once, with its part of `own_waiting`.
+    pub(crate) fn settle(
+        &mut self,
+        own_waiting: u64,
+        holds: impl Fn(Condition) -> bool,
+        mut count: impl FnMut(Blame, u64),
+    ) {
+        self.all
+            .sort_unstable_by_key(|it| (it.condition, it.blame == Blame::EXTERNAL));
+        let mut left = own_waiting;
+        for at in 0..self.all.len() {
+            let (earlier, later) = self.all.split_at_mut(at);
+            let waited = &mut later[0];
+            let most = if holds(waited.condition) { left } else { 0 };
+            waited.nanos = waited.nanos.min(most);
+            left -= waited.nanos;
+            if let Some(same) = earlier.iter_mut().find(|it| it.blame == waited.blame) {
+                same.nanos += std::mem::take(&mut waited.nanos);
+            }
+        }
+        for waited in self.all.drain(..).filter(|it| it.nanos > 0) {
+            count(waited.blame, waited.nanos);
+            if waited.nanos > own_waiting / 2 {
+                self.main = Some(waited.blame);
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! A future under `timed`, as the recorder sees it: it knows its wakes, and where it ends.
+
+use std::{
+    num::NonZeroU64,
+    sync::Arc,
+    task::{Context, Waker},
+};
+
+use super::{
+    local::{self, Local},
+    recorder::Recorder,
+    row::Site,
+    span::{Blame, Call, Span, SpanHint, SpanId},
+    this_thread::ThisThread,
+    thread::{Polling, Thread, Wake},
+};
+use crate::{
+    allocator::Uncounted,
+    profile::Nanos,
+    sync::{Observer, Relay, WokenBy},
+};
+
+/// An executor wakes whoever awaits a task right after that task's span has closed.
+const JOIN_NANOS: u64 = 50_000;
+
+pub(crate) struct Task {
+    relay: Relay<Arc<Recorder>>,
+    polling: Polling,
+    pub(super) span: SpanId,
+    /// Until its first poll: since when it has been ready.
+    ready_since: Option<u64>,
+}
+
+/// How a task has ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum End {
+    Finished,
+    Dropped,
+}
+
+impl Task {
+    /// For an open span with this id and site, if a recorder that this thread has met times it.
+    pub(crate) fn of(id: NonZeroU64, site: Site) -> Option<Self> {
+        let _ours = Uncounted::begin();
+        local::recorders_on_this_thread()
+            .iter()
+            .find_map(|recorder| {
+                let span = recorder.span(recorder.tables.spans.id_of(id)?)?;
+                let now = ThisThread::with(recorder, |mut this| {
+                    this.site(span).filter(|&found| std::ptr::eq(found, site))?;
+                    let clock = &recorder.clock;
+                    Some(clock.at(clock.read(&mut this.local.last_reading)).time)
+                })??;
+                let wake = Wake {
+                    at: now,
+                    blame: None,
+                    held: None,
+                    resets: recorder.tables.resets(),
+                };
+                Some(Self {
+                    relay: Relay::new(Arc::clone(recorder), Some(wake)),
+                    polling: Polling::new(&recorder.tables),
+                    span: span.id,
+                    ready_since: Some(now),
+                })
+            })
+    }
+
+    pub(crate) fn recorder(&self) -> &Arc<Recorder> {
+        self.relay.observer()
+    }
+
+    /// Runs `poll` with our waker. That must be inside the span, and call its second argument, before
+    /// it polls the future.
+    #[inline]
+    pub(crate) fn poll<T>(
+        &mut self,
+        host: &Waker,
+        poll: impl FnOnce(&mut Context<'_>, &dyn Fn()) -> T,
+    ) -> T {
+        let (recorder, id) = (&**self.relay.observer(), self.span);
+        let ready_since = self.ready_since.take();
+        let may_be_spawned = ready_since.filter(|_| !Polling::is_under_way());
+        self.relay.poll(host, |context, wake| {
+            self.polling.during(wake, |polling| {
+                let has_entered = || {
+                    if ready_since.is_some() || !polling.has_entered.get() {
+                        catch_up(recorder, id, polling, may_be_spawned);
+                    }
+                };
+                poll(context, &has_entered)
+            })
+        })
+    }
+
+    /// The call ends now, whatever becomes of its span.
+    pub(crate) fn end(&self, end: End) {
+        self.with_call(|thread, span| {
+            let now = thread.stack.last;
+            if let Some(mut call) = span.call(&mut thread.owner)
+                && let Some(row) = call.row.filter(|_| call.has_begun)
+            {
+                let waited = call.end_exactly(now, end == End::Dropped, &mut thread.spare_details);
+                thread.nodes.of(row).counters.waiting += Nanos::from(waited);
+            }
+        });
+    }
+
+    pub(super) fn with_call(&self, action: impl FnOnce(&mut Thread, Span)) {
+        let recorder = &**self.recorder();
+        if let Some(span) = recorder.span(self.span) {
+            ThisThread::with(recorder, |mut this| {
+                this.share_if_foreign(span);
+                action(&mut this.lock_now(), span);
+            });
+        }
+    }
+}
+
+/// For the first poll, and for a span that its middleware had entered before the poll.
+#[inline(never)]
+fn catch_up(recorder: &Recorder, id: SpanId, polling: &Polling, ready_since: Option<u64>) {
+    let (Some(span), tables) = (recorder.span(id), &recorder.tables) else {
+        return;
+    };
+    ThisThread::with(recorder, |this| {
+        let thread = &mut *this.lock();
+        let mark = |call: &mut Call| {
+            if !std::mem::replace(&mut call.is_timed, true) {
+                tables.awaiting.add(call.row?, call.history.began_with_pair);
+            }
+            call.has_begun.then(|| call.history.has_gaps())
+        };
+        let has_gaps = span
+            .call(&mut thread.owner)
+            .and_then(|mut it| mark(&mut it));
+        match (has_gaps, ready_since) {
+            (Some(true), _) if !polling.has_entered.get() => thread.explain_wait(tables, span),
+            (Some(false), Some(since)) if tables.explains => {
+                thread.explain_first_wait(tables, span, since.max(tables.epoch()));
+            }
+            _ => {}
+        }
+        polling.note_first_entry(thread.stack.last, thread.exits);
+    });
+}
+
+impl Observer for Arc<Recorder> {
+    type Note = Wake;
+
+    fn note(&self, how: WokenBy) -> Wake {
+        let mut wake = Wake {
+            at: u64::MAX,
+            blame: None,
+            held: None,
+            resets: self.tables.resets(),
+        };
+        local::if_joined(self, |local| {
+            let mut last = local.as_ref().map(|it| it.last_reading).unwrap_or_default();
+            let wall_time = self.clock.read(&mut last);
+            wake.at = self.clock.at(wall_time).time;
+            wake.blame = match local {
+                Some(local) => blame_waker(self, local, wake.at, how),
+                None => Some(Blame::EXTERNAL),
+            };
+        });
+        if wake.blame.is_some_and(|blame| blame.by.is_some()) {
+            wake.held = Polling::with(&self.tables, |polling| polling?.held_since(wake.resets));
+        }
+        wake
+    }
+}
+
+/// `None` while a snapshot holds this thread: a wake waits for nothing.
+fn blame_waker(recorder: &Recorder, local: &Local, now: u64, how: WokenBy) -> Option<Blame> {
+    local.thread.with_unless_held(|thread| {
+        // An executor can run inside a span, which then has no part in what its timers wake.
+        let host = thread.host;
+        let innermost = thread.stack.innermost();
+        if let Some(frame) = innermost.filter(|frame| Some(frame.identity()) != host) {
+            return frame.row.map(Blame::woken);
+        }
+        // tokio's timers and sockets wake by value, and its `JoinHandle` by reference.
+        let has_closed = |span: SpanHint| !recorder.tables.spans.is_open(span.id);
+        let has_ended_task = how == WokenBy::Reference
+            && now.saturating_sub(thread.stack.last) <= JOIN_NANOS
+            && local.latest_span.is_some_and(has_closed);
+        let is_task = |&row: &_| has_ended_task && !recorder.tables.awaiting.has_middleware_in(row);
+        let task = thread.last_row.take().filter(is_task);
+        Some(task.map_or(Blame::EXTERNAL, Blame::woken))
+    })?
+}
