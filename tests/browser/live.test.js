@@ -247,8 +247,8 @@ for (const colorScheme of ["dark", "light"]) {
     await open(page, site.url);
     if (colorScheme === "light") await press(page, "t");
     Object.assign(site, { stalls: true, body: site.body.slice(0, site.body.indexOf('"folded"')) });
-    await page.reload({ waitUntil: "commit" });
-    await page.locator("h1").waitFor();
+    await page.evaluate(() => void setTimeout(() => location.reload()));
+    await page.waitForFunction(() => document.readyState === "loading" && document.querySelector("h1"));
     assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), "rgb(14, 17, 23)");
   }, { colorScheme });
 }

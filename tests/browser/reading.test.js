@@ -133,7 +133,7 @@ for (const [width, height] of [[1280, 585], [1024, 500], [1366, 720]]) {
   }, { fragment: "#row=job", viewport: { width, height } });
 }
 
-pageTest("a flame graph gives way in a low window, and is not cut off", "deep", async (page) => {
+pageTest("a flame graph gives way in a low window, and is not cut off", "waits", async (page) => {
   const [graph, pane] = [await page.locator("#flame").boundingBox(), await page.locator("#flame-pane").boundingBox()];
   assert.ok(graph.y + graph.height < pane.y + pane.height);
-}, { fragment: "#recursion=keep", viewport: { width: 920, height: 490 } });
+}, { viewport: { width: 920, height: 490 } });

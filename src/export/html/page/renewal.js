@@ -1,17 +1,17 @@
 // Gets the next report from where the page came from. The page stays as it is if that fails.
 
-const RENEWAL_TIMEOUT_MS = 30_000;
+const FETCH_TIMEOUT_MS = 30_000;
 /** What a page that is loaded only to see if it is whole has after its path. */
 const PROBE = "?probe";
-/** A frame's message can come after its `load`. */
-const PROBE_GRACE_MS = 1000;
+/** Not every browser tells when a frame fails to load. */
+const PROBE_TIMEOUT_MS = 4000;
 
 const isFile = location.protocol === "file:";
 
 /** @type {(version: string) => Promise<PageReport | null>} Null if there is one, but only a reload can show it. */
 async function nextReport(version) {
   if (isFile) return probeFile().then(() => null);
-  const response = await fetch(location.href, { cache: "no-cache", signal: AbortSignal.timeout(RENEWAL_TIMEOUT_MS) });
+  const response = await fetch(location.href, { cache: "no-cache", signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) });
   // The JSON has no `<`. Whatever else was sent, such as a page of error, fails to parse.
   const next = JSON.parse(/id="report"[^>]*>([^<]*)</.exec(await response.text())?.[1] ?? "");
   return next.version === version ? next : null;
@@ -22,8 +22,7 @@ function probeFile() {
   const frame = element("iframe", { hidden: "", src: location.href.replace(/[?#].*|$/, PROBE) });
   return new Promise((resolve, reject) => {
     onmessage = ({ source }) => source === /** @type {HTMLIFrameElement} */ (frame).contentWindow && resolve(null);
-    frame.onload = () => setTimeout(reject, PROBE_GRACE_MS);
-    setTimeout(reject, RENEWAL_TIMEOUT_MS);
+    setTimeout(reject, PROBE_TIMEOUT_MS);
     document.body.append(frame);
   }).finally(() => frame.remove());
 }
