@@ -25,7 +25,7 @@ after(() => browser.close());
 export const pageFile = (name) => path.join(directory, `${name}.html`);
 
 /** `examples/axum`, as main.rs has built it. */
-export const serverProgram = path.join(directory, "../../debug/examples/axum");
+export const serverProgram = path.join(directory, "../../services/debug/shop");
 
 /**
  * A test on the page `name`. It also fails on any script error, on a request for anything but the

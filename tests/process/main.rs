@@ -24,8 +24,6 @@ mod unix {
     pub mod program;
     #[cfg(feature = "json")]
     pub mod series;
-    #[cfg(all(feature = "export", feature = "signals"))]
-    pub mod server;
     #[cfg(feature = "signals")]
     pub mod signals;
     pub mod silence;
@@ -55,8 +53,6 @@ fn main() {
         periodic::cases(),
         #[cfg(feature = "json")]
         series::cases(),
-        #[cfg(all(feature = "export", feature = "signals"))]
-        server::cases(),
         #[cfg(feature = "signals")]
         signals::cases(),
         silence::cases(),
