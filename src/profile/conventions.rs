@@ -57,9 +57,8 @@ impl<'a> Row<'a> {
         target.is_some_and(|it| it.is_empty() || it.strip_prefix('@') == Some(self.target()))
     }
 
-    /// Whether its calls are queries, whose waiting is for the database.
-    #[allow(dead_code)]
+    /// Whether its calls are sqlx's: queries, or waits for a connection.
     pub(crate) fn is_query(&self) -> bool {
-        self.target() == QUERY_TARGET
+        [QUERY_TARGET, ACQUIRE_TARGET].contains(&self.target())
     }
 }

@@ -119,6 +119,12 @@ impl<'a> Row<'a> {
         waits.sort_by_cached_key(|wait| (Reverse(wait.nanos()), wait.cause(), position(wait)));
         waits.into_iter()
     }
+
+    pub(crate) fn time_lost_to(&self, cause: Cause) -> Nanos {
+        let waits = self.figures().waits.iter();
+        let times = waits.filter(|(blame, _)| blame.cause == cause);
+        times.fold(0, |sum, (_, waited)| sum.saturating_add(waited.time))
+    }
 }
 
 impl<'a> Call<'a> {

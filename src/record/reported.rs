@@ -8,11 +8,14 @@ use super::{
     pool::Evidence,
     recorder::Recorder,
     row::{Place, Site, site},
-    span::{Blame, Call, Condition, SpanId, WAIT_NANOS},
+    span::{Blame, Call, Condition, SpanId},
     this_thread::ThisThread,
     thread::{Tables, Thread},
 };
 use crate::profile::Nanos;
+
+/// An acquire can take this long with a connection at hand, since sqlx tests it first.
+const LEAST_POOL_WAIT: u64 = 5_000_000;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Reported<'a> {
@@ -38,7 +41,10 @@ impl Recorder {
             if matches!(reported, Reported::Query(_)) && parents_site.is_some_and(covers) {
                 return;
             }
-            let thread = &mut *this.lock_now();
+            // Without a reading of the thread's clocks, which would put the query's sleep on its parent.
+            let now = self.clock.at(self.clock.read(&mut this.local.last_reading));
+            let thread = &mut *this.lock();
+            thread.stack.advance(now.time);
             if !self.clock.is_paused() {
                 let parent = parent.map(|span| span.id);
                 let mut call = begin(&self.tables, thread, reported, nanos, parent);
@@ -76,7 +82,7 @@ impl Recorder {
             }
             Reported::Acquire => {
                 theirs.connection_since = Some(during.end);
-                let is_wait = during.end - during.start >= WAIT_NANOS;
+                let is_wait = during.end - during.start >= LEAST_POOL_WAIT + ours.sum();
                 if is_wait && let Some(holder) = self.pool_uses.holder(during.clone()) {
                     ours.add(
                         Blame::woken(holder),

@@ -34,7 +34,14 @@ fn save(profile: &Profile, name: &str, directory: &Path) {
 /// `live.test.js` starts it. It is built as for the tests of services, which spares a second SQLite.
 fn build_the_server() {
     let status = Command::new(env!("CARGO"))
-        .args(["test", "--no-run", "--locked", "--manifest-path", "tests/services/Cargo.toml", "--target-dir"])
+        .args([
+            "test",
+            "--no-run",
+            "--locked",
+            "--manifest-path",
+            "tests/services/Cargo.toml",
+            "--target-dir",
+        ])
         .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("services"))
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .status()

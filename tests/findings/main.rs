@@ -1,6 +1,7 @@
 //! "Where to look": each finding on a program that has the trouble, and on some that only seem to.
 
 mod block;
+mod causes;
 mod classes;
 #[path = "../common/mod.rs"]
 mod common;

@@ -62,5 +62,10 @@ fn print_table() -> Result<()> {
             );
         }
     }
+    println!("\n| With the layer | Instructions |\n|---|--:|");
+    for &load in [Load::Routed].iter().chain(Load::polls()) {
+        let count = measure::instructions(load, Setup::Layer, None)?;
+        println!("| {} | {count:.0} |", load.name());
+    }
     Ok(())
 }

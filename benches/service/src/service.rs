@@ -21,11 +21,13 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn start(request_level: Level) -> Result<Self> {
-        let spans = DefaultMakeSpan::new().level(request_level);
-        let app = Router::new()
-            .route("/users/{id}", get(user))
-            .layer(TraceLayer::new_for_http().make_span_with(spans));
+    /// With no level for `TraceLayer`'s span, it has `RequestLayer`.
+    pub fn start(request_level: Option<Level>) -> Result<Self> {
+        let app = Router::new().route("/users/{id}", get(user));
+        let app = match request_level.map(|level| DefaultMakeSpan::new().level(level)) {
+            Some(spans) => app.layer(TraceLayer::new_for_http().make_span_with(spans)),
+            None => app.layer(tracing_timetree::RequestLayer::new()),
+        };
         let runtime = runtime::Builder::new_current_thread().build()?;
         let (client, server) = duplex(4_096);
         runtime.spawn(

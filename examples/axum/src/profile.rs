@@ -37,4 +37,3 @@ async fn snapshot(handle: Handle, format: Format, content_type: &'static str) ->
         Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
     }
 }
-

@@ -24,12 +24,15 @@ const SCHEMA: &str = "
 #[derive(Clone)]
 struct Shop {
     database: SqlitePool,
-    ledger: Arc<Mutex<()>>,
+    /// How many cards have been charged.
+    ledger: Arc<Mutex<u64>>,
 }
 
 pub async fn routes() -> sqlx::Result<Router> {
     // A database in memory goes with its last connection.
-    let pool = SqlitePoolOptions::new().idle_timeout(None).max_lifetime(None);
+    let pool = SqlitePoolOptions::new()
+        .idle_timeout(None)
+        .max_lifetime(None);
     // Without this, sqlx tells only of waits for a connection that take over two seconds.
     let pool = pool.acquire_time_level(LevelFilter::Debug);
     let database = pool.connect("sqlite::memory:").await?;
@@ -41,6 +44,7 @@ pub async fn routes() -> sqlx::Result<Router> {
         .route("/export", get(export))
         .route("/thumbnail", get(async || resize()))
         .route("/primes/{below}", get(primes))
+        .fallback(async || StatusCode::NOT_FOUND)
         .with_state(Shop { database, ledger }))
 }
 
@@ -52,7 +56,7 @@ async fn user(State(shop): State<Shop>, Path(id): Path<i64>) -> Result<String, S
 
 async fn checkout(State(shop): State<Shop>, Path(user): Path<i64>) -> Result<(), StatusCode> {
     charge_card().await;
-    let _ledger = shop.ledger.lock().await;
+    *shop.ledger.lock().await += 1;
     let query = sqlx::query("INSERT INTO orders (user) VALUES (?)").bind(user);
     query.execute(&shop.database).await.map_err(failed)?;
     Ok(())
@@ -66,11 +70,11 @@ async fn charge_card() {
 
 /// It holds the ledger while it waits for an upload.
 async fn export(State(shop): State<Shop>) -> Result<String, StatusCode> {
-    let _ledger = shop.ledger.lock().await;
+    let charges = shop.ledger.lock().await;
     let query = sqlx::query_scalar("SELECT count(*) FROM orders");
     let orders: i64 = query.fetch_one(&shop.database).await.map_err(failed)?;
     sleep(Duration::from_millis(300)).await;
-    Ok(format!("{orders} orders"))
+    Ok(format!("{orders} orders, {charges} charges"))
 }
 
 /// It blocks the executor's thread.

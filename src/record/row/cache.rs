@@ -203,7 +203,12 @@ impl RowCache {
         if row.index() >= known_rows {
             tree.check_recursion(row, |above| stack.site_in(above).map(site::location));
         }
-        for field in site.fields() {
+        // Those of `RequestLayer` tell no call from another.
+        for field in site
+            .fields()
+            .iter()
+            .filter(|_| site.target() != "tracing_timetree")
+        {
             let names = tree.field_names.entry(site.name()).or_default();
             names.insert(field.name());
         }

@@ -78,6 +78,10 @@ impl CallWaits {
         (self.explained_until, self.connection_since, self.main) = (0, None, None);
     }
 
+    pub(crate) fn sum(&self) -> u64 {
+        self.all.iter().map(|it| it.nanos).sum()
+    }
+
     /// Comes before the waits that a poll tells of.
     #[inline]
     pub(crate) fn begin_poll(&mut self) {

@@ -17,6 +17,8 @@ pub struct Finding<'a> {
     pub(super) sentence: String,
     /// A second sentence, which is added if there is room for it.
     pub(super) hint: Option<String>,
+    /// For the cause of waits: how much of its requests' latency it explains in each row, by index.
+    pub(super) explains: Vec<(usize, Nanos)>,
 }
 
 /// What a [`Finding`] has found.
@@ -29,7 +31,7 @@ pub enum FindingKind {
     Outlier,
     /// The row waits in none of its children, as for a lock or a pool.
     OwnWaiting,
-    /// The row kept an async executor's thread from its other tasks.
+    /// The row kept an async executor's thread from its other tasks. It has no row if code outside all spans did.
     LongPoll,
     /// Much of the run was in no span.
     OutsideSpans,
@@ -49,6 +51,12 @@ pub enum FindingKind {
     Repetition,
     /// In a program that computes, the row's span has the most Self over all its paths.
     MostSelf,
+    /// A request waits for the row, which holds a lock or a connection, or owes it a message.
+    Holder,
+    /// Tasks are ready and wait for their turn. The row is the one that runs the most.
+    Overload,
+    /// Threads could run, and had no core. It has no row.
+    Preempted,
 }
 
 impl FindingKind {
@@ -69,13 +77,14 @@ impl<'a> Finding<'a> {
         self.kind
     }
 
-    /// The row to look at. Time outside all spans has none.
+    /// The row to look at. Some kinds have none.
     #[must_use]
     pub fn row(&self) -> Option<Row<'a>> {
         self.row
     }
 
-    /// The request whose calls it is about: [`Finding::row`] or one above it. If the same was found in
+    /// The request whose calls it is about: [`Finding::row`] or one above it, or the one that it
+    /// makes wait. If the same was found in
     /// several, this is the one whose figures it gives.
     #[must_use]
     pub fn request(&self) -> Option<Row<'a>> {
@@ -98,6 +107,7 @@ impl<'a> Finding<'a> {
             cost,
             sentence,
             hint: None,
+            explains: Vec::new(),
         }
     }
 
@@ -106,6 +116,10 @@ impl<'a> Finding<'a> {
             request: Some(request),
             ..self
         }
+    }
+
+    pub(super) fn is_cause(&self) -> bool {
+        !self.explains.is_empty()
     }
 
     /// Whether its row is the request itself.

@@ -6,11 +6,11 @@ use super::{
     words::Words,
 };
 use crate::{
-    profile::{Nanos, Row},
+    profile::{Cause, Nanos, Row, limit::LONG_POLL_NANOS},
     text::units::count,
 };
 
-const LONG_POLL: Nanos = 10 * MILLISECOND;
+const LONG_POLL: Nanos = LONG_POLL_NANOS as Nanos;
 /// On a busy machine, any poll may be preempted for that long. So long polls count only if this
 /// percentage of the calls has one, or else from [`VERY_LONG_POLL`].
 const LEAST_FREQUENCY: Nanos = 50;
@@ -37,6 +37,7 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
         let in_children = sum(within.map(|child| long[child.index()].time));
         if is_polled[row.index()]
             && polls.time >= LEAST_COST
+            && !was_preempted(row)
             && reaches(polls.time, LEAST_SHARE, row.figures().time)
             && !reaches(in_children, 50, all_long.time)
         {
@@ -46,6 +47,27 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
         }
     }
     found
+}
+
+pub(super) fn count_in(row: Row) -> u64 {
+    long_entries(row).count
+}
+
+/// Whether its polls were long mostly because the thread had no core.
+pub(super) fn was_preempted(row: Row) -> bool {
+    reaches(
+        row.time_lost_to(Cause::Preempted),
+        50,
+        long_entries(row).time,
+    )
+}
+
+pub(super) fn advice(row: Row) -> String {
+    if reaches(row.time_lost_to(Cause::Asleep), 50, long_entries(row).time) {
+        "It sleeps in a blocking call: move that off the executor.".to_owned()
+    } else {
+        "Move the work off the executor.".to_owned()
+    }
 }
 
 fn long_entries(row: Row) -> Polls {
@@ -91,8 +113,9 @@ fn describe(request: Row, row: Row, polls: Polls, words: Words) -> String {
         polls => format!(", the longest of {} over 10 ms", count(polls)),
     };
     format!(
-        "{} held its thread for {} in one poll{others}. Move the work off the executor.",
+        "{} held its thread for {} in one poll{others}. {}",
         words.name_with(request, row),
         words.duration(row.entry_time().max().as_nanos()),
+        advice(row),
     )
 }

@@ -6,6 +6,7 @@
 //! silent wherever a harmless program would leave the same figures.
 
 mod bad_ends;
+mod causes;
 mod entries;
 mod finding;
 mod joins;
@@ -31,6 +32,7 @@ use crate::{profile::Profile, text::Medium};
 type Rule = for<'a> fn(&Survey<'a>, Words) -> Vec<Finding<'a>>;
 
 const RULES: &[Rule] = &[
+    causes::find,
     bad_ends::find,
     slow::find,
     repetition::find,

@@ -20,6 +20,7 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
         return Vec::new();
     }
     vec![Finding {
+        explains: Vec::new(),
         kind: FindingKind::OutsideSpans,
         row: None,
         request: None,

@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
 };
 
 use super::{Finding, FindingKind, words::Words};
@@ -15,6 +15,7 @@ const ROUTES_FOR_ONE_CAUSE: usize = 3;
 
 pub(super) fn select(mut found: Vec<Finding<'_>>, words: Words) -> Vec<Finding<'_>> {
     drop_restated(&mut found);
+    drop_symptoms(&mut found);
     let mut found = merge_routes(found, words);
     found.sort_by_key(order);
 
@@ -41,13 +42,14 @@ pub(super) fn select(mut found: Vec<Finding<'_>>, words: Words) -> Vec<Finding<'
     chosen
 }
 
-/// Failures take little time, and matter most. A slow class adds up to little beside what all calls cost.
+/// A cause can be that of all else. Failures take little time, and matter most. A slow class adds up to little beside what all calls cost.
 fn order(finding: &Finding) -> impl Ord + use<> {
     let tier = match finding.kind {
-        FindingKind::Failures => 0,
-        FindingKind::SlowClass => 1,
-        kind if kind.is_trouble() => 2,
-        _ => 3,
+        _ if finding.is_cause() => 0,
+        FindingKind::Failures => 1,
+        FindingKind::SlowClass => 2,
+        kind if kind.is_trouble() => 3,
+        _ => 4,
     };
     (tier, Reverse(finding.cost))
 }
@@ -88,6 +90,32 @@ fn drop_restated(found: &mut Vec<Finding>) {
     });
 }
 
+/// Drops a finding on time that a cause of waits explains half of, or on the long polls of a blocker.
+fn drop_symptoms(found: &mut Vec<Finding>) {
+    let (mut explained, mut blockers) = (BTreeMap::<usize, Nanos>::new(), BTreeSet::new());
+    for cause in found.iter().filter(|it| it.is_cause()) {
+        for &(row, cost) in &cause.explains {
+            let sum = explained.entry(row).or_default();
+            *sum = sum.saturating_add(cost);
+        }
+        if cause.kind == FindingKind::LongPoll {
+            blockers.extend(cause.row.map(|row| row.key().clone()));
+        }
+    }
+    found.retain(|finding| {
+        let Some(row) = finding.row.filter(|_| !finding.is_cause()) else {
+            return true;
+        };
+        match finding.kind {
+            FindingKind::Failures | FindingKind::Cancellations => true,
+            FindingKind::LongPoll => !blockers.contains(row.key()),
+            _ => explained
+                .get(&row.index())
+                .is_none_or(|&cost| cost < finding.cost / 2),
+        }
+    });
+}
+
 /// One cause on many routes is one finding, with the figures of the route that it costs most.
 fn merge_routes(mut found: Vec<Finding<'_>>, words: Words) -> Vec<Finding<'_>> {
     // A class speaks for the single calls of other routes.
@@ -109,7 +137,10 @@ fn merge_routes(mut found: Vec<Finding<'_>>, words: Words) -> Vec<Finding<'_>> {
 
 /// What findings have in common if they may be merged.
 fn cause_of(finding: &Finding) -> Option<(FindingKind, RowKey)> {
-    let (row, _) = finding.row.zip(finding.request)?;
+    let (row, _) = finding
+        .row
+        .zip(finding.request)
+        .filter(|_| !finding.is_cause())?;
     let kind = match finding.kind {
         FindingKind::Outlier => FindingKind::SlowClass,
         other => other,

@@ -6,7 +6,7 @@ use super::{
     words::{Words, percent},
 };
 use crate::{
-    profile::{Nanos, Row},
+    profile::{Cause, Nanos, Row},
     report::latency::unexplained_waiting,
 };
 
@@ -16,7 +16,14 @@ const LEAST_SHARE: Nanos = 5;
 pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
     let found = survey.suspects().filter_map(|row| {
         let (cost, request) = (cost(survey, row)?, survey.root(row)?);
-        let causes = if entries::may_hold_a_task(row) {
+        let is_external = reaches(
+            row.time_lost_to(Cause::External),
+            75,
+            unexplained_waiting(row),
+        );
+        let causes = if is_external {
+            "a timer or I/O without a span"
+        } else if entries::may_hold_a_task(row) {
             "an await without a span, or a task that runs on in this span"
         } else {
             "a lock, a pool, the scheduler or an await without a span"
@@ -40,6 +47,7 @@ pub(super) fn cost(survey: &Survey, row: Row) -> Option<Nanos> {
     let cost = survey.weight_of(unexplained_waiting(row), row);
     let is_found = survey.has_notable_waiting(row)
         && !names_its_wait(row)
+        && !row.is_query()
         && !survey.may_idle(row)
         && !survey.may_be_streams(unexplained_waiting(row), row)
         && per_call(unexplained_waiting(row), row) >= LEAST_WAIT

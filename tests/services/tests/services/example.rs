@@ -32,14 +32,20 @@ impl Shop {
         let alone = ONE_AT_A_TIME.lock().unwrap_or_else(|it| it.into_inner());
         let directory = TempDir::new().unwrap();
         let mut process = Command::new(env!("CARGO_BIN_EXE_shop"))
-            .envs([("PORT", "0"), ("TOKIO_WORKER_THREADS", "2"), ("TIMETREE_OUT", "run.json")])
+            .envs([
+                ("PORT", "0"),
+                ("TOKIO_WORKER_THREADS", "2"),
+                ("TIMETREE_OUT", "run.json"),
+            ])
             .current_dir(&directory)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
         let mut line = String::new();
-        BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        BufReader::new(process.stdout.as_mut().unwrap())
+            .read_line(&mut line)
+            .unwrap();
         let address = line.trim().strip_prefix("listening on http://").unwrap();
         Self {
             address: address.parse().unwrap(),
@@ -51,7 +57,9 @@ impl Shop {
 
     fn get(&self, path: &str) -> String {
         let mut stream = TcpStream::connect(self.address).unwrap();
-        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        stream
+            .set_read_timeout(Some(Duration::from_secs(60)))
+            .unwrap();
         let request = format!("GET {path} HTTP/1.1\r\nHost: shop\r\nConnection: close\r\n\r\n");
         stream.write_all(request.as_bytes()).unwrap();
         let mut response = String::new();
@@ -73,7 +81,10 @@ impl Shop {
             }
             let customer = || {
                 for user in 1..=40 {
-                    assert!(self.get(&format!("/users/{user}")).ends_with(&format!("user {user}")));
+                    assert!(
+                        self.get(&format!("/users/{user}"))
+                            .ends_with(&format!("user {user}"))
+                    );
                     self.get(&format!("/checkout/{user}"));
                 }
             };
@@ -87,8 +98,18 @@ impl Shop {
         // SAFETY: it is our own child, and has not been waited for. A background job ignores SIGINT.
         unsafe { libc::kill(self.process.id() as i32, libc::SIGTERM) };
         let (mut log, mut report) = (String::new(), String::new());
-        self.process.stderr.take().unwrap().read_to_string(&mut report).unwrap();
-        self.process.stdout.take().unwrap().read_to_string(&mut log).unwrap();
+        self.process
+            .stderr
+            .take()
+            .unwrap()
+            .read_to_string(&mut report)
+            .unwrap();
+        self.process
+            .stdout
+            .take()
+            .unwrap()
+            .read_to_string(&mut log)
+            .unwrap();
         println!("{report}");
         assert!(report.contains("Timing Results"));
         assert!(log.lines().all(|line| line.contains("WARN")), "{log}");
@@ -139,7 +160,12 @@ fn a_healthy_shop_has_each_request_once_and_blames_nobody() {
     assert_eq!(counts, expected);
     // A busy test machine can make it wait for a core, and that is rightly found.
     let blames = [FindingKind::Holder, FindingKind::LongPoll];
-    assert!(profile.findings().iter().all(|it| !blames.contains(&it.kind())));
+    assert!(
+        profile
+            .findings()
+            .iter()
+            .all(|it| !blames.contains(&it.kind()))
+    );
 }
 
 #[test]
@@ -156,6 +182,9 @@ fn the_blocking_call_comes_first() {
 
 #[test]
 fn the_overload_comes_first() {
-    let expected = (FindingKind::Overload, "GET /primes/{below} > count_primes".into());
+    let expected = (
+        FindingKind::Overload,
+        "GET /primes/{below} > count_primes".into(),
+    );
     assert_eq!(first_finding_with(150, "/primes/60000"), expected);
 }

@@ -15,7 +15,8 @@ use tracing_timetree::{Format, Handle, Profile, Row};
 fn profile_of(service: impl FnOnce()) -> Profile {
     // With a single subscriber, a thread that has none would disable a new callsite for all tests.
     static KEEP_ENABLED: Once = Once::new();
-    KEEP_ENABLED.call_once(|| std::mem::forget([(); 2].map(|()| Dispatch::new(NoSubscriber::new()))));
+    KEEP_ENABLED
+        .call_once(|| std::mem::forget([(); 2].map(|()| Dispatch::new(NoSubscriber::new()))));
     let (dispatch, handle) = layer_beside_logger(io::sink);
     dispatcher::with_default(&dispatch, service);
     handle.snapshot()

@@ -12,7 +12,12 @@ use tracing_timetree::RequestLayer;
 
 use crate::{assert_has_no_secret, block_on, counts, profile_of};
 
-const PATHS: [&str; 4] = ["/users/hunter2", "/users/7?token=hunter2", "/broken", "/hunter2"];
+const PATHS: [&str; 4] = [
+    "/users/hunter2",
+    "/users/7?token=hunter2",
+    "/broken",
+    "/hunter2",
+];
 
 #[instrument]
 async fn load() -> &'static str {
@@ -38,7 +43,8 @@ fn tracing_actix_web() {
                 .route("/broken", web::get().to(HttpResponse::BadGateway));
             let app = test::init_service(app).await;
             for path in PATHS {
-                test::call_and_read_body(&app, test::TestRequest::with_uri(path).to_request()).await;
+                test::call_and_read_body(&app, test::TestRequest::with_uri(path).to_request())
+                    .await;
             }
         });
     });
@@ -96,6 +102,9 @@ fn reqwest_tracing() {
         });
     });
     // To a client, a 404 is an error too.
-    assert_eq!(counts(&profile), ["GET /users/{id}: 2 0", "GET: 2 2", "load: 2 0"]);
+    assert_eq!(
+        counts(&profile),
+        ["GET /users/{id}: 2 0", "GET: 2 2", "load: 2 0"]
+    );
     assert_has_no_secret(&profile);
 }

@@ -48,7 +48,10 @@ fn run_again(front: &str) {
     let mut test = Command::new(env::current_exe().unwrap());
     test.args(["--exact", thread::current().name().unwrap()]);
     let output = test.env(FRONT, front).output().unwrap();
-    let (stdout, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let (stdout, log) = (
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr),
+    );
     assert!(stdout.contains("ok. 1 passed"), "on the {front}:\n{stdout}");
     // sqlx warns of slow things by itself.
     assert!(log.lines().all(|line| line.contains("WARN")), "{log}");
@@ -71,29 +74,49 @@ fn each_kind_of_statement_has_its_row_and_no_literal_is_kept() {
             let mut rows = sqlx::query("/* hunter2 */ SELECT name FROM users").fetch(pool);
             while rows.try_next().await.unwrap().is_some() {}
             drop(rows);
-            run(r#"DELETE FROM "order items" WHERE name = "hunter2" -- hunter2"#, pool).await;
-            run("WITH a AS (SELECT 'FROM hunter2' FROM users) SELECT * FROM a", pool).await;
+            run(
+                r#"DELETE FROM "order items" WHERE name = "hunter2" -- hunter2"#,
+                pool,
+            )
+            .await;
+            run(
+                "WITH a AS (SELECT 'FROM hunter2' FROM users) SELECT * FROM a",
+                pool,
+            )
+            .await;
             run("PRAGMA user_version", pool).await;
-            run("SELECT 'hunter2'", pool).instrument(info_span!("own", db.system = "sqlite")).await;
-            run("UPDATE users SET name = 1", pool).instrument(info_span!("rename")).await;
+            run("SELECT 'hunter2'", pool)
+                .instrument(info_span!("own", db.system = "sqlite"))
+                .await;
+            run("UPDATE users SET name = 1", pool)
+                .instrument(info_span!("rename"))
+                .await;
         };
         request.instrument(info_span!("request")).await;
     };
-    on_both(SqlitePoolOptions::new().max_connections(1), service, |profile| {
-        let expected = [
-            "request > DELETE order items: 1 0",
-            "request > INSERT main.users: 3 0",
-            "request > PRAGMA: 1 0",
-            "request > SELECT users: 2 0",
-            "request > own: 1 0",
-            "request > rename > UPDATE users: 1 0",
-            "request > rename: 1 0",
-            "request: 1 0",
-        ];
-        assert_eq!(counts(profile), expected);
-        assert!(profile.rows().all(|row| !row.is_detached() && row.cancelled() == 0));
-        assert_has_no_secret(profile);
-    });
+    on_both(
+        SqlitePoolOptions::new().max_connections(1),
+        service,
+        |profile| {
+            let expected = [
+                "request > DELETE order items: 1 0",
+                "request > INSERT main.users: 3 0",
+                "request > PRAGMA: 1 0",
+                "request > SELECT users: 2 0",
+                "request > own: 1 0",
+                "request > rename > UPDATE users: 1 0",
+                "request > rename: 1 0",
+                "request: 1 0",
+            ];
+            assert_eq!(counts(profile), expected);
+            assert!(
+                profile
+                    .rows()
+                    .all(|row| !row.is_detached() && row.cancelled() == 0)
+            );
+            assert_has_no_secret(profile);
+        },
+    );
 }
 
 #[test]
@@ -101,7 +124,9 @@ fn queries_side_by_side_share_the_latency_of_their_route() {
     let service = async |pool: &SqlitePool| {
         let pool = pool.clone();
         let report = async move || _ = tokio::join!(run(SLOW, &pool), run(SLOW, &pool));
-        let app = Router::new().route("/report", get(report)).layer(OtelAxumLayer::default());
+        let app = Router::new()
+            .route("/report", get(report))
+            .layer(OtelAxumLayer::default());
         let request = Request::get("/report").body(Body::empty()).unwrap();
         app.oneshot(request).await.unwrap();
     };
@@ -111,7 +136,8 @@ fn queries_side_by_side_share_the_latency_of_their_route() {
         assert_eq!((route.calls(), queries.calls()), (1, 2));
         let share = queries.critical().unwrap();
         assert!(share > Duration::ZERO && share <= queries.latency().sum());
-        assert_eq!(share + route.own_latency().unwrap(), route.latency().sum());
+        let shares: Duration = route.children().filter_map(|it| it.critical()).sum();
+        assert_eq!(shares + route.own_latency().unwrap(), route.latency().sum());
         let steps = route.slowest().next().unwrap().children();
         assert_eq!(steps.filter(|it| it.row().name() == "SELECT n").count(), 2);
     });
@@ -123,15 +149,26 @@ fn the_holder_of_a_pools_connection_is_blamed() {
         let export = async {
             let mut connection = pool.acquire().await.unwrap();
             sleep(Duration::from_millis(300)).await;
-            sqlx::query("SELECT 1").execute(&mut *connection).await.unwrap();
+            sqlx::query("SELECT 1")
+                .execute(&mut *connection)
+                .await
+                .unwrap();
         };
         let request = |_| timed(info_span!("request"), run("SELECT 1 FROM users", pool));
-        tokio::join!(timed(info_span!("export"), export), join_all((0..5).map(request)));
+        tokio::join!(
+            timed(info_span!("export"), export),
+            join_all((0..5).map(request))
+        );
     };
-    let pool = SqlitePoolOptions::new().max_connections(1).acquire_time_level(log::LevelFilter::Debug);
+    let pool = SqlitePoolOptions::new()
+        .max_connections(1)
+        .acquire_time_level(log::LevelFilter::Debug);
     on_both(pool, service, |profile| {
         let request = profile.get(&["request"]).unwrap();
-        let waits = request.children().chain([request]).flat_map(|row| row.waits());
+        let waits = request
+            .children()
+            .chain([request])
+            .flat_map(|row| row.waits());
         let largest = waits.max_by_key(|wait| wait.time()).unwrap();
         assert_eq!(largest.cause(), Cause::Woken);
         assert_eq!(largest.by().unwrap().name(), "export");
