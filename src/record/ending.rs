@@ -51,14 +51,14 @@ fn end_entered(
     let shares = critical_path::settle_children(ended.call, &mut thread.nodes, slowest);
     let (call, mut node) = (&*ended.call, thread.nodes.of(row));
     if tables.explains {
-        critical_path::add_own(call, shares, &mut node.counters.split);
+        let has_waited = critical_path::add_own(call, shares, &mut node.counters.split);
+        if (has_waited || shares > 0) && bands::is_request(call, shares) {
+            node.observed_from = 0;
+        }
     }
     let latency = call.latency();
     node.samples.add_latency(latency, row, &tables.histograms);
-    if latency >= node.observed_from
-        || call.is_unusual
-        || bands::is_request(call, shares) && tables.explains
-    {
+    if latency >= node.observed_from || call.is_unusual {
         ended.is_kept = observe(recorder, thread, ended.reborrow(), row, afterwards);
         node = thread.nodes.of(row);
     }

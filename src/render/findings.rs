@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use anstyle::Style;
 
 use crate::{
-    report::{Finding, Report, View, focus},
+    report::{Finding, Report, Service, View, focus},
     text::wrap,
 };
 
@@ -20,11 +20,19 @@ pub(crate) fn write(report: &Report, out: &mut String) -> fmt::Result {
         (options.focus.as_deref())
             .is_none_or(|wanted| finding.row().is_some_and(|row| focus::covers(row, wanted)))
     });
-    if !findings.is_empty() {
+    let mut sentences: Vec<_> = findings.iter().map(ToString::to_string).collect();
+    let is_healthy = !findings.iter().any(|finding| finding.kind().is_trouble());
+    if is_healthy
+        && options.focus.is_none()
+        && Service::of(&profile).is_some_and(|it| it.can_be_judged())
+    {
+        sentences.insert(0, Finding::NOTHING_UNUSUAL.to_owned());
+    }
+    if !sentences.is_empty() {
         let bold = medium.style(Style::new().bold());
         writeln!(out, "{bold}{}{bold:#}", Finding::HEADING)?;
     }
-    (findings.iter())
-        .flat_map(|finding| wrap(&finding.to_string(), medium.width.unwrap_or(usize::MAX)))
+    (sentences.iter())
+        .flat_map(|sentence| wrap(sentence, medium.width.unwrap_or(usize::MAX)))
         .try_for_each(|line| writeln!(out, "{line}"))
 }

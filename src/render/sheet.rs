@@ -6,10 +6,10 @@ use anstyle::{AnsiColor, Style};
 
 use super::chart;
 use crate::{
-    profile::{Figures, Row},
+    profile::{Figures, Nanos, Row},
     report::{
-        Column, Heat, HeatMap, Mark, Note, Notes, Report, Scale, Sort, Subline, Value, latency,
-        mark, select::Item,
+        Column, Heat, HeatMap, Mark, Note, Notes, Report, Scale, Service, Sort, Subline, Value,
+        latency, mark, select::Item, service,
     },
     text::{
         Medium,
@@ -33,6 +33,8 @@ pub(crate) struct Sheet<'a> {
     over_the_whole: Vec<usize>,
     /// The lines under rows, by their position in the table.
     sublines: BTreeMap<usize, Subline<'a>>,
+    /// With the latency of all its requests, if the table is laid out for a service.
+    service: Option<(Service<'a>, Nanos)>,
     pub(crate) table: Table,
 }
 
@@ -67,6 +69,7 @@ impl<'a> Sheet<'a> {
         let outline = notes.view.outline();
         let table = Table {
             title: outline.title.to_owned(),
+            summary: None,
             name_heading: outline.name_heading.to_owned(),
             columns: columns.iter().enumerate().map(describe).collect(),
             spare: (report.spare_columns(&columns).iter())
@@ -84,7 +87,37 @@ impl<'a> Sheet<'a> {
             heat: HeatMap::by_self(&scale),
             over_the_whole: Vec::new(),
             sublines: BTreeMap::new(),
+            service: None,
             table,
+        }
+    }
+
+    /// Calls and latency outlast Time, and only the footnotes stay that can change a conclusion.
+    pub(super) fn lay_out_for(&mut self, service: Service<'a>) {
+        for (in_table, &column) in self.table.columns.iter_mut().zip(&self.columns) {
+            in_table.importance = service::importance(column).max(in_table.importance);
+        }
+        self.table
+            .spare
+            .extend(self.columns.iter().position(|&it| it == Column::Sparkline));
+        let latency = service.latency();
+        self.service = Some((service, latency));
+    }
+
+    /// A request goes by its route, and its % latency is of all requests'.
+    fn describe_request(&mut self, row: Row) {
+        let Some((service, whole)) = self.service.as_ref().filter(|(it, _)| it.is_request(row))
+        else {
+            return;
+        };
+        let Some(line) = self.table.lines.last_mut() else {
+            return;
+        };
+        if service.has_one_span {
+            line.name = self.report.short_name(row).into_owned();
+        }
+        if let Some(position) = self.columns.iter().position(|&it| it == Column::OfLatency) {
+            line.cells[position] = units::percent(row.latency().sum().as_nanos(), *whole);
         }
     }
 
@@ -95,7 +128,10 @@ impl<'a> Sheet<'a> {
                 Item::Row(row) => {
                     let depth = indent + row.depth();
                     self.add_row(*row, entries[row.index()]).depth = depth;
-                    self.add_sublines(*row, Subline::of(*row, &self.scale), depth + 1, "");
+                    self.describe_request(*row);
+                    let mut sublines = Subline::of(*row, &self.scale);
+                    sublines.retain(|&it| it != Subline::PerEntry || self.service.is_none());
+                    self.add_sublines(*row, sublines, depth + 1, "");
                 }
                 Item::More(more) => {
                     let mut marks = String::new();
@@ -143,7 +179,7 @@ impl<'a> Sheet<'a> {
             Heat::Hot => AnsiColor::Red,
             Heat::Warm => AnsiColor::Yellow,
         };
-        if self.report.options.medium().color {
+        if self.report.options.medium().color && self.service.is_none() {
             self.notes.add(Note::on_colors(self.heat.is_by_latency()));
         }
         Some(color.on_default())
@@ -260,6 +296,13 @@ impl<'a> Sheet<'a> {
 
     fn explain(&mut self, shown: &[Column], layout: &Layout) {
         let notes = &mut *self.notes;
+        let missing = shown
+            .iter()
+            .filter_map(|column| column.missing(self.scale.measured));
+        notes.extend(missing.map(Note::not_measured));
+        if self.service.is_some() {
+            return;
+        }
         if self
             .over_the_whole
             .iter()
@@ -282,12 +325,6 @@ impl<'a> Sheet<'a> {
         }
         if shown.contains(&Column::Sparkline) {
             notes.add(Note::SPARKLINE);
-        }
-        for reason in shown
-            .iter()
-            .filter_map(|column| column.missing(self.scale.measured))
-        {
-            notes.add(Note::not_measured(reason));
         }
         if let Some((headings, width_needed)) = self.table.dropped_columns(layout) {
             notes.add(Note::no_room_for(&headings, width_needed));

@@ -91,9 +91,13 @@ pub(crate) fn table(request: Row, report: &Report, notes: &mut Notes) -> Table {
         });
     }
     notes.add(Note::CLASSES);
+    let name = match request.parent() {
+        Some(_) => report.path(request).into(),
+        None => report.short_name(request),
+    };
     Table {
         title: View::Tail.outline().title.to_owned(),
-        name_heading: escape(&report.path(request)).into_owned(),
+        name_heading: escape(&name).into_owned(),
         columns: classes.iter().map(|&(class, _)| column(class)).collect(),
         lines,
         ..Table::default()

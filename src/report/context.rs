@@ -62,6 +62,16 @@ impl Report {
 
     /// The setting `columns`, or else those of `view` that have something to say of `items`.
     pub(crate) fn columns(&self, view: View, items: &[Item], scale: &Scale) -> Vec<Column> {
+        self.columns_among(view.outline().columns, items, scale)
+    }
+
+    /// Likewise, for a table with these default columns.
+    pub(crate) fn columns_among(
+        &self,
+        defaults: &[Column],
+        items: &[Item],
+        scale: &Scale,
+    ) -> Vec<Column> {
         if let Some(chosen) = &self.options.columns {
             return chosen.clone();
         }
@@ -79,7 +89,7 @@ impl Report {
                     || column == Column::Sparkline && subline::has_many_entries(row)
             })
         };
-        let mut columns = view.outline().columns.to_vec();
+        let mut columns = defaults.to_vec();
         columns.retain(|&column| !column.is_optional() || has_values(column));
         if let Some(time) = columns.iter().position(|&column| column == Column::Time)
             && scale.basis == Basis::Elapsed
@@ -124,6 +134,11 @@ impl Report {
 
     pub(crate) fn name<'a>(&self, row: Row<'a>) -> Cow<'a, str> {
         name_of(row, self.options.medium())
+    }
+
+    /// Just its route, if that is all that its labels say.
+    pub(crate) fn short_name<'a>(&self, row: Row<'a>) -> Cow<'a, str> {
+        short_name(row, self.options.medium())
     }
 
     /// The names from the top level down to `row`, for a title. It is not yet escaped.

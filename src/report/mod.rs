@@ -3,7 +3,7 @@
 //! Each column, mark, line under a row, footnote, view and order is defined here and nowhere else.
 //! A file uses only those before it in this list: `value`, `column`, `view`, `mark`, `latency`,
 //! `heat`, `note`, `caveats`, `outside`, `capturable`, `subline`, `options`, `setters`, `focus`,
-//! `select`, `spans`, `workload`, `context`, `waterfall`, `tail`, `open`, `findings`.
+//! `select`, `spans`, `workload`, `context`, `waterfall`, `tail`, `open`, `findings`, `service`.
 
 pub(crate) mod capturable;
 mod causes;
@@ -20,6 +20,7 @@ pub(crate) mod open;
 pub(crate) mod options;
 pub(crate) mod outside;
 pub(crate) mod select;
+pub(crate) mod service;
 mod setters;
 mod spans;
 mod subline;
@@ -36,6 +37,7 @@ pub(crate) use heat::{Heat, HeatMap};
 pub(crate) use mark::Mark;
 pub(crate) use note::{Note, Notes};
 pub use options::ReportOptions;
+pub(crate) use service::Service;
 pub(crate) use spans::Spans;
 pub(crate) use subline::Subline;
 pub(crate) use value::{Basis, MILLION, Scale, Value};

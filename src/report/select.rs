@@ -34,6 +34,8 @@ pub(crate) struct Selector<'o> {
     pub(crate) default_rows: usize,
     /// Whether a `(N more)` takes one of the rows.
     pub(crate) shows_more: bool,
+    /// A service's requests, by ascending index. Unless `sort` is set, they come first, by their latency.
+    pub(crate) requests: &'o [usize],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +67,7 @@ impl<'o> Selector<'o> {
             default_sort: view.outline().sort,
             default_rows: view.outline().rows,
             shows_more: true,
+            requests: &[],
         }
     }
 
@@ -190,6 +193,12 @@ impl<'o> Selector<'o> {
             }
         }
         candidates.in_order(|rows| match self.sort() {
+            _ if self.options.sort.is_none() && !self.requests.is_empty() => {
+                let is_request = |row: &Row| self.requests.binary_search(&row.index()).is_ok();
+                rows.sort_by_cached_key(|row| {
+                    Reverse(is_request(row).then(|| row.latency().sum()))
+                });
+            }
             Sort::Name => rows.sort_by_cached_key(|row| row.display_name().to_lowercase()),
             sort => rows.sort_by_cached_key(|&row| Reverse(self.magnitude(sort, row))),
         })

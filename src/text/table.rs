@@ -57,6 +57,8 @@ pub(crate) struct Line {
 #[derive(Debug, Default)]
 pub(crate) struct Table {
     pub(crate) title: String,
+    /// Stands under the title.
+    pub(crate) summary: Option<String>,
     pub(crate) name_heading: String,
     pub(crate) columns: Vec<Column>,
     /// The columns that go first, in this order. They also go where there is no width to fit, if the
@@ -176,7 +178,14 @@ impl Table {
         let title = shorten(&title, medium.width.unwrap_or(usize::MAX), "...");
         let margin = " ".repeat(full_width.saturating_sub(width(&title) + 1) / 2);
         writeln!(out, "{}", "=".repeat(full_width))?;
-        writeln!(out, "{margin}{bold}{title}{bold:#}\n{rule}")?;
+        writeln!(out, "{margin}{bold}{title}{bold:#}")?;
+        if let Some(summary) = &self.summary {
+            let margin = " ".repeat(full_width.saturating_sub(width(summary) + 1) / 2);
+            for line in wrap(&escape(summary), medium.width.unwrap_or(usize::MAX)) {
+                writeln!(out, "{margin}{line}")?;
+            }
+        }
+        writeln!(out, "{rule}")?;
         self.write_headings(out, layout)?;
         if !self.lines.is_empty() {
             writeln!(out, "{rule}")?;

@@ -66,7 +66,7 @@ fn the_shares_add_up_when_folded_and_over_an_interval() {
         });
         let whole = stage.snapshot();
         for profile in [whole.since(&earlier), whole] {
-            let lines = body(&profile, "columns=of_latency,rows=all");
+            let lines = body(&profile, "sort=first,columns=of_latency,rows=all");
             let shares = lines.iter().filter(|line| !line.contains("(waiting)"));
             let share = |line: &String| line.rsplit(['|', '%']).nth(1)?.parse::<f64>().ok();
             let folded = profile.folded();

@@ -12,6 +12,7 @@ mod service;
 mod setters;
 mod slowest;
 mod spans;
+mod summary;
 mod tail;
 mod terminal;
 
@@ -46,7 +47,11 @@ fn body(profile: &Profile, settings: &str) -> Vec<String> {
     };
     let report = show(profile, settings);
     let lines: Vec<&str> = report.lines().collect();
-    let is_heading = |index: usize| index >= 3 && lines[index - 3].starts_with("===");
+    // A service has a summary under its title.
+    let is_heading = |index: usize| {
+        let mut above = (3..=4).filter_map(|distance| index.checked_sub(distance));
+        above.any(|at| lines[at].starts_with("===")) && lines[index - 1].starts_with("---")
+    };
     (0..lines.len())
         .filter(|&index| !is_heading(index))
         .filter_map(|index| squeeze(lines[index]))

@@ -70,6 +70,7 @@ impl Terminal<'_> {
     fn table<'a>(&self, title: &str, entries: impl IntoIterator<Item = &'a Entry>) -> Table {
         let columns = [("Old", 1), ("New", 3), ("Difference", 0), ("Change", 4)];
         Table {
+            summary: None,
             spare: Vec::new(),
             title: title.to_owned(),
             name_heading: self.report.view.outline().name_heading.to_owned(),

@@ -40,6 +40,18 @@ pub(super) fn all(frame: &mut Frame, explorer: &mut Explorer, now: SystemTime) {
     let [top, body, bottom] = Layout::vertical(edges).areas(frame.area());
     explorer.set_width(usize::from(body.width).saturating_sub(SIGN_CELLS).max(1));
     let page = &explorer.page();
+    let summary = page
+        .listing
+        .summary
+        .as_ref()
+        .map(|it| wrap(it, body.width.into()));
+    let summary = summary.unwrap_or_default();
+    let parts = [
+        Constraint::Length(summary.len() as u16),
+        Constraint::Fill(1),
+    ];
+    let [under_title, body] = Layout::vertical(parts).areas(body);
+    frame.render_widget(Text::from_iter(summary), under_title);
     frame.render_widget(title(explorer, page, now, top.width.into()), top);
     frame.render_widget(last_line(explorer, page, bottom.width.into()), bottom);
     match explorer.mode {
@@ -72,7 +84,10 @@ fn title(explorer: &Explorer, page: &Page, now: SystemTime, cells: usize) -> Lin
     let mut facts = Vec::new();
     facts.extend(explorer.is_paused().then(|| "PAUSED".to_owned()));
     facts.extend((page.tree.run().total > 0).then(|| page.report.footer()));
-    facts.push(format!("sort={}", Sort::NAMED[explorer.sort()].0));
+    facts.push(match explorer.options.sort {
+        None if page.is_of_service() => "by latency".to_owned(),
+        _ => format!("sort={}", Sort::NAMED[explorer.sort()].0),
+    });
     if let Some(saved) = &explorer.saves().latest {
         let seconds = now.duration_since(saved.at).map_or(0, |age| age.as_secs());
         facts.push(format!("saved {} ago", age(seconds)));

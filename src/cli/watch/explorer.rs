@@ -53,6 +53,7 @@ pub(super) struct Explorer {
     pub(super) shows_interval: bool,
     pub(super) tree_window: Window,
     pub(super) text_window: Window,
+    has_chosen_pane: bool,
     saves: Saves,
     /// The saves as they were when the reader paused.
     paused: Option<Saves>,
@@ -103,6 +104,9 @@ impl Explorer {
             options: self.options.clone(),
         };
         let page = Page::new(report, self.shows_interval, &mut self.paths);
+        if page.is_of_service() && !self.has_chosen_pane {
+            self.pane = Pane::Findings;
+        }
         Rc::clone(self.page.insert(Rc::new(page)))
     }
 
@@ -178,7 +182,7 @@ impl Explorer {
     }
 
     fn open(&mut self, pane: Pane) {
-        (self.pane, self.text_window.top) = (pane, 0);
+        (self.pane, self.has_chosen_pane, self.text_window.top) = (pane, true, 0);
     }
 
     fn type_in(&mut self, key: KeyCode, start: Place) {

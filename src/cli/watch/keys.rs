@@ -66,7 +66,7 @@ s S              Sort by the next or previous order
 n N              Go to the next or previous match
 i                Switch between the whole run and the last interval
 p                Pause: keep this save on the screen
-Tab, 1 to 4      Choose the pane below the tree
+Tab, 1 to 5      Choose the pane below the tree
 Enter            Give the pane the whole screen, where it scrolls
 Esc              Go back, or end the search
 ?                Show these keys

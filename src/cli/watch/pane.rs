@@ -10,10 +10,17 @@ pub(super) enum Pane {
     Slowest,
     Findings,
     Notes,
+    Tail,
 }
 
 impl Pane {
-    pub(super) const ALL: [Self; 4] = [Self::Histogram, Self::Slowest, Self::Findings, Self::Notes];
+    pub(super) const ALL: [Self; 5] = [
+        Self::Histogram,
+        Self::Slowest,
+        Self::Findings,
+        Self::Notes,
+        Self::Tail,
+    ];
 
     pub(super) fn title(self) -> &'static str {
         match self {
@@ -21,6 +28,7 @@ impl Pane {
             Self::Slowest => "Slowest calls",
             Self::Findings => Finding::HEADING,
             Self::Notes => "Notes",
+            Self::Tail => "Tail",
         }
     }
 
@@ -37,6 +45,10 @@ impl Pane {
                 "No row is selected.",
             ),
             Self::Findings => (Some(parts::findings(report)), "Nothing stands out."),
+            Self::Tail => (
+                row.map(|row| parts::tail(report, row)),
+                "This row is no part of a request with latency bands.",
+            ),
             Self::Notes => (
                 Some(page.listing.notes.clone()),
                 "The table needs no notes.",

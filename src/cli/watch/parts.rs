@@ -4,13 +4,15 @@ use std::fmt;
 
 use crate::{
     profile::{Profile, Row},
-    render::{findings, histograms, open, slowest, tree},
+    render::{findings, histograms, open, slowest, tail, tree},
     report::{Note, Notes, Report, View, caveats},
     text::table::Table,
 };
 
 /// The tree view without its frame.
 pub(super) struct Listing {
+    /// A service has one.
+    pub(super) summary: Option<String>,
     pub(super) heading: String,
     pub(super) lines: Vec<Listed>,
     pub(super) notes: String,
@@ -43,6 +45,7 @@ pub(super) fn listing(
         row: line.tag,
     });
     Listing {
+        summary: table.summary.clone(),
         heading: text(|out| table.write_headings(out, &layout)),
         lines: lines.collect(),
         notes: text(|out| medium.write_notes(out, &report.footnotes(notes))),
@@ -68,6 +71,19 @@ pub(super) fn slowest(report: &Report, row: Row) -> String {
         let table = slowest::table(row, report, notes);
         let layout = table.layout(report.options.medium());
         notes.add(slowest::legend(report));
+        table.write_headings(out, &layout)?;
+        table.write_body(out, &layout)
+    })
+}
+
+/// That of the request which the row is part of.
+pub(super) fn tail(report: &Report, row: Row) -> String {
+    with_notes(report, View::Tail, |out, notes| {
+        let Some(request) = row.upwards().find(|it| it.bands().next().is_some()) else {
+            return Ok(());
+        };
+        let table = tail::table(request, report, notes);
+        let layout = table.layout(report.options.medium());
         table.write_headings(out, &layout)?;
         table.write_body(out, &layout)
     })

@@ -268,3 +268,27 @@ fn cancelled_calls_have_their_line() {
     let screen = Reader::of([Profile::read(file.as_bytes()).unwrap()]).screen();
     assert!(screen.contains("    (cancelled) "), "{screen}");
 }
+
+#[test]
+fn a_service_opens_on_its_summary_and_its_findings() {
+    let now = Arc::new(AtomicU64::new(0));
+    let clock = Arc::clone(&now);
+    let builder = crate::builder().with_clock(move || clock.load(Relaxed) * 1_000_000);
+    let subscriber = builder.with_settings("quiet").unwrap().subscriber();
+    let handle = subscriber.handle();
+    let _default = tracing::subscriber::set_default(subscriber);
+    for id in 0..100 {
+        let _request = info_span!("request", otel.name = "GET /feed").entered();
+        info_span!("query").in_scope(|| now.fetch_add(20, Relaxed));
+        if id % 25 == 7 {
+            info_span!("rebuild").in_scope(|| now.fetch_add(146, Relaxed));
+        }
+    }
+    let mut reader = Reader::of([handle.snapshot()]);
+    insta::assert_snapshot!("service", reader.screen());
+    reader
+        .press([Down, Char('5')])
+        .sees("|    usual |     slow |");
+    reader.save(handle.snapshot());
+    reader.sees("rebuild |          | 146.0 ms |");
+}

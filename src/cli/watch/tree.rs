@@ -45,6 +45,10 @@ impl Page {
         }
     }
 
+    pub(super) fn is_of_service(&self) -> bool {
+        self.listing.summary.is_some()
+    }
+
     /// `None` for a line that only says more of a row.
     pub(super) fn row(&self, line: usize) -> Option<Row<'_>> {
         Some(self.tree.row(self.listing.lines.get(line)?.row?))

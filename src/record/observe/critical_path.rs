@@ -33,21 +33,23 @@ fn settle_last(call: &mut Call, nodes: &mut Nodes, slowest: &Slowest) {
     }
 }
 
-/// What its children's `shares` leave of a call's awaited part is its own.
+/// What its children's `shares` leave of a call's awaited part is its own. Returns whether it waited.
 #[inline(always)]
-pub(crate) fn add_own(call: &Call, shares: u64, split: &mut Split) {
+pub(crate) fn add_own(call: &Call, shares: u64, split: &mut Split) -> bool {
     let awaited = call.awaited();
     // Two threads' clocks can disagree a little, and the parts must still add up.
     let whole = awaited.end.saturating_sub(awaited.start).max(shares);
     split.awaited += Nanos::from(whole);
     split.own_latency += Nanos::from(whole - shares);
-    if whole - shares > call.self_time {
+    let has_waited = whole - shares > call.self_time;
+    if has_waited {
         let waiting = Nanos::from(whole - shares - call.self_time);
         split.own_waiting += waiting;
         if !call.ended_with_drop() {
             split.waiting_without_drop += waiting;
         }
     }
+    has_waited
 }
 
 /// Settles a call with its parent at once, if no child can come that overlaps it: the walk is bound

@@ -70,6 +70,8 @@ impl FindingKind {
 
 impl<'a> Finding<'a> {
     pub(crate) const HEADING: &'static str = "Where to look";
+    /// What stands first for a service with no trouble.
+    pub(crate) const NOTHING_UNUSUAL: &'static str = "Nothing unusual was found.";
 
     /// What was found.
     #[must_use]

@@ -27,7 +27,10 @@ pub use finding::{Finding, FindingKind};
 use survey::Survey;
 use words::Words;
 
-use crate::{profile::Profile, text::Medium};
+use crate::{
+    profile::{Profile, Row},
+    text::Medium,
+};
 
 type Rule = for<'a> fn(&Survey<'a>, Words) -> Vec<Finding<'a>>;
 
@@ -43,6 +46,13 @@ const RULES: &[Rule] = &[
     outside::find,
     orphans::find,
 ];
+
+/// The outermost rows that await and do not linger.
+pub(super) fn requests_that_wait(profile: &Profile) -> Vec<Row<'_>> {
+    let survey = Survey::of(profile);
+    let waits = |&row: &Row| survey.is_request(row) && survey::waits(row);
+    profile.rows().filter(waits).collect()
+}
 
 impl Profile {
     /// What deserves attention first: at most six findings, troubles before usual costs, and often none.

@@ -8,6 +8,7 @@ use std::{
 use super::{
     Finding, FindingKind,
     survey::{LEAST_COST, Survey, reaches, sum, waits},
+    typical,
     words::{Words, percent},
 };
 use crate::{
@@ -48,13 +49,17 @@ fn finding<'a>(survey: &Survey<'a>, words: Words) -> Option<Finding<'a>> {
     let cost = self_of(rows.iter().copied());
     let stands_out = reaches(cost.saturating_mul(number as Nanos), 150, all_self);
     if number < FEWEST_SPANS
-        || cost < LEAST_COST
+        || all_self < LEAST_COST
         || !reaches(cost, LEAST_SHARE, all_self)
         || !stands_out
     {
         return None;
     }
     let callers: BTreeSet<_> = rows.iter().filter_map(Row::parent).map(span_of).collect();
+    // Under one caller, the typical cost says more of the same.
+    if callers.len() <= 1 && !typical::find(survey, words).is_empty() {
+        return None;
+    }
     let calls = rows.iter().map(Row::calls).fold(0, u64::saturating_add);
     let sentence = words.sentence(|words| {
         let spread = match (callers.len(), calls) {

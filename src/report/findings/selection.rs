@@ -71,7 +71,7 @@ fn drop_restated(found: &mut Vec<Finding>) {
     };
     let in_slow_calls = costs_of(&[SlowClass, StartUp, Outlier]);
     let (in_classes, in_loops) = (costs_of(&[SlowClass, StartUp]), costs_of(&[Repetition]));
-    let in_one_row = costs_of(&[TypicalCost, LongPoll]);
+    let in_polls = costs_of(&[LongPoll]);
     found.retain(|finding| {
         let Some(row) = finding.row else { return true };
         let explains = |costs: &HashMap<usize, Nanos>, index, part| {
@@ -84,7 +84,7 @@ fn drop_restated(found: &mut Vec<Finding>) {
             TypicalCost => row.upwards().any(|it| {
                 explains(&in_classes, it.index(), 5) || explains(&in_loops, it.index(), 5)
             }),
-            MostSelf => explains(&in_one_row, row.index(), 9),
+            MostSelf => explains(&in_polls, row.index(), 9),
             _ => false,
         }
     });
