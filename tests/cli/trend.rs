@@ -218,3 +218,13 @@ fn a_restart_and_processes_side_by_side_are_named() {
         assert_has(json["processes"].as_str().unwrap(), line);
     }
 }
+
+#[test]
+fn a_long_file_name_leaves_room_for_the_change() {
+    let workspace = Workspace::new();
+    let name = |save| format!("app-4711-20260228T2359{save:02}.007Z");
+    serve(&workspace, name, &QUERIES);
+    let text = workspace.run("trend saves --width 80").printed(0);
+    assert_has(&text, "| +300.0% | …T235906.007Z.json |");
+    assert_has(&text, "is at app-4711-20260228T235906.007Z.json");
+}

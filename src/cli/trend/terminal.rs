@@ -27,6 +27,7 @@ use crate::{
     },
 };
 
+const LONG_NAME_BYTES: usize = 20;
 const MOST_CHART_CELLS: usize = 30;
 /// The chart takes one part in this many of a terminal.
 const CHART_ONE_IN: usize = 5;
@@ -77,7 +78,14 @@ impl Terminal<'_> {
         };
         let mut columns = vec![left_aligned(("Trend", 3))];
         if history.measures.only().is_none() {
-            columns.insert(0, look::measure_column());
+            let measure = look::measure_column();
+            columns.insert(
+                0,
+                table::Column {
+                    importance: 1,
+                    ..measure
+                },
+            );
         }
         let has_changes = rows.iter().any(|line| line.latest().is_some());
         if has_changes {
@@ -121,7 +129,7 @@ impl Terminal<'_> {
                 figure(shift.change.old),
                 figure(shift.change.new),
                 percentage(shift.change),
-                self.file_name(shift.at),
+                self.short_file_name(shift.at),
             ]),
             None => {
                 cells.extend(has_changes.then(String::new));
@@ -162,6 +170,24 @@ impl Terminal<'_> {
 
     fn file_name(&self, position: usize) -> String {
         escape(&self.lines.history.file_name(position)).into_owned()
+    }
+
+    /// A long name loses the words that the first and the last file share, such as the date, so that
+    /// it leaves room for the figures.
+    fn short_file_name(&self, position: usize) -> String {
+        let name = self.file_name(position);
+        if self.medium.width.is_none() || name.len() <= LONG_NAME_BYTES {
+            return name;
+        }
+        let ends = [0, self.lines.history.points.len() - 1].map(|end| self.file_name(end));
+        let is_shared = |&cut: &usize| ends.iter().all(|end| end.starts_with(&name[..cut]));
+        let cuts = name.match_indices(['-', '_', 'T', '/']).map(|(cut, _)| cut);
+        match cuts.take_while(is_shared).last() {
+            Some(cut) if cut > self.medium.ellipsis().len() => {
+                format!("{}{}", self.medium.ellipsis(), &name[cut..])
+            }
+            _ => name,
+        }
     }
 
     fn notes(&self, shown: usize) -> Vec<String> {
