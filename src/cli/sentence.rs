@@ -75,6 +75,12 @@ impl Sentence {
     }
 }
 
+impl From<String> for Sentence {
+    fn from(words: String) -> Self {
+        Self(vec![Part::Words(words)])
+    }
+}
+
 /// Not yet escaped.
 impl fmt::Display for Sentence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

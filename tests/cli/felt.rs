@@ -235,6 +235,23 @@ fn a_connection_without_children_that_lives_longer_passes() {
     assert_only_lives_longer(&beside_requests(500), &beside_requests(900), "connection");
 }
 
+#[test]
+fn a_span_around_a_connection_that_lives_longer_passes() {
+    let main = |idle| {
+        record(async |service| {
+            let serve = async {
+                for _ in 0..5 {
+                    wait(idle).await;
+                    service.request(20).await;
+                }
+            };
+            let main = async { serve.instrument(info_span!("connection")).await };
+            main.instrument(info_span!("main")).await;
+        })
+    };
+    assert_only_lives_longer(&main(100), &main(900), "main");
+}
+
 /// A worker gets `jobs` jobs that take `job`, with `idle` before each.
 fn worker(jobs: usize, idle: u64, job: u64, ends: bool) -> Profile {
     record(async |service| {

@@ -27,6 +27,7 @@ mod streams;
 mod stretches;
 mod trend;
 mod usage;
+mod waits;
 #[cfg(unix)]
 mod watch;
 mod workspace;

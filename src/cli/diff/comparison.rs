@@ -9,6 +9,7 @@ use super::{
     sides::Sides,
     stats,
     values::Values,
+    waits::WaitChange,
 };
 use crate::{
     cli::{
@@ -52,6 +53,7 @@ pub(super) struct RowChange<'a> {
     pub(super) lifetime: Option<Change>,
     pub(super) self_time: Change,
     pub(super) calls: Change,
+    pub(super) waits: Vec<WaitChange>,
 }
 
 impl RowChange<'_> {
@@ -144,15 +146,17 @@ impl<'a> Comparison<'a> {
             lifetime: lifetime(runs, choice),
             self_time: self_times[position],
             calls: calls[position],
+            waits: WaitChange::all(runs, path, &mut test),
         };
+        let rows = all().enumerate().map(row_change).collect();
         let all_requests = runs.by_side(Choice::latency_of_all_requests(&choices, &runs.tallies));
-        let requests = change(&all_requests, &mut test);
+        let requests = all_requests.change(&mut test);
         let mut of_whole = |figure: fn(&Side, &Whole) -> u128| {
             let values = runs.sides.map(|side| {
                 let figures = side.runs.iter().map(|run| figure(side, run));
                 Values::new(figures, side.runs.len())
             });
-            change(&values, &mut test)
+            values.change(&mut test)
         };
         Self {
             named: runs.metric,
@@ -167,7 +171,7 @@ impl<'a> Comparison<'a> {
             in_spans: of_whole(|side, run| side.scaled(run.in_spans)),
             whole: of_whole(|side, run| side.scaled(run.metric)),
             requests,
-            rows: all().enumerate().map(row_change).collect(),
+            rows,
         }
     }
 
@@ -265,19 +269,9 @@ fn lifetime(runs: &Runs, choice: Choice) -> Option<Change> {
     Some(Change::between(old, new))
 }
 
-fn change(values: &Sides<Values>, test: &mut Option<RankTest>) -> Change {
-    Change {
-        old: values.old.median(),
-        new: values.new.median(),
-        p_value: test
-            .as_mut()
-            .map(|test| test.p_value(&values.old, &values.new)),
-    }
-}
-
 /// One figure's changes in all rows, corrected for their number.
 fn changes(rows: impl Iterator<Item = Sides<Values>>, test: &mut Option<RankTest>) -> Vec<Change> {
-    let mut changes: Vec<Change> = rows.map(|values| change(&values, test)).collect();
+    let mut changes: Vec<Change> = rows.map(|values| values.change(test)).collect();
     let p_values: Vec<f64> = changes.iter().filter_map(|c| c.p_value).collect();
     for (change, corrected) in changes.iter_mut().zip(stats::corrected(&p_values)) {
         change.p_value = Some(corrected);

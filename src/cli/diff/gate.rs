@@ -2,7 +2,10 @@
 
 use std::{fmt, str::FromStr};
 
-use super::comparison::{Comparison, RowChange};
+use super::{
+    comparison::{Comparison, Presence, RowChange},
+    waits::WaitChange,
+};
 use crate::{
     cli::{
         change::{Change, percentage},
@@ -207,6 +210,20 @@ pub(super) fn matters(row: &RowChange, comparison: &Comparison) -> bool {
     comparison.named.and_then(Metric::whole).is_some()
         || holds_enough(old, old_total, in_spans.old)
         || holds_enough(new, total.new, in_spans.new)
+}
+
+/// The changes in the row's waits that are worth telling. They decide no exit code.
+pub(super) fn notable_waits<'a>(
+    row: &'a RowChange,
+    comparison: &Comparison,
+) -> impl Iterator<Item = &'a WaitChange> + use<'a> {
+    // Whatever idles waits for longer by living longer.
+    let idles = row.choice.measure.is_for_idle_rows() || row.choice.omits_streams;
+    let is_told = row.presence() == Presence::Both
+        && !idles
+        && !row.is_within_spread
+        && matters(row, comparison);
+    (row.waits.iter()).filter(move |wait| is_told && wait.is_notable)
 }
 
 /// Against Total alone, no row of a mostly idle server would be judged; against the time in spans

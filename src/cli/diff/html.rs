@@ -102,7 +102,11 @@ fn advice(comparison: &Comparison, report: &Report) -> Vec<Advice> {
     };
     let verdicts = report.verdicts.iter().map(|verdict| Advice {
         heading: verdict.sentence.clone(),
-        pointers: (verdict.rows.iter().map(|(path, what)| pointer(path, what))).collect(),
+        pointers: (verdict
+            .rows
+            .iter()
+            .map(|(path, what)| pointer(path, &what.to_string())))
+        .collect(),
     });
     let self_changes = (!report.self_changes.is_empty()).then(|| Advice {
         heading: Report::SELF_TITLE.to_owned(),

@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::{
     comparison::{Comparison, Presence, RowChange},
-    gate::{Finding, Judgement},
+    gate::{self, Finding, Judgement},
     lead::Lead,
+    waits::WaitChange,
 };
 use crate::cli::{
     change::Change,
@@ -50,6 +51,17 @@ struct Row<'a> {
     #[serde(rename = "self")]
     self_time: Figure,
     calls: Figure,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    waits: Vec<Wait>,
+}
+
+#[derive(Serialize)]
+struct Wait {
+    cause: &'static str,
+    by: Option<String>,
+    listed: bool,
+    #[serde(flatten)]
+    per_call: Figure,
 }
 
 #[derive(Serialize)]
@@ -87,7 +99,7 @@ pub(super) fn write(
         .enumerate()
         .map(|(position, change)| {
             let finding = gate.map(|gate| gate.findings[position]);
-            row(change, finding == Some(Finding::Regression))
+            row(change, comparison, finding == Some(Finding::Regression))
         });
     let document = Document {
         format: "timetree-diff",
@@ -110,7 +122,14 @@ pub(super) fn write(
     json::write(out, &document)
 }
 
-fn row<'a>(change: &RowChange<'a>, regression: bool) -> Row<'a> {
+fn row<'a>(change: &RowChange<'a>, comparison: &Comparison, regression: bool) -> Row<'a> {
+    let listed: Vec<&WaitChange> = gate::notable_waits(change, comparison).collect();
+    let wait = |wait: &WaitChange| Wait {
+        cause: wait.culprit.cause.word(),
+        by: wait.culprit.name(),
+        listed: listed.iter().any(|it| it.culprit == wait.culprit),
+        per_call: wait.change.into(),
+    };
     Row {
         path: path::names(change.place.row),
         target: change.place.row.target(),
@@ -125,5 +144,6 @@ fn row<'a>(change: &RowChange<'a>, regression: bool) -> Row<'a> {
         metric: change.metric.into(),
         self_time: change.self_time.into(),
         calls: change.calls.into(),
+        waits: change.waits.iter().map(wait).collect(),
     }
 }

@@ -6,6 +6,7 @@ use super::{
     comparison::{Comparison, Presence, RowChange},
     gate::{self, Finding, Judgement},
     runs::{Runs, Sample},
+    waits::Culprit,
 };
 use crate::cli::{
     change::{Change, Trend},
@@ -160,13 +161,36 @@ impl Search<'_> {
         {
             return None;
         }
-        let waits = self.explains(self.growth_of(row, |sample| sample.own_waiting));
+        // Waiting is no part of Time.
+        let counts_waiting = self.measure().metric() == Metric::MEAN;
+        let culprits = Culprit::in_any_run(self.runs, row.place.path).into_iter();
+        let largest = culprits
+            .filter(|culprit| counts_waiting || culprit.cause.is_of_self())
+            .map(|culprit| {
+                (
+                    self.growth_of(row, |sample| culprit.time_in(sample)),
+                    culprit,
+                )
+            })
+            .max_by_key(|&(growth, _)| growth);
+        let waits = counts_waiting && self.explains(self.growth_of(row, |it| it.own_waiting));
+        let computes = self.explains(self.growth_of(row, |sample| sample.self_time));
+        // A cause also grows where the old side just did not record it.
+        if let Some((growth, culprit)) = largest
+            && self.explains(growth)
+            && if culprit.cause.is_of_self() {
+                computes
+            } else {
+                waits
+            }
+        {
+            return Some(culprit.effect());
+        }
         let has_children = row.place.row.children().next().is_some();
-        if waits && self.measure() != Measure::TIME {
+        if waits {
             let place = if has_children { " in no child" } else { "" };
             return Some(Sentence::of(format_args!("waits longer{place}")));
         }
-        let computes = self.explains(self.growth_of(row, |sample| sample.self_time));
         (computes && has_children).then(|| Sentence::of("spends longer in its own code"))
     }
 

@@ -63,6 +63,7 @@ impl fmt::Display for Markdown<'_> {
                 writeln!(f)?;
             }
             for (path, what) in &verdict.rows {
+                let what = what.with_names(|name| self.code(name));
                 writeln!(f, "- {}: {what}", self.code(path))?;
             }
         }

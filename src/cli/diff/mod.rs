@@ -18,6 +18,7 @@ mod stretches;
 mod terminal;
 mod values;
 mod verdict;
+mod waits;
 
 use std::{
     iter,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{endings::Endings, sides::Sides, stretches::Stretches, values::Values};
+use super::{endings::Endings, sides::Sides, stretches::Stretches, values::Values, waits::Culprit};
 use crate::{
     Distribution, Profile,
     cli::{
@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// One row in one run.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub(super) struct Sample {
     /// The run's position in its side.
     run: usize,
@@ -33,6 +33,9 @@ pub(super) struct Sample {
     /// The row's part of its parent's latency.
     pub(super) share: u128,
     pub(super) own_waiting: u128,
+    /// Time and Waiting.
+    pub(super) elapsed: u128,
+    pub(super) waits: Box<[(Culprit, Nanos)]>,
 }
 
 /// One run as a whole.
@@ -124,6 +127,8 @@ impl Side {
                     held: named.unwrap_or(Metric::MEAN).held_by(row),
                     share: measure::share(row),
                     own_waiting: measure::own_waiting(row),
+                    elapsed: row.figures().elapsed(),
+                    waits: Culprit::all_of(row),
                 });
             let spread = self.spreads.entry(path).or_default();
             spread.latency.add(row.latency());

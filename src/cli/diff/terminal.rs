@@ -55,11 +55,15 @@ impl fmt::Display for Terminal<'_> {
             writeln!(f)?;
             list.write(f, &list.layout(medium))?;
         }
+        let unwrapped = Medium {
+            width: None,
+            ..medium
+        };
         for verdict in &report.verdicts {
             let lines = wrap(&verdict.sentence, medium.width.unwrap_or(usize::MAX));
             writeln!(f, "\n{bold}{}{bold:#}", lines.join("\n"))?;
             for (path, what) in &verdict.rows {
-                writeln!(f, "  {}: {}", escape(path), medium.plain(what.clone()))?;
+                writeln!(f, "  {}: {}", escape(path), what.for_terminal(unwrapped, 0))?;
             }
         }
         Ok(())

@@ -1,5 +1,8 @@
 //! One figure in each run of a side.
 
+use super::{rank::RankTest, sides::Sides};
+use crate::cli::change::Change;
+
 /// The zeros are only counted: a row may be in few of thousands of runs, and is zero in the rest.
 #[derive(Debug)]
 pub(super) struct Values {
@@ -43,6 +46,17 @@ impl Values {
         zeros
             .into_iter()
             .chain(self.ascending.iter().map(|&value| (value, 1)))
+    }
+}
+
+impl Sides<Values> {
+    /// Without a test, noise is not judged.
+    pub(super) fn change(&self, test: &mut Option<RankTest>) -> Change {
+        Change {
+            old: self.old.median(),
+            new: self.new.median(),
+            p_value: test.as_mut().map(|test| test.p_value(&self.old, &self.new)),
+        }
     }
 }
 

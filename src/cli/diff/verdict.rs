@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::{
     comparison::{Comparison, RowChange},
     gate::{self, Finding, Gate, Judgement},
+    waits::WaitChange,
 };
 use crate::{
     cli::{
@@ -13,15 +14,16 @@ use crate::{
         measure::Measure,
         metric::Metric,
         path,
+        sentence::Sentence,
     },
-    text::units::{count, counted},
+    text::units::{count, counted, duration},
 };
 
 #[derive(Debug)]
 pub(super) struct Verdict {
     pub(super) sentence: String,
     /// Paths or files, not yet escaped, and what happened to each.
-    pub(super) rows: Vec<(String, String)>,
+    pub(super) rows: Vec<(String, Sentence)>,
 }
 
 impl Verdict {
@@ -32,7 +34,7 @@ impl Verdict {
             if let unlisted @ 1.. = doubt.unlisted(listed) {
                 sentence += &format!(" ({} more in the JSON)", count(unlisted as u64));
             }
-            let rows = doubt.evidence(listed).collect();
+            let rows = doubt.evidence(listed).map(with_sentence).collect();
             Self { sentence, rows }
         };
         let mut verdicts: Vec<Self> = judgement.doubts.iter().map(of_doubt).collect();
@@ -41,7 +43,31 @@ impl Verdict {
             let at = if is_overruled { verdicts.len() } else { 0 };
             verdicts.splice(at..at, of_gate(comparison, gate, is_overruled, listed));
         }
+        verdicts.extend(Self::on_waits(comparison, listed));
         verdicts
+    }
+
+    fn on_waits(comparison: &Comparison, listed: usize) -> Option<Self> {
+        let mut changed = Vec::new();
+        for row in &comparison.rows {
+            let mut waits = gate::notable_waits(row, comparison);
+            let Some(largest) = waits.next() else {
+                continue;
+            };
+            let describe = |wait: &WaitChange| {
+                let [old, new] = [wait.change.old, wait.change.new].map(duration);
+                wait.culprit.label().words(format_args!(", {old} to {new}"))
+            };
+            let join = |all: Sentence, wait| all.words("; ").then(describe(wait));
+            let what = waits.fold(describe(largest), join);
+            let in_all = largest.change.size().saturating_mul(row.calls.new);
+            changed.push((in_all, (path::of(row.place.row), what)));
+        }
+        changed.sort_by_key(|&(in_all, _)| Reverse(in_all));
+        let rows = changed.into_iter().map(|(_, row)| row).collect();
+        Self::listing(rows, listed, |rows| {
+            format!("The causes of waits changed in {rows}, per call")
+        })
     }
 
     /// For a medium whose table has no place for Calls.
@@ -58,7 +84,7 @@ impl Verdict {
 
     /// `rows` have the largest first.
     fn listing(
-        mut rows: Vec<(String, String)>,
+        mut rows: Vec<(String, impl Into<Sentence>)>,
         listed: usize,
         sentence: impl FnOnce(String) -> String,
     ) -> Option<Self> {
@@ -68,8 +94,13 @@ impl Verdict {
             sentence += &format!(" (the largest {} follow)", count(listed as u64));
             rows.truncate(listed);
         }
+        let rows = rows.into_iter().map(with_sentence).collect();
         (all > 0).then_some(Self { sentence, rows })
     }
+}
+
+fn with_sentence((path, what): (String, impl Into<Sentence>)) -> (String, Sentence) {
+    (path, what.into())
 }
 
 fn of_gate(

@@ -3,7 +3,7 @@
 //! The findings are silent about whatever may be idle. A gate that did the same would pass a slower
 //! service, so here a row idles only on evidence.
 
-use crate::{Profile, Row, RowKind, profile::Nanos};
+use crate::{Cause, Profile, Row, RowKind, profile::Nanos};
 
 const SECOND: Nanos = 1_000_000_000;
 /// What waits for longer than this is taken to be idle, not late.
@@ -36,13 +36,16 @@ pub(super) enum Conduct {
 impl Conduct {
     /// One for each row of a folded tree.
     pub(super) fn of_rows(tree: &Profile) -> Vec<Self> {
-        let company = company_of_rows(tree);
+        let company = company_of_rows(tree, |_| true);
+        let futures = company_of_rows(tree, mostly_awaits);
         let mut all = vec![Self::Computes; tree.rows().len()];
         for row in tree.rows().rev() {
+            let are_many = |calls: u64| calls / MANY_ROUNDS >= row.calls().max(1);
             let evidence = Evidence {
                 row,
                 total: tree.run().total,
-                has_company: company[row.index()] / MANY_ROUNDS >= row.calls().max(1),
+                has_company: are_many(company[row.index()]),
+                has_futures_for_company: are_many(futures[row.index()]),
             };
             all[row.index()] = evidence.conduct(&all);
         }
@@ -77,6 +80,7 @@ struct Evidence<'a> {
     total: Nanos,
     /// Whether many calls came and went that the row did not wait for.
     has_company: bool,
+    has_futures_for_company: bool,
 }
 
 impl Evidence<'_> {
@@ -128,15 +132,21 @@ impl Evidence<'_> {
     }
 
     fn sleeps(&self) -> bool {
+        let row = self.row;
         let is_blocked = |child: Row| child.kind() == RowKind::Blocked;
-        let mut children = self.row.children();
-        self.lasts() && children.any(|child| is_blocked(child) && is_wait_for_work(child, self.row))
+        let waits_for_work = (row.children()).any(|it| is_blocked(it) && is_wait_for_work(it, row));
+        // Sleep is also how a program reads its input, so a loop that has ended is still judged.
+        let goes_on = row.running() > 0 && rounds(row) >= FEW_ROUNDS;
+        // As does a span around `block_on`.
+        let holds_a_runtime = self.has_futures_for_company && self.fills_the_run();
+        let sleep = row.waits().filter(|wait| wait.cause() == Cause::Asleep);
+        let is_asleep = reaches(sum(sleep.map(|wait| wait.nanos())), 50, row.figures().time);
+        self.lasts() && (waits_for_work || is_asleep && (goes_on || holds_a_runtime))
     }
 
     fn waits_for_work(&self) -> bool {
-        let awaits = |child: Row| child.figures().waiting > child.figures().time;
         let mut children = self.row.children();
-        children.any(|child| awaits(child) && is_wait_for_work(child, self.row))
+        children.any(|child| mostly_awaits(child) && is_wait_for_work(child, self.row))
     }
 
     fn idles_in_children(&self, known: &[Conduct]) -> bool {
@@ -264,9 +274,10 @@ fn is_kept(row: Row) -> bool {
     is_within && lacks_drop && row.cancelled() == 0
 }
 
-/// For each row, the calls of all others but those that it waited for.
-fn company_of_rows(tree: &Profile) -> Vec<u64> {
-    let mut within: Vec<u64> = tree.rows().map(|row| row.calls()).collect();
+/// For each row, the calls of all others that `count`, but those that it waited for.
+fn company_of_rows(tree: &Profile, counts: fn(Row) -> bool) -> Vec<u64> {
+    let calls = |row: Row| if counts(row) { row.calls() } else { 0 };
+    let mut within: Vec<u64> = tree.rows().map(calls).collect();
     let all = within.iter().copied().fold(0, u64::saturating_add);
     for row in tree.rows().rev() {
         if let Some(parent) = row.parent().filter(|_| is_awaited(row)) {
@@ -274,6 +285,10 @@ fn company_of_rows(tree: &Profile) -> Vec<u64> {
         }
     }
     within.into_iter().map(|calls| all - calls).collect()
+}
+
+fn mostly_awaits(row: Row) -> bool {
+    row.figures().waiting > row.figures().time
 }
 
 fn median(row: Row) -> Nanos {
