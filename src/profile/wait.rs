@@ -85,6 +85,7 @@ impl<'a> Wait<'a> {
         self.waited.calls
     }
 
+    #[cfg(feature = "json")]
     pub(crate) fn blame(&self) -> &'a Blame {
         self.blame
     }
