@@ -8,14 +8,11 @@ use super::{
     pool::Evidence,
     recorder::Recorder,
     row::{Place, Site, site},
-    span::{Blame, Call, Condition, SpanId},
+    span::{Blame, Call, Condition, LEAST_POOL_WAIT, SpanId},
     this_thread::ThisThread,
     thread::{Tables, Thread},
 };
 use crate::profile::Nanos;
-
-/// An acquire can take this long with a connection at hand, since sqlx tests it first.
-const LEAST_POOL_WAIT: u64 = 5_000_000;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Reported<'a> {
@@ -70,8 +67,14 @@ impl Recorder {
         let Some(row) = parent.row else { return };
         let (ours, theirs) = (call.waits(spare), parent.waits(spare));
         theirs.move_to(ours, during.clone());
+        let wait_before = theirs.take_wait_before(during.start);
         match reported {
             Reported::Query(_) => {
+                if let Some(wait) = wait_before.filter(|_| theirs.connection_since.is_none())
+                    && let Some(holder) = self.pool_uses.holder_of_all(wait.clone())
+                {
+                    theirs.blame_instead(Blame::woken(holder), wait);
+                }
                 // Between two queries it may have given the connection back, and would then say so.
                 let since = theirs
                     .connection_since

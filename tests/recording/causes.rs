@@ -211,6 +211,35 @@ fn the_wait_for_a_query_is_not_its_parents() {
     });
 }
 
+// export:   |======= query =======|
+// request:      |---- waits ------|= query =|
+//           0   10               100       102
+#[test]
+fn a_wait_before_a_query_is_for_the_pool_only_if_that_was_exhausted() {
+    for (until, has_others, expected) in [
+        (100, false, "Woken by export 90"),
+        (100, true, "External 90"),
+        (130, false, "External 120"),
+    ] {
+        on_paused_tokio("", |tokio| {
+            tokio.run(async {
+                spawn(info_span!("export"), queries::query("orders", 100));
+                wait(10).await;
+                if has_others {
+                    spawn(info_span!("other"), queries::query("users", 2));
+                }
+                // sqlx hands a connection over outside all spans, as a timer wakes.
+                let request = async move {
+                    wait(until - 10).await;
+                    queries::query("users", 2).await;
+                };
+                spawn(info_span!("request"), request).await.unwrap();
+            });
+            assert_eq!(waits(&tokio.snapshot(), &["request"]), [expected]);
+        });
+    }
+}
+
 #[test]
 fn a_span_that_the_executor_runs_in_wakes_nobody() {
     on_paused_tokio("", |tokio| {

@@ -8,7 +8,6 @@ use axum::{
     http::StatusCode,
     routing::get,
 };
-use log::LevelFilter;
 use sqlx::{SqlitePool, sqlite::SqlitePoolOptions};
 use tokio::{sync::Mutex, time::sleep};
 use tracing::{error, instrument};
@@ -33,8 +32,6 @@ pub async fn routes() -> sqlx::Result<Router> {
     let pool = SqlitePoolOptions::new()
         .idle_timeout(None)
         .max_lifetime(None);
-    // Without this, sqlx tells only of waits for a connection that take over two seconds.
-    let pool = pool.acquire_time_level(LevelFilter::Debug);
     let database = pool.connect("sqlite::memory:").await?;
     sqlx::raw_sql(SCHEMA).execute(&database).await?;
     let ledger = Arc::default();

@@ -24,7 +24,7 @@ pub(super) use self::{
     history::{Gap, WAIT_NANOS},
     summary::{Calls, Captured},
     table::{SpanHint, SpanTable},
-    waits::{Blame, CallWaits, Condition},
+    waits::{Blame, CallWaits, Condition, LEAST_POOL_WAIT},
     walk::{Child, Ending},
 };
 pub(crate) use self::{

@@ -7,6 +7,8 @@ use crate::{
     record::row::RowId,
 };
 
+/// An acquire can take this long with a connection at hand, since sqlx tests it first.
+pub(crate) const LEAST_POOL_WAIT: u64 = 5_000_000;
 /// The causes of a call past so many stay unnamed.
 const MOST_PER_CALL: usize = 8;
 
@@ -64,6 +66,8 @@ struct Waited {
 #[derive(Clone, Default)]
 pub(crate) struct CallWaits {
     all: Vec<Waited>,
+    /// Its last two long waits that no span ended. The later may be for a query, and the other for the pool.
+    long_external: [Range<u64>; 2],
     /// Up to here its queries stand for its waits.
     pub(crate) explained_until: u64,
     /// Since when it has had a connection, as far as no query has told of that yet.
@@ -75,6 +79,7 @@ pub(crate) struct CallWaits {
 impl CallWaits {
     pub(super) fn clear(&mut self) {
         self.all.clear();
+        self.long_external = Default::default();
         (self.explained_until, self.connection_since, self.main) = (0, None, None);
     }
 
@@ -98,6 +103,9 @@ impl CallWaits {
             return;
         }
         let nanos = wait.end - wait.start;
+        if nanos >= LEAST_POOL_WAIT && blame == Blame::EXTERNAL && condition == Condition::None {
+            self.long_external = [self.long_external[1].clone(), wait.clone()];
+        }
         let is_same = |it: &&mut Waited| it.blame == blame && it.condition == condition;
         match self.all.iter_mut().find(is_same) {
             Some(known) => (known.nanos, known.latest) = (known.nanos + nanos, wait),
@@ -120,6 +128,21 @@ impl CallWaits {
             nanos,
             latest,
         });
+    }
+
+    /// The long wait that came right before `start`, and that no span ended. It forgets all such waits.
+    pub(crate) fn take_wait_before(&mut self, start: u64) -> Option<Range<u64>> {
+        let is_before = |it: &Range<u64>| (it.end..=it.end + LEAST_POOL_WAIT).contains(&start);
+        let mut waits = std::mem::take(&mut self.long_external).into_iter();
+        waits.rfind(|it| !it.is_empty() && is_before(it))
+    }
+
+    /// For a wait from [`CallWaits::take_wait_before`].
+    pub(crate) fn blame_instead(&mut self, blame: Blame, wait: Range<u64>) {
+        if let Some(external) = self.all.iter_mut().find(|it| it.blame == Blame::EXTERNAL) {
+            external.nanos = external.nanos.saturating_sub(wait.end - wait.start);
+        }
+        self.add(blame, Condition::None, wait);
     }
 
     /// Moves the waits within a query, which has just ended, to that query.

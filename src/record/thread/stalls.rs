@@ -3,7 +3,10 @@
 use std::{
     collections::VecDeque,
     ops::Range,
-    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    sync::atomic::{
+        AtomicBool, AtomicU64,
+        Ordering::{Acquire, Relaxed, Release},
+    },
 };
 
 use crate::{
@@ -30,6 +33,9 @@ pub(crate) struct Executor {
     moves_tasks: AtomicBool,
     /// Since when a task of ours has been ready, or zero.
     pub(crate) probe_since: AtomicU64,
+    /// The latest time in which code outside all spans held every thread.
+    blocked_since: AtomicU64,
+    blocked_until: AtomicU64,
 }
 
 impl Executor {
@@ -63,9 +69,12 @@ impl Stall {
     }
 }
 
-/// The latest is last.
 #[derive(Default)]
-pub(crate) struct Stalls(VecDeque<Stall>);
+pub(crate) struct Stalls {
+    /// The latest is last.
+    recent: VecDeque<Stall>,
+    latest_end: u64,
+}
 
 impl Stalls {
     /// A long entry is long in every span around it. The innermost that has half of it is to blame.
@@ -81,11 +90,11 @@ impl Stalls {
         if executor.moves_tasks.load(Relaxed) {
             stall.held_all_since = executor.latest_poll.load(Relaxed).max(entry.start);
         }
-        while let Some(&within) = self.0.back().filter(|it| it.start >= entry.start) {
+        while let Some(&within) = self.recent.back().filter(|it| it.start >= entry.start) {
             if 2 * (within.end - within.start) >= entry.end - entry.start {
                 stall.by = within.by.or(stall.by);
             }
-            self.0.pop_back();
+            self.recent.pop_back();
         }
         self.push(stall);
     }
@@ -97,34 +106,43 @@ impl Stalls {
         if now > latest + PROGRESS_NANOS {
             self.end_quiet_time(latest..now, executor);
         }
-    }
-
-    /// If a probe has waited through it, code outside all spans has held the executor.
-    #[inline(never)]
-    fn end_quiet_time(&mut self, quiet: Range<u64>, executor: &Executor) {
-        executor.latest_poll.store(quiet.end, Relaxed);
-        let probe_since = executor.probe_since.load(Relaxed);
-        let explained = self.0.back().map_or(0, |latest| latest.end);
-        let start = quiet.start.max(probe_since).max(explained);
-        if probe_since > 0 && quiet.end.saturating_sub(start) >= LATE_PROBE_NANOS {
+        let end = executor.blocked_until.load(Acquire);
+        if end > self.latest_end {
+            let start = executor
+                .blocked_since
+                .load(Relaxed)
+                .max(self.latest_end)
+                .min(end);
             self.push(Stall {
                 start,
                 held_all_since: start,
-                end: quiet.end,
+                end,
                 by: None,
             });
         }
     }
 
+    /// If a probe has waited through it, code outside all spans has held the executor.
+    #[inline(never)]
+    fn end_quiet_time(&self, quiet: Range<u64>, executor: &Executor) {
+        let probe_since = executor.probe_since.load(Relaxed);
+        let start = quiet.start.max(probe_since).max(self.latest_end);
+        if probe_since > 0 && quiet.end.saturating_sub(start) >= LATE_PROBE_NANOS {
+            executor.blocked_since.store(start, Relaxed);
+            executor.blocked_until.store(quiet.end, Release);
+        }
+        executor.latest_poll.store(quiet.end, Relaxed);
+    }
+
     #[inline]
     pub(super) fn has_any_since(&self, time: u64) -> bool {
-        self.0.back().is_some_and(|latest| latest.end > time)
+        self.latest_end > time
     }
 
     /// Gives `add` the stalls during which a task was ready, and the parts of `ready` between them.
     pub(super) fn split_ready(&self, ready: Range<u64>, mut add: impl FnMut(Blame, Range<u64>)) {
         let mut from = ready.start;
-        for stall in self.0.iter().filter(|stall| stall.end > ready.start) {
+        for stall in self.recent.iter().filter(|stall| stall.end > ready.start) {
             let start = stall.start.clamp(from, ready.end);
             add(Blame::READY, from..start);
             from = stall.end.clamp(start, ready.end);
@@ -141,7 +159,7 @@ impl Stalls {
         mut add: impl FnMut(Blame, Range<u64>),
     ) -> u64 {
         let mut until = wait.end;
-        for stall in self.0.iter().rev().filter(|it| it.start < wait.end) {
+        for stall in self.recent.iter().rev().filter(|it| it.start < wait.end) {
             let start = stall.held_all_since.max(wait.start);
             let is_long = stall.end.saturating_sub(stall.held_all_since) >= LONG_POLL_NANOS;
             if !is_long || start >= stall.end.min(until) || !stall.is_recent_at(until) {
@@ -154,9 +172,10 @@ impl Stalls {
     }
 
     fn push(&mut self, stall: Stall) {
-        if self.0.len() == REMEMBERED {
-            self.0.pop_front();
+        if self.recent.len() == REMEMBERED {
+            self.recent.pop_front();
         }
-        self.0.push_back(stall);
+        self.recent.push_back(stall);
+        self.latest_end = stall.end;
     }
 }

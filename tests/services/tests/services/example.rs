@@ -150,11 +150,9 @@ fn a_healthy_shop_has_each_request_once_and_blames_nobody() {
     let expected = [
         "(no route): 1 0",
         "GET /checkout/{user} > INSERT orders: 160 0",
-        "GET /checkout/{user} > acquire connection: 160 0",
         "GET /checkout/{user} > charge_card: 160 0",
         "GET /checkout/{user}: 160 0",
         "GET /users/{id} > SELECT users: 160 0",
-        "GET /users/{id} > acquire connection: 160 0",
         "GET /users/{id}: 160 0",
     ];
     assert_eq!(counts, expected);

@@ -108,3 +108,27 @@ fn reqwest_tracing() {
     );
     assert_has_no_secret(&profile);
 }
+
+#[test]
+fn our_layer_finds_a_blocker_with_no_span() {
+    let profile = profile_of(|| {
+        let app = Router::new().route("/", get(async || sleep(Duration::from_millis(20)).await));
+        let app = app.layer(RequestLayer::new());
+        block_on(async {
+            for round in 0..12 {
+                if round % 4 == 3 {
+                    tokio::spawn(async { std::thread::sleep(Duration::from_millis(300)) });
+                }
+                app.clone()
+                    .oneshot(Request::new(Body::empty()))
+                    .await
+                    .unwrap();
+            }
+        });
+    });
+    let first = &profile.findings()[0];
+    assert!(
+        first.to_string().starts_with("The executor was blocked"),
+        "{profile}"
+    );
+}

@@ -163,14 +163,34 @@ fn the_holder_of_a_pools_connection_is_blamed() {
     let pool = SqlitePoolOptions::new()
         .max_connections(1)
         .acquire_time_level(log::LevelFilter::Debug);
-    on_both(pool, service, |profile| {
-        let request = profile.get(&["request"]).unwrap();
-        let waits = request
-            .children()
-            .chain([request])
-            .flat_map(|row| row.waits());
-        let largest = waits.max_by_key(|wait| wait.time()).unwrap();
-        assert_eq!(largest.cause(), Cause::Woken);
-        assert_eq!(largest.by().unwrap().name(), "export");
-    });
+    on_both(pool, service, assert_export_is_blamed);
+}
+
+#[test]
+fn so_is_a_long_query_without_sqlxs_event_for_the_wait() {
+    let service = async |pool: &SqlitePool| {
+        let request = |_| timed(info_span!("request"), run("SELECT 1 FROM users", pool));
+        let export = timed(info_span!("export"), run(SLOW, pool));
+        tokio::join!(biased; export, join_all((0..10).map(request)));
+    };
+    on_both(
+        SqlitePoolOptions::new().max_connections(1),
+        service,
+        |profile| {
+            // On a busy machine the handover can be too slow to be seen, so one of the ten is enough.
+            let mut waits = profile.get(&["request"]).unwrap().waits();
+            assert!(waits.any(|wait| wait.by().is_some_and(|row| row.name() == "export")));
+        },
+    );
+}
+
+fn assert_export_is_blamed(profile: &Profile) {
+    let request = profile.get(&["request"]).unwrap();
+    let waits = request
+        .children()
+        .chain([request])
+        .flat_map(|row| row.waits());
+    let largest = waits.max_by_key(|wait| wait.time()).unwrap();
+    assert_eq!(largest.cause(), Cause::Woken);
+    assert_eq!(largest.by().unwrap().name(), "export");
 }
