@@ -167,6 +167,8 @@ mod manual {
     struct Recipes;
     #[doc = include_str!("../docs/servers.md")]
     struct Servers;
+    #[doc = include_str!("../docs/services.md")]
+    struct Services;
     #[doc = include_str!("../docs/settings.md")]
     struct Settings;
     #[doc = include_str!("../docs/views.md")]

@@ -18,7 +18,7 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
         let (cost, request) = (cost(survey, row)?, survey.root(row)?);
         let is_external = reaches(
             row.time_lost_to(Cause::External),
-            75,
+            50,
             unexplained_waiting(row),
         );
         let causes = if is_external {

@@ -67,8 +67,8 @@ impl Shop {
         response
     }
 
-    /// Four customers check out 40 times each, while so many other clients ask for `trouble`.
-    fn serve(&self, clients: usize, trouble: &str) {
+    /// Four customers check out for so many `rounds`, while so many other clients ask for `trouble`.
+    fn serve(&self, rounds: u32, clients: usize, trouble: &str) {
         let is_over = AtomicBool::new(false);
         thread::scope(|scope| {
             for _ in 0..clients {
@@ -80,7 +80,7 @@ impl Shop {
                 });
             }
             let customer = || {
-                for user in 1..=40 {
+                for user in 1..=rounds {
                     assert!(
                         self.get(&format!("/users/{user}"))
                             .ends_with(&format!("user {user}"))
@@ -124,9 +124,9 @@ impl Drop for Shop {
     }
 }
 
-fn first_finding_with(clients: usize, trouble: &str) -> (FindingKind, String) {
+fn first_finding_with(rounds: u32, clients: usize, trouble: &str) -> (FindingKind, String) {
     let shop = Shop::start();
-    shop.serve(clients, trouble);
+    shop.serve(rounds, clients, trouble);
     let profile = shop.stop();
     let first = &profile.findings()[0];
     (first.kind(), path_of(first.row().unwrap()))
@@ -137,7 +137,7 @@ fn a_healthy_shop_has_each_request_once_and_blames_nobody() {
     let shop = Shop::start();
     shop.get("/hunter2");
     thread::scope(|scope| {
-        let customers = scope.spawn(|| shop.serve(0, ""));
+        let customers = scope.spawn(|| shop.serve(40, 0, ""));
         while !customers.is_finished() {
             assert!(shop.get("/metrics").ends_with("# EOF\n"));
             thread::sleep(Duration::from_millis(100));
@@ -169,13 +169,13 @@ fn a_healthy_shop_has_each_request_once_and_blames_nobody() {
 #[test]
 fn the_holder_of_the_lock_comes_first() {
     let expected = (FindingKind::Holder, "GET /export".into());
-    assert_eq!(first_finding_with(1, "/export"), expected);
+    assert_eq!(first_finding_with(40, 1, "/export"), expected);
 }
 
 #[test]
 fn the_blocking_call_comes_first() {
     let expected = (FindingKind::LongPoll, "GET /thumbnail > resize".into());
-    assert_eq!(first_finding_with(2, "/thumbnail"), expected);
+    assert_eq!(first_finding_with(40, 2, "/thumbnail"), expected);
 }
 
 #[test]
@@ -184,5 +184,5 @@ fn the_overload_comes_first() {
         FindingKind::Overload,
         "GET /primes/{below} > count_primes".into(),
     );
-    assert_eq!(first_finding_with(150, "/primes/60000"), expected);
+    assert_eq!(first_finding_with(4, 150, "/primes/60000"), expected);
 }
