@@ -30,8 +30,8 @@ mod wait;
 use std::{fmt, sync::Arc, time::Duration};
 
 pub(crate) use bad_end::BadEnd;
-pub use bands::{Band, BandPart};
-pub(crate) use bands::{BandIndex, Breakdown, Cohort, CohortKey, Cohorts, Part};
+pub use bands::{Band, BandPart, BandWait};
+pub(crate) use bands::{BandIndex, Breakdown, Cohort, CohortKey, CohortWait, Cohorts, Part};
 pub use call::Call;
 pub(crate) use conventions::{ACQUIRE_TARGET, QUERY_TARGET, ROUTE_LABEL, STATUS_OUTCOME};
 pub use distribution::Distribution;

@@ -23,6 +23,7 @@ pub(crate) mod limit {
     pub(crate) const KEPT_BYTES: usize = 16_000_000;
     /// Over the latency bands of all rows.
     pub(crate) const BAND_BYTES: usize = 16_000_000;
+    pub(crate) const WAITS_PER_COHORT: usize = 16;
     pub(crate) const OLDEST_OPEN_CALLS: usize = 5;
     /// Those that name a row.
     pub(crate) const WAITS_PER_ROW: usize = 32;

@@ -72,9 +72,14 @@ pub(crate) fn table(request: Row, report: &Report, notes: &mut Notes) -> Table {
             tail::Line::Row(_) => {}
             tail::Line::Waiting(_) => notes.add(Subline::Waiting.note()),
             tail::Line::Unassigned => notes.add(Note::NOT_IN_BANDS),
+            tail::Line::Cause(named) => notes.add(named.note()),
         }
         let cell = |group: &&Breakdown<'_>| line.time(group).map(|sum| mean(group, sum));
+        // The causes divide the same time in another way.
+        let is_cause = matches!(line, tail::Line::Cause(_));
+        let rule_above = is_cause && !lines.iter().any(|it| it.rule_above);
         lines.push(Line {
+            rule_above,
             depth: line.depth(request),
             name: line.name(medium),
             cells: groups

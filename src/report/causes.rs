@@ -4,7 +4,10 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::{note::Note, value::whole_latency};
 use crate::{
-    profile::{Blame, Cause, Figures, Nanos, Row, RowKey, RowKind, Waited, limit::LONG_POLL_NANOS},
+    profile::{
+        BandWait, Blame, Breakdown, Cause, Figures, Nanos, Row, RowKey, RowKind, Waited,
+        limit::LONG_POLL_NANOS,
+    },
     text::Medium,
 };
 
@@ -30,6 +33,22 @@ impl<'a> NamedCause<'a> {
             cause: blame.cause,
             by: blame.by.as_ref().map(|name| &*name.key),
         }
+    }
+
+    pub(crate) fn in_band(wait: &BandWait<'a>) -> Self {
+        Self {
+            cause: wait.cause,
+            by: wait.by.map(|row| row.key()),
+        }
+    }
+
+    /// What some calls of a request lost to it.
+    pub(crate) fn time_among(self, calls: &Breakdown<'a>) -> Nanos {
+        let ours = calls
+            .waits
+            .iter()
+            .filter(|wait| Self::in_band(wait) == self);
+        ours.map(|wait| wait.time).sum()
     }
 
     /// Those of `row` that deserve a line, the largest first.
@@ -63,7 +82,7 @@ impl<'a> NamedCause<'a> {
         }
     }
 
-    pub(super) fn note(self) -> Note {
+    pub(crate) fn note(self) -> Note {
         Note::on_subline(match self.cause {
             Cause::Asleep => {
                 "(asleep): the part of Self in which the thread slept: blocking I/O, a lock or a sleep"

@@ -79,13 +79,14 @@ fn too_many_kept_calls_are_refused_before_they_are_built() {
 fn malformed_bands() {
     let band = json!({
         "row": 0, "main_row": 1, "from_ns": 5, "calls": 1, "latency_ns": 7, "starts_ns": [0, 0],
-        "parts": [[1, 1, 7, 3]],
+        "parts": [[1, 1, 7, 3]], "waits": [{"cause": "woken", "by": 2, "time_ns": 3}],
     });
     let file = with(explained_json(), "bands", json!([band]));
     assert_edits_of_refused(&file, "/bands/0", &[
         ("/row", json!(11), "item 0 of \"bands\" names row 11"),
         ("/main_row", json!(11), "names row 11"),
         ("/parts/0/0", json!(11), "names row 11"),
+        ("/waits/0/by", json!(11), "names row 11"),
         ("/calls", json!(0), "has no calls"),
         ("/parts/0/3", json!(8), "more waiting than latency"),
         ("/parts/0", json!([1, 1]), "a list of 4 items"),

@@ -1,8 +1,10 @@
 //! Findings on classes of calls: slow ones, the first ones, failures, cancellations and loops.
 
-use tokio::time::timeout;
+use std::sync::Arc;
+
+use tokio::{sync::Mutex, time::timeout};
 use tracing::{Instrument, error, info_span};
-use tracing_timetree::{FindingKind::SlowClass, Profile};
+use tracing_timetree::{FindingKind::SlowClass, Profile, timed};
 
 use crate::{common::ms, profile_of_async, wait, wait_in};
 
@@ -261,5 +263,31 @@ fn long_names_are_cut_so_that_a_finding_fits_two_lines() {
     assert!(
         lines.get(2).is_none_or(|line| !line.starts_with(' ')),
         "{block}"
+    );
+}
+
+#[test]
+fn a_holder_replaces_the_class_that_it_makes_slow() {
+    let profile = profile_of_async("", async |_| {
+        let lock = Arc::new(Mutex::new(()));
+        for id in 0..400 {
+            if id % 100 == 9 {
+                let held = Arc::clone(&lock).lock_owned().await;
+                tokio::spawn(timed(info_span!("export"), async {
+                    wait(100).await;
+                    drop(held);
+                }));
+            }
+            let lock = Arc::clone(&lock);
+            let request = timed(info_span!("checkout"), async move {
+                drop(lock.lock().instrument(info_span!("take")).await);
+                query(30).await;
+            });
+            tokio::spawn(request).await.unwrap();
+        }
+    });
+    assert_eq!(
+        troubles(&profile),
+        ["checkout waits 3% of its latency for export, which holds what it needs."]
     );
 }

@@ -1,13 +1,16 @@
 //! Latency bands, against an oracle that keeps every call.
 
-use std::{collections::BTreeMap, ops::Range, time::Duration};
+use std::{collections::BTreeMap, ops::Range, sync::Arc, time::Duration};
 
 use fastrand::Rng;
-use tracing::{Span, info_span};
-use tracing_timetree::Profile;
+use tokio::sync::Mutex;
+use tracing::{Instrument, Span, info_span};
+use tracing_timetree::{BandWait, Profile};
 
 use crate::{
+    causes::spawn,
     common::{Front, Stage, ms, on_both, path_of, profile_of, row},
+    paused::{on_paused_tokio, wait},
     poll_at,
 };
 
@@ -200,17 +203,20 @@ fn they_subtract_and_add_up() {
 }
 
 #[cfg(feature = "json")]
-#[test]
-fn they_are_saved() {
-    let (mut requests, mut file) = (Vec::new(), Vec::new());
-    let profile = profile_of(ROUTES, |stage| requests = play(stage, 6, 100));
+fn saved_and_read(profile: &Profile) -> Profile {
+    let mut file = Vec::new();
     profile
         .write(tracing_timetree::Format::Json, &mut file)
         .unwrap();
-    assert_eq!(
-        recorded(&Profile::read(&file[..]).unwrap()),
-        oracle(&requests)
-    );
+    Profile::read(&file[..]).unwrap()
+}
+
+#[cfg(feature = "json")]
+#[test]
+fn they_are_saved() {
+    let mut requests = Vec::new();
+    let profile = profile_of(ROUTES, |stage| requests = play(stage, 6, 100));
+    assert_eq!(recorded(&saved_and_read(&profile)), oracle(&requests));
 }
 
 #[test]
@@ -296,4 +302,59 @@ fn folding_moves_an_inner_call_to_the_outer_row() {
     });
     let parts = &recorded(&profile.folded())[&("request".to_owned(), ms(20))].parts;
     assert_eq!((parts.len(), parts["request/visit"]), (2, [3, 30, 30, 0]));
+}
+
+// export     |======= holds =======|            0..100
+// checkout      |--- waits in take --|=====|    10..100, and 4 in its own code; then once more, alone
+#[test]
+fn they_hold_the_causes_of_waits() {
+    on_paused_tokio("", |tokio| {
+        let lock = Arc::new(Mutex::new(()));
+        let round = || async {
+            let held = Arc::clone(&lock).lock_owned().await;
+            spawn(info_span!("export"), async {
+                wait(100).await;
+                drop(held);
+            });
+            wait(10).await;
+            for _ in 0..2 {
+                let lock = Arc::clone(&lock);
+                let checkout = spawn(info_span!("checkout"), async move {
+                    let _held = lock.lock().instrument(info_span!("take")).await;
+                    wait(4).await;
+                });
+                checkout.await.unwrap();
+            }
+        };
+        let waits = |profile: &Profile| {
+            let describe = |it: BandWait| {
+                let by = it.by().map_or("none", |row| row.name());
+                format!("{:?} by {by} {:?}", it.cause(), it.time())
+            };
+            let bands = row(profile, &["checkout"]).bands();
+            Vec::from_iter(bands.map(|band| Vec::from_iter(band.waits().map(describe))))
+        };
+        tokio.run(round());
+        let first = tokio.snapshot();
+        let once = [
+            vec!["External by none 4ms"],
+            vec!["Woken by export 90ms", "External by none 4ms"],
+        ];
+        assert_eq!(waits(&first), once);
+        tokio.run(round());
+        assert_eq!(waits(&tokio.snapshot().since(&first)), once);
+        assert_eq!(
+            waits(&first.merge(&first).unwrap())[1][0],
+            "Woken by export 180ms"
+        );
+        #[cfg(feature = "json")]
+        assert_eq!(waits(&saved_and_read(&first)), once);
+
+        let view = first.display(&"view=tail,focus=checkout".parse().unwrap());
+        assert!(
+            view.to_string()
+                .contains("(woken by export) |          | 90.00 ms |"),
+            "{view}"
+        );
+    });
 }

@@ -7,9 +7,10 @@ use super::{
     list,
     refusal::{BandFlaw, Refusal},
     validate::require,
+    waits::Cause,
 };
 use crate::profile::{
-    BadEnd, BandIndex, Cohort, CohortKey, Cohorts, Part,
+    BadEnd, BandIndex, Cohort, CohortKey, CohortWait, Cohorts, Part,
     bounds::{Excess, MAX_BAND_PARTS},
 };
 
@@ -25,8 +26,22 @@ pub(super) struct Saved {
     calls: Int<u64>,
     latency_ns: Int<u128>,
     starts_ns: (Int<u64>, Int<u64>),
-    #[serde(deserialize_with = "parts")]
+    #[serde(deserialize_with = "items")]
     parts: Vec<SavedPart>,
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        deserialize_with = "items"
+    )]
+    waits: Vec<SavedWait>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct SavedWait {
+    cause: Cause,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    by: Option<Int<usize>>,
+    time_ns: Int<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -42,15 +57,22 @@ enum End {
 struct SavedPart(Int<usize>, Int<u64>, Int<u64>, Int<u64>);
 
 pub(super) fn list<'de, D: Deserializer<'de>>(bands: D) -> Result<Vec<Saved>, D::Error> {
-    list::up_to(bands, MAX_BAND_PARTS, |band| 1 + band.parts.len())
+    list::up_to(bands, MAX_BAND_PARTS, |band| {
+        1 + band.parts.len() + band.waits.len()
+    })
 }
 
-fn parts<'de, D: Deserializer<'de>>(parts: D) -> Result<Vec<SavedPart>, D::Error> {
-    list::up_to(parts, MAX_BAND_PARTS, |_| 1)
+fn items<'de, D: Deserializer<'de>, T: Deserialize<'de>>(items: D) -> Result<Vec<T>, D::Error> {
+    list::up_to(items, MAX_BAND_PARTS, |_| 1)
 }
 
 pub(super) fn encode(cohorts: &Cohorts) -> Vec<Saved> {
     let part = |it: &Part| SavedPart(Int(it.row), Int(it.calls), Int(it.own), Int(it.waiting));
+    let wait = |it: &CohortWait| SavedWait {
+        cause: Cause::of(it.cause),
+        by: it.by.map(Int),
+        time_ns: Int(it.time),
+    };
     let saved = |cohort: &Cohort| Saved {
         row: Int(cohort.key.row),
         from_ns: Int(cohort.key.band.range().start),
@@ -63,6 +85,7 @@ pub(super) fn encode(cohorts: &Cohorts) -> Vec<Saved> {
         latency_ns: Int(cohort.latency),
         starts_ns: (Int(cohort.first_start), Int(cohort.last_start)),
         parts: cohort.parts.iter().map(part).collect(),
+        waits: cohort.waits.iter().map(wait).collect(),
     };
     cohorts.0.iter().map(saved).collect()
 }
@@ -85,6 +108,13 @@ fn cohort(saved: Saved) -> Cohort {
         own: own.0,
         waiting: waiting.0,
     };
+    let wait = |saved: &SavedWait| {
+        Some(CohortWait {
+            cause: saved.cause.known()?,
+            by: optional(saved.by),
+            time: saved.time_ns.0,
+        })
+    };
     Cohort {
         key: CohortKey {
             row: saved.row.0,
@@ -100,12 +130,18 @@ fn cohort(saved: Saved) -> Cohort {
         first_start: saved.starts_ns.0.0,
         last_start: saved.starts_ns.1.0,
         parts: saved.parts.iter().map(part).collect(),
+        waits: saved.waits.iter().filter_map(wait).collect(),
     }
 }
 
 fn check(cohort: &Cohort, rows: usize) -> Result<(), BandFlaw> {
     let of_parts = cohort.parts.iter().map(|part| part.row);
-    for row in of_parts.chain(cohort.key.main_row).chain([cohort.key.row]) {
+    let blamed = cohort.waits.iter().filter_map(|wait| wait.by);
+    for row in of_parts
+        .chain(blamed)
+        .chain(cohort.key.main_row)
+        .chain([cohort.key.row])
+    {
         require(row < rows, BandFlaw::NoSuchRow(row))?;
     }
     require(cohort.calls > 0, BandFlaw::NoCalls)?;

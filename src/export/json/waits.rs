@@ -31,7 +31,7 @@ pub(super) struct Blame {
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Cause {
+pub(super) enum Cause {
     Asleep,
     Preempted,
     Ready,
@@ -52,6 +52,18 @@ const CAUSES: [(Cause, profile::Cause); 6] = [
     (Cause::External, profile::Cause::External),
 ];
 
+impl Cause {
+    pub(super) fn of(cause: profile::Cause) -> Self {
+        let pair = CAUSES.into_iter().find(|&(_, ours)| ours == cause);
+        pair.map_or(Self::Unknown, |(saved, _)| saved)
+    }
+
+    pub(super) fn known(self) -> Option<profile::Cause> {
+        let pair = CAUSES.into_iter().find(|&(saved, _)| saved == self);
+        pair.map(|(_, cause)| cause)
+    }
+}
+
 pub(super) fn encode(profile: &Profile) -> Vec<Wait> {
     let mut saved = Vec::new();
     for row in profile.rows() {
@@ -70,10 +82,9 @@ pub(super) fn encode(profile: &Profile) -> Vec<Wait> {
 }
 
 pub(super) fn encode_blame(blame: &profile::Blame, profile: &Profile) -> Blame {
-    let cause = CAUSES.into_iter().find(|&(_, ours)| ours == blame.cause);
     let by = blame.by.as_ref().and_then(|name| profile.row_of(name));
     Blame {
-        cause: cause.map_or(Cause::Unknown, |(saved, _)| saved),
+        cause: Cause::of(blame.cause),
         by: by.map(|row| Int(row.index())),
     }
 }
@@ -115,6 +126,6 @@ pub(super) fn decode_blame(
 ) -> Result<Option<Arc<profile::Blame>>, Refusal> {
     let name = |row: usize| rows.get(row).cloned().ok_or(Refusal::WaitOfNoRow(row));
     let by = optional(saved.by).map(name).transpose()?;
-    let cause = CAUSES.into_iter().find(|&(it, _)| it == saved.cause);
-    Ok(cause.map(|(_, cause)| Arc::new(profile::Blame { cause, by })))
+    let cause = saved.cause.known();
+    Ok(cause.map(|cause| Arc::new(profile::Blame { cause, by })))
 }

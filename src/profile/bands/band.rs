@@ -1,6 +1,6 @@
 use std::{fmt, ops::Range, time::Duration};
 
-use super::{Breakdown, Cohort, Part};
+use super::{BandWait, Breakdown, Cohort, Part};
 use crate::profile::{BadEnd, Nanos, Row, duration};
 
 impl<'a> Row<'a> {
@@ -84,6 +84,14 @@ impl<'a> Band<'a> {
     pub fn parts(&self) -> impl Iterator<Item = BandPart<'a>> + use<'a> {
         let parts: Vec<_> = Breakdown::of(self.row, self.cohorts).parts().collect();
         parts.into_iter()
+    }
+
+    /// Why the calls waited, in the request's row or beneath it, the largest first.
+    ///
+    /// Each call on the critical path adds only the cause of most of its own waiting, with that cause's
+    /// time. The causes of Self are not known by call, and are only in [`Row::waits`].
+    pub fn waits(&self) -> impl Iterator<Item = BandWait<'a>> + use<'a> {
+        Breakdown::of(self.row, self.cohorts).waits.into_iter()
     }
 
     fn count(&self, ended_so: impl Fn(Option<BadEnd>) -> bool) -> u64 {

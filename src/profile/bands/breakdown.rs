@@ -1,8 +1,8 @@
 //! Where some cohorts of one row spent their latency, as a tree.
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
-use super::{BandPart, Cohort};
+use super::{BandPart, BandWait, Cohort};
 use crate::profile::{Nanos, Row};
 
 #[derive(Clone)]
@@ -12,16 +12,21 @@ pub(crate) struct Breakdown<'a> {
     pub(crate) latency: Nanos,
     /// By row: the request, the rows that its calls reached, and all between.
     parts: BTreeMap<usize, BandPart<'a>>,
+    /// The largest first.
+    pub(crate) waits: Vec<BandWait<'a>>,
 }
 
 impl<'a> Breakdown<'a> {
     pub(crate) fn of<'c>(request: Row<'a>, cohorts: impl IntoIterator<Item = &'c Cohort>) -> Self {
         let (mut calls, mut latency) = (0u64, Nanos::MIN);
-        let mut pending = BTreeMap::new();
+        let (mut pending, mut waits) = (BTreeMap::new(), BTreeMap::<_, Nanos>::new());
         let within = request.index()..=request.index() + request.descendants().len();
         for cohort in cohorts {
             calls = calls.saturating_add(cohort.calls);
             latency = latency.saturating_add(cohort.latency);
+            for wait in &cohort.waits {
+                *waits.entry(wait.key()).or_default() += Nanos::from(wait.time);
+            }
             // A row under `(overflow)` can stand anywhere.
             for part in cohort.parts.iter().filter(|it| within.contains(&it.row)) {
                 let empty = || BandPart::empty(request.profile().row(part.row));
@@ -36,11 +41,18 @@ impl<'a> Breakdown<'a> {
             }
             parts.insert(index, part);
         }
+        let mut waits = Vec::from_iter(waits.into_iter().map(|((cause, by), time)| BandWait {
+            cause,
+            by: by.map(|row| request.profile().row(row)),
+            time,
+        }));
+        waits.sort_by_key(|wait| Reverse(wait.time));
         Self {
             request,
             calls,
             latency,
             parts,
+            waits,
         }
     }
 

@@ -1,7 +1,7 @@
 //! The calls of one band that were alike, and how such groups add up and subtract.
 
-use super::BandIndex;
-use crate::profile::{BadEnd, Nanos};
+use super::{BandIndex, CohortWait};
+use crate::profile::{BadEnd, Nanos, limit};
 
 /// What the calls of a cohort have in common. Rows are known by their indices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +24,8 @@ pub(crate) struct Cohort {
     pub(crate) last_start: u64,
     /// By row, with the cohort's own. They add up to `latency`, unless a limit left some out.
     pub(crate) parts: Vec<Part>,
+    /// They add up to no more than the parts' waiting.
+    pub(crate) waits: Vec<CohortWait>,
 }
 
 /// What the calls of a cohort did in one row, without its children.
@@ -66,9 +68,15 @@ impl Part {
 }
 
 impl Cohort {
-    /// Adds `other`. Of its parts in rows that are new here, it takes those that it `admits`.
+    /// Adds `other`. Of its parts in rows that are new here, it takes those that it `admits`, and
+    /// new waits while it has fewer than `most_waits`.
     #[inline]
-    pub(crate) fn add_where(&mut self, other: &Self, admits: impl Fn(&Part) -> bool) {
+    pub(crate) fn add_where(
+        &mut self,
+        other: &Self,
+        most_waits: usize,
+        admits: impl Fn(&Part) -> bool,
+    ) {
         if self.calls == 0 {
             (self.first_start, self.last_start) = (other.first_start, other.last_start);
         }
@@ -76,6 +84,9 @@ impl Cohort {
         self.latency = self.latency.saturating_add(other.latency);
         self.first_start = self.first_start.min(other.first_start);
         self.last_start = self.last_start.max(other.last_start);
+        for wait in &other.waits {
+            wait.add_to(&mut self.waits, most_waits);
+        }
 
         let (known, mut at) = (self.parts.len(), 0);
         for part in &other.parts {
@@ -95,7 +106,7 @@ impl Cohort {
 
     #[inline]
     pub(crate) fn add(&mut self, other: &Self) {
-        self.add_where(other, |_| true);
+        self.add_where(other, limit::WAITS_PER_COHORT, |_| true);
     }
 
     pub(crate) fn part(&self, row: usize) -> Option<&Part> {
@@ -128,6 +139,15 @@ impl Cohort {
             }
             part.calls > 0 || part.own > 0
         });
+        self.waits.retain_mut(|wait| {
+            if let Ok(at) = earlier
+                .waits
+                .binary_search_by_key(&wait.key(), CohortWait::key)
+            {
+                wait.time = wait.time.saturating_sub(earlier.waits[at].time);
+            }
+            wait.time > 0
+        });
     }
 }
 
@@ -141,9 +161,12 @@ impl Cohorts {
         &self.0[before(row)..before(row + 1)]
     }
 
-    /// The cohorts and their parts together.
+    /// The cohorts, their parts and their waits together.
     pub(crate) fn size(&self) -> usize {
-        self.0.iter().map(|cohort| 1 + cohort.parts.len()).sum()
+        self.0
+            .iter()
+            .map(|cohort| 1 + cohort.parts.len() + cohort.waits.len())
+            .sum()
     }
 
     /// Gives all the rows that `row_of` gives for their present ones, drops those for which it gives none,
@@ -152,7 +175,9 @@ impl Cohorts {
         let renumber = |row: &mut usize| row_of(*row).map(|new| *row = new).is_some();
         self.0.retain_mut(|cohort| {
             cohort.parts.retain_mut(|part| renumber(&mut part.row));
-            Part::unite(&mut cohort.parts);
+            for wait in &mut cohort.waits {
+                wait.by = wait.by.and_then(&row_of);
+            }
             cohort.key.main_row = cohort.key.main_row.and_then(&row_of);
             cohort.calls > 0 && renumber(&mut cohort.key.row)
         });
@@ -189,15 +214,21 @@ impl Cohorts {
         self.0.sort_by_key(|cohort| cohort.key);
         let mut united = Vec::with_capacity(self.0.len());
         for same in self.0.chunk_by_mut(|a, b| a.key == b.key) {
-            // The parts are united once, however many cohorts there are.
-            let (mut sum, mut parts) = (Cohort::default(), Vec::new());
+            // The lists are united once, however many cohorts there are.
+            let (mut sum, mut parts, mut waits) = (Cohort::default(), Vec::new(), Vec::new());
             sum.key = same[0].key;
             for cohort in same {
-                parts.append(&mut std::mem::take(&mut cohort.parts));
+                parts.append(&mut cohort.parts);
+                waits.append(&mut cohort.waits);
                 sum.add(cohort);
             }
             Part::unite(&mut parts);
-            united.push(Cohort { parts, ..sum });
+            CohortWait::unite(&mut waits);
+            united.push(Cohort {
+                parts,
+                waits,
+                ..sum
+            });
         }
         self.0 = united;
     }

@@ -6,8 +6,11 @@ mod band;
 mod breakdown;
 mod cohort;
 mod scale;
+mod waits;
 
 pub use band::{Band, BandPart};
 pub(crate) use breakdown::Breakdown;
 pub(crate) use cohort::{Cohort, CohortKey, Cohorts, Part};
 pub(crate) use scale::BandIndex;
+pub use waits::BandWait;
+pub(crate) use waits::CohortWait;

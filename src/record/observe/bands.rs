@@ -1,10 +1,10 @@
 //! Follows a request's critical path down through its descendants, and adds it to the request's band.
 
 use crate::{
-    profile::{BadEnd, BandIndex, Cohort, CohortKey, Nanos, Part, scaled},
+    profile::{BadEnd, BandIndex, Cohort, CohortKey, CohortWait, Nanos, Part, limit, scaled},
     record::{
         row::RowId,
-        span::{Call, Calls},
+        span::{Call, Calls, Details},
         thread::{BandScratch, Tables, Thread, Visit},
     },
 };
@@ -40,6 +40,7 @@ pub(crate) fn cohort_of<'a>(
 ) -> &'a Cohort {
     let latency = call.latency();
     let BandScratch { visits, cohort } = scratch;
+    let details = call.details.as_deref();
     visits.clear();
     visits.push(Visit {
         row,
@@ -48,10 +49,12 @@ pub(crate) fn cohort_of<'a>(
         self_time: call.self_time,
         share: latency,
         own: latency,
+        blame: details.and_then(Details::blame),
+        blamed_share: details.map_or(0, Details::blamed_share),
         above: 0,
         first_beneath: 0,
     });
-    match call.details.as_deref().map(|details| &details.descendants) {
+    match details.map(|details| &details.descendants) {
         Some(all) if all.is_merged() => visit_merged(all.iter(), visits, parent_of),
         Some(all) => visit_listed(all.listed(), visits),
         None => {}
@@ -60,17 +63,21 @@ pub(crate) fn cohort_of<'a>(
     visits[0].own = visits[0].own.min(latency.saturating_sub(call.settled()));
 
     cohort.parts.clear();
-    let entered = visits.iter().filter(|visit| visit.calls > 0);
-    cohort.parts.extend(entered.map(|visit| {
-        Part {
+    cohort.waits.clear();
+    for visit in visits.iter().filter(|visit| visit.calls > 0) {
+        let waiting = visit
+            .own
+            .saturating_sub(awaited_part(visit.self_time, visit));
+        cohort.parts.push(Part {
             row: visit.row.index(),
             calls: visit.calls,
             own: visit.own,
-            waiting: visit
-                .own
-                .saturating_sub(awaited_part(visit.self_time, visit)),
+            waiting,
+        });
+        if let Some(wait) = main_wait(visit, waiting) {
+            wait.add_to(&mut cohort.waits, limit::WAITS_PER_COHORT);
         }
-    }));
+    }
     Part::unite(&mut cohort.parts);
     let main = cohort.parts.iter().find(|part| part.own > latency / 2);
     cohort.key = CohortKey {
@@ -82,6 +89,16 @@ pub(crate) fn cohort_of<'a>(
     (cohort.calls, cohort.latency) = (1, latency.into());
     (cohort.first_start, cohort.last_start) = (call.first_entry, call.first_entry);
     cohort
+}
+
+fn main_wait(visit: &Visit, waiting: u64) -> Option<CohortWait> {
+    let blame = visit.blame?;
+    let time = (waiting as f64 * (f64::from(visit.blamed_share) / f64::from(u16::MAX))) as u64;
+    (time > 0).then(|| CohortWait {
+        cause: blame.cause,
+        by: blame.by.map(RowId::index),
+        time: time.min(waiting),
+    })
 }
 
 fn bad_end(call: &Call) -> Option<BadEnd> {
@@ -139,6 +156,13 @@ fn visit_of(calls: &Calls) -> Visit {
         self_time: calls.self_time,
         share: calls.critical,
         own: 0,
+        blame: calls.blame(),
+        // Of calls that were taken together, only one is known.
+        blamed_share: if calls.count == 1 {
+            calls.blamed_share
+        } else {
+            0
+        },
         above: 0,
         first_beneath: 0,
     }

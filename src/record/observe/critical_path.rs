@@ -90,12 +90,13 @@ pub(crate) fn take_whole(
 /// Moves a call and all beneath it to its parent's descendants, and returns its position there.
 #[inline(always)]
 fn list(ended: &mut Ended, among: &mut Descendants, summary: impl Fn(&Ended) -> Calls) -> u8 {
-    let ((descendants, fields), blame) = match &mut ended.call.details {
+    let ((descendants, fields), blame, blamed_share) = match &mut ended.call.details {
         Some(own) => (
             among.take_over(&mut own.descendants, &own.fields),
             own.blame(),
+            own.blamed_share(),
         ),
-        None => ((0, 0), None),
+        None => ((0, 0), None, 0),
     };
     among.add(
         summary(ended).row,
@@ -103,6 +104,7 @@ fn list(ended: &mut Ended, among: &mut Descendants, summary: impl Fn(&Ended) -> 
         || Calls {
             descendants,
             fields,
+            blamed_share,
             ..summary(ended).with_blame(blame)
         },
     )

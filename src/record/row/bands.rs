@@ -6,7 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::RowId;
 use crate::{
-    profile::{Cohort, CohortKey, Cohorts, Nanos, Part, limit::BAND_BYTES},
+    profile::{
+        Cohort, CohortKey, Cohorts, Nanos, Part,
+        limit::{BAND_BYTES, WAITS_PER_COHORT},
+    },
     sync::{Mutex, Segmented},
 };
 
@@ -66,14 +69,21 @@ impl Bands {
             }
         };
         let cohort = &mut cohorts[at];
-        let parts_before = cohort.parts.len();
+        let (parts_before, waits_before) = (cohort.parts.len(), cohort.waits.len());
+        let most_waits = if spent < BAND_BYTES {
+            WAITS_PER_COHORT
+        } else {
+            0
+        };
         let is_large = |part: &Part| Nanos::from(part.own) * LARGE_PART >= new.latency;
-        cohort.add_where(new, |part| {
+        cohort.add_where(new, most_waits, |part| {
             spent < BYTES_FOR_ALL_PARTS || spent < BAND_BYTES && is_large(part)
         });
-        if cohort.parts.len() > parts_before {
+        if cohort.parts.len() > parts_before || cohort.waits.len() > waits_before {
             cohort.parts.shrink_to_fit();
-            let more = size_of_val(&cohort.parts[parts_before..]);
+            cohort.waits.shrink_to_fit();
+            let more = size_of_val(&cohort.parts[parts_before..])
+                + size_of_val(&cohort.waits[waits_before..]);
             self.bytes.fetch_add(more, Relaxed);
         }
     }
@@ -119,6 +129,7 @@ fn vacate(slot: &mut Cohort, bands: &Bands) {
         bands.add(slot);
         (slot.calls, slot.latency) = (0, 0);
         slot.parts.clear();
+        slot.waits.clear();
     }
 }
 

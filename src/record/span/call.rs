@@ -385,6 +385,7 @@ impl Call {
             state,
             cause: None,
             by: None,
+            blamed_share: 0,
             descendants: 0,
             fields: 0,
         }

@@ -67,6 +67,12 @@ impl Details {
         self.waits.as_ref()?.main
     }
 
+    /// How much of the own waiting [`Details::blame`] is for, where `u16::MAX` is all.
+    #[inline]
+    pub(crate) fn blamed_share(&self) -> u16 {
+        self.waits.as_ref().map_or(0, |waits| waits.main_share)
+    }
+
     /// Whether any call has closed beneath this one.
     pub(crate) fn has_calls(&self) -> bool {
         self.descendants.len() > 0

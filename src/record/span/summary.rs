@@ -25,6 +25,8 @@ pub(crate) struct Calls {
     /// The [`Blame`] for most of its own waiting. Apart, these fit the room that is left.
     pub(crate) cause: Option<Cause>,
     pub(crate) by: Option<RowId>,
+    /// For one call in a list, how much of its own waiting that is, where `u16::MAX` is all.
+    pub(crate) blamed_share: u16,
     /// In a list, how many of those just before it stand beneath it.
     pub(crate) descendants: u8,
     /// In a list, how many captured values are its own.

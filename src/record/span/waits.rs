@@ -74,6 +74,8 @@ pub(crate) struct CallWaits {
     pub(crate) connection_since: Option<u64>,
     /// Once the call has ended: the cause of most of its own waiting.
     pub(crate) main: Option<Blame>,
+    /// How much of it, where `u16::MAX` is all.
+    pub(crate) main_share: u16,
 }
 
 impl CallWaits {
@@ -189,6 +191,8 @@ impl CallWaits {
             count(waited.blame, waited.nanos);
             if waited.nanos > own_waiting / 2 {
                 self.main = Some(waited.blame);
+                let share = waited.nanos as f64 / own_waiting as f64;
+                self.main_share = (share * f64::from(u16::MAX)) as u16;
             }
         }
     }

@@ -1,6 +1,9 @@
 //! The buffers in which `observe::bands` works, kept so that a request allocates nothing.
 
-use crate::{profile::Cohort, record::row::RowId};
+use crate::{
+    profile::Cohort,
+    record::{row::RowId, span::Blame},
+};
 
 #[derive(Default)]
 pub(crate) struct BandScratch {
@@ -20,6 +23,9 @@ pub(crate) struct Visit {
     pub(crate) share: u64,
     /// What the children have left of `share`.
     pub(crate) own: u64,
+    pub(crate) blame: Option<Blame>,
+    /// How much of its own waiting that is for, where `u16::MAX` is all.
+    pub(crate) blamed_share: u16,
     /// The index of its parent's visit.
     pub(crate) above: usize,
     /// Where its descendants begin in the request's list.

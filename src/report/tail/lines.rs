@@ -1,17 +1,22 @@
 //! Which rows are worth a line where several groups of calls are compared.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use crate::{
-    profile::{Breakdown, Nanos, Row, scaled},
-    report::{context::name_of, latency::takes_share, subline::Subline},
+    profile::{Breakdown, Cause, Nanos, Row, scaled},
+    report::{causes::NamedCause, context::name_of, latency::takes_share, subline::Subline},
     text::Medium,
 };
 
 /// A line needs so many thousandths of some group's latency.
 const LEAST_SHARE: Nanos = 10;
-/// A parent's own waiting needs more, as in the tree.
+/// A parent's own waiting, or a cause, needs more, as in the tree.
 const LEAST_WAITING: Nanos = 50;
+/// For each group.
+const MOST_CAUSES: usize = 3;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Line<'a> {
@@ -21,6 +26,8 @@ pub(crate) enum Line<'a> {
     Waiting(Row<'a>),
     /// What a limit kept from being assigned to a row.
     Unassigned,
+    /// A cause of waits, in whichever rows.
+    Cause(NamedCause<'a>),
 }
 
 impl<'a> Line<'a> {
@@ -30,6 +37,7 @@ impl<'a> Line<'a> {
             Self::Row(row) => name_of(row, medium).into_owned(),
             Self::Waiting(_) => Subline::Waiting.name(medium),
             Self::Unassigned => "(not recorded)".to_owned(),
+            Self::Cause(named) => Subline::Cause(named).name(medium),
         }
     }
 
@@ -39,6 +47,7 @@ impl<'a> Line<'a> {
             Self::Row(row) => row.depth() - request.depth(),
             Self::Waiting(row) => row.depth() - request.depth() + 1,
             Self::Unassigned => 1,
+            Self::Cause(_) => 0,
         }
     }
 
@@ -51,6 +60,7 @@ impl<'a> Line<'a> {
             }
             Self::Waiting(row) => Some(group.part(row).waiting).filter(|&time| time > 0),
             Self::Unassigned => Some(group.unassigned()).filter(|&time| time > 0),
+            Self::Cause(named) => Some(named.time_among(group)).filter(|&time| time > 0),
         }
     }
 }
@@ -93,5 +103,16 @@ pub(crate) fn lines<'a>(groups: &[&Breakdown<'a>], most: usize) -> Vec<Line<'a>>
         }
     }
     lines.extend(reaches(Line::Unassigned, LEAST_SHARE));
+
+    // That a query waits for its I/O goes without saying.
+    let causes = groups.iter().flat_map(|group| {
+        let waits = group
+            .waits
+            .iter()
+            .filter(|wait| wait.cause != Cause::External);
+        waits.take(MOST_CAUSES).map(NamedCause::in_band)
+    });
+    let causes = BTreeSet::from_iter(causes).into_iter();
+    lines.extend(causes.filter_map(|named| reaches(Line::Cause(named), LEAST_WAITING)));
     lines
 }
