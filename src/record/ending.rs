@@ -49,12 +49,9 @@ fn end_entered(
     // Its row.
     let (tables, slowest) = (&recorder.tables, &recorder.slowest);
     let shares = critical_path::settle_children(ended.call, &mut thread.nodes, slowest);
-    let (call, mut node) = (&*ended.call, thread.nodes.of(row));
+    let (call, mut node) = (&mut *ended.call, thread.nodes.of(row));
     if tables.explains {
-        let has_waited = critical_path::add_own(call, shares, &mut node.counters.split);
-        if (has_waited || shares > 0) && bands::is_request(call, shares) {
-            node.observed_from = 0;
-        }
+        critical_path::add_own(call, shares, &mut node.counters.split);
     }
     let latency = call.latency();
     node.samples.add_latency(latency, row, &tables.histograms);

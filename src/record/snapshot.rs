@@ -143,7 +143,7 @@ impl Recorder {
     ) -> Vec<Cohort> {
         let (mut cohorts, mut scratch) = (Vec::new(), BandScratch::default());
         let has_ended = |call: &Call, row| {
-            if self.keeps_bands() && bands::is_request(call, call.settled()) {
+            if self.keeps_bands() && bands::is_request(call) {
                 let parent_of = |row: RowId| rows[row.index()].parent;
                 cohorts.push(bands::cohort_of(call, row, &mut scratch, parent_of).clone());
             }

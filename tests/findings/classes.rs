@@ -235,6 +235,19 @@ fn clients_that_hang_up() {
 }
 
 #[test]
+fn requests_that_return_early_do_not_shorten_a_loop() {
+    let profile = feed(async |id| {
+        for _ in 0..id % 2 * 12 {
+            query(5).await;
+        }
+    });
+    assert_eq!(
+        troubles(&profile),
+        ["GET /feed makes 12 calls of query in a row, 100% of its latency."]
+    );
+}
+
+#[test]
 fn calls_side_by_side_are_no_repetition() {
     let profile = feed(async |_| {
         futures_util::future::join_all((0..30).map(|_| query(5))).await;

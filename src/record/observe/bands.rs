@@ -9,18 +9,26 @@ use crate::{
     },
 };
 
-/// Whether the call gives its row bands. `shares` are those of its children.
+/// Whether the call, whose children are settled, gives its row bands.
 #[inline(always)]
-pub(crate) fn is_request(call: &Call, shares: u64) -> bool {
-    call.latency() > call.self_time
-        && !call.is_reported
-        && (call.parent.is_none() || !call.is_attached() && shares > 0)
+pub(crate) fn is_request(call: &Call) -> bool {
+    let is_outermost = call.parent.is_none() || !call.is_attached() && call.settled() > 0;
+    is_outermost && call.latency() > call.self_time
+}
+
+/// Has it [counted](count). This stands in the branches for children and for waits, so that a call with
+/// neither pays nothing for it.
+#[inline(always)]
+pub(super) fn mark_if_request(call: &mut Call) {
+    if is_request(call) {
+        call.is_unusual = true;
+    }
 }
 
 /// Counts a call whose children are settled, if its row has bands. Returns whether it has.
 pub(crate) fn count(tables: &Tables, thread: &mut Thread, call: &Call, row: RowId) -> bool {
     let node = thread.nodes.of(row);
-    node.has_bands = node.has_bands || is_request(call, call.settled()) || tables.bands.has(row);
+    node.has_bands = node.has_bands || is_request(call) || tables.bands.has(row);
     if !node.has_bands {
         return false;
     }

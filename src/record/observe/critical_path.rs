@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Ended, Slowest};
+use super::{Ended, Slowest, bands};
 use crate::{
     profile::{Nanos, Split},
     record::{
@@ -15,13 +15,13 @@ use crate::{
 /// Settles the last children of a call that has ended. Returns the sum of all children's shares.
 #[inline(always)]
 pub(crate) fn settle_children(call: &mut Call, nodes: &mut Nodes, slowest: &Slowest) -> u64 {
-    if call
-        .details
-        .as_ref()
-        .is_some_and(|it| !it.children.are_settled())
-    {
+    let Some(details) = &call.details else {
+        return 0;
+    };
+    if !details.children.are_settled() {
         settle_last(call, nodes, slowest);
     }
+    bands::mark_if_request(call);
     call.settled()
 }
 
@@ -33,23 +33,22 @@ fn settle_last(call: &mut Call, nodes: &mut Nodes, slowest: &Slowest) {
     }
 }
 
-/// What its children's `shares` leave of a call's awaited part is its own. Returns whether it waited.
+/// What its children's `shares` leave of a call's awaited part is its own.
 #[inline(always)]
-pub(crate) fn add_own(call: &Call, shares: u64, split: &mut Split) -> bool {
+pub(crate) fn add_own(call: &mut Call, shares: u64, split: &mut Split) {
     let awaited = call.awaited();
     // Two threads' clocks can disagree a little, and the parts must still add up.
     let whole = awaited.end.saturating_sub(awaited.start).max(shares);
     split.awaited += Nanos::from(whole);
     split.own_latency += Nanos::from(whole - shares);
-    let has_waited = whole - shares > call.self_time;
-    if has_waited {
+    if whole - shares > call.self_time {
         let waiting = Nanos::from(whole - shares - call.self_time);
         split.own_waiting += waiting;
         if !call.ended_with_drop() {
             split.waiting_without_drop += waiting;
         }
+        bands::mark_if_request(call);
     }
-    has_waited
 }
 
 /// Settles a call with its parent at once, if no child can come that overlaps it: the walk is bound

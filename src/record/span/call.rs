@@ -59,7 +59,8 @@ pub(crate) struct Call {
     pub(crate) has_loose_parent: bool,
     /// Whether a snapshot has counted it as open.
     pub(crate) was_read: bool,
-    /// Whether its end needs more than a sample: it has a status or waits, has failed, is cancelled or was read.
+    /// Whether its end needs more than a sample: it has a status or waits, has failed, is cancelled, was read
+    /// or is a request.
     pub(crate) is_unusual: bool,
     /// Whether it has no span, and became known only at its end.
     pub(crate) is_reported: bool,
