@@ -25,6 +25,27 @@ fn run(is_new: bool, number: u64) -> Profile {
     })
 }
 
+/// The wait in `request/load/db` grows from 20 to 50, and one call in the last run hangs. Seventy
+/// `step`s, which hold far more time, make the tree large, and `walk` is recursive.
+fn service(is_new: bool, number: u64) -> Profile {
+    profile_of("field=step", |stage| {
+        for call in 0..10 {
+            let request = info_span!("request");
+            let load = info_span!(parent: &request, "load");
+            let db = info_span!(parent: &load, "db");
+            let poll = || request.in_scope(|| load.in_scope(|| stage.spend(&db, 0)));
+            poll();
+            stage.pass(if is_new { 50 } else { 20 });
+            stage.pass(if (number, call) == (2, 0) { 30 } else { 0 });
+            poll();
+        }
+        let walk = || info_span!("walk");
+        let _outer = walk().entered();
+        let _inner = walk().entered();
+        (0..70).for_each(|step| stage.spend(&info_span!("step", step), 10));
+    })
+}
+
 pub fn save(pages: &Path) {
     let runs = tempfile::tempdir().unwrap();
     for (side, is_new) in [("old", false), ("new", true)] {
@@ -34,9 +55,19 @@ pub fn save(pages: &Path) {
             let file = directory.join(format!("{number}.json"));
             run(is_new, number).save(file).unwrap();
         }
+        let directory = runs.path().join(format!("{side}-service"));
+        fs::create_dir(&directory).unwrap();
+        for number in 0..3 {
+            let file = directory.join(format!("{number}.json"));
+            service(is_new, number).save(file).unwrap();
+        }
     }
     let comparisons = [
         ("compared", "old new --fail-over 20%"),
+        ("compared-flat", "old new --view flat"),
+        ("slower", "old-service new-service"),
+        ("slower-mean", "old-service new-service --metric mean"),
+        ("slower-p50", "old-service new-service --metric p50"),
         ("unchanged", "old/0.json old/0.json"),
     ];
     for (name, arguments) in comparisons {

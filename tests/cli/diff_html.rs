@@ -1,11 +1,11 @@
 //! `timetree diff --format html`. How the page looks and behaves is tested in a browser.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tracing_timetree::Profile;
 
 use crate::{
     common::{ms, profile_of},
-    service::requests,
+    service::{Process, requests},
     workspace::{Ending, Workspace, assert_has},
 };
 
@@ -101,4 +101,29 @@ fn the_page_judges_a_wait_by_its_latency_and_leads_with_it() {
     assert_has(lead["text"].as_str().unwrap(), "request got slower");
     assert_eq!(lead["row"], 2);
     assert!(!html.contains("No change stands out"));
+}
+
+#[test]
+fn the_page_names_its_inputs() {
+    let workspace = Workspace::with_pair(&run(&[("a", 10)]), &run(&[("a", 20)]));
+    let mut command = workspace.command("diff old.json - --format html");
+    let piped = command.write_stdin(workspace.read("new.json")).assert();
+    let facts = &Page::of(&piped.printed(0)).0["facts"];
+    assert_eq!(facts[0], json!(["Old", "old.json"]));
+    assert_eq!(facts[1], json!(["New", "standard input"]));
+
+    Process::new(1, 0).save_each_minute(&workspace, &[20, 20, 50]);
+    let saves = [
+        ("saves", "saves"),
+        (
+            "saves/1-01.json saves/1-02.json saves/1-03.json",
+            "saves/1-01.json and 2 more",
+        ),
+    ];
+    for (arguments, name) in saves {
+        let html = workspace.run(&format!("diff {arguments} --since 1m --format html"));
+        let facts = &Page::of(&html.printed(0)).0["facts"];
+        assert_eq!(facts[0], json!(["Saves", name]));
+        assert_eq!(facts[2], json!(["Total", "60.00 s in Old, 60.00 s in New"]));
+    }
 }

@@ -15,15 +15,19 @@ use super::{
 use crate::{
     cli::{
         change::{Change, Trend},
+        measure::Measure,
         metric::Metric,
         path,
     },
-    export::html::advice::{Advice, Pointer},
+    export::html::advice::{Advice, Opening, Pointer},
+    report::{Mark, Note},
+    text::escape,
 };
 
 /// `report` must have an entry for every row of `comparison`.
 pub(super) fn write(
     out: &mut dyn Write,
+    inputs: Vec<(String, String)>,
     runs: &Runs,
     comparison: &Comparison,
     report: &Report,
@@ -39,6 +43,7 @@ pub(super) fn write(
             verdict: verdict(change, entry),
             fails: entry.fails,
             measure: entry.measure,
+            caption: caption(change, comparison),
             calls: entry.calls.clone(),
             metric: compared(change.metric, entry),
             self_time: compared(own, &own_entry),
@@ -47,17 +52,39 @@ pub(super) fn write(
             entry_time: samples.map(|spread| Some(&spread?.entry_time)),
         }
     });
+    let inputs = (inputs.into_iter()).map(|(term, name)| (term, escape(&name).into_owned()));
+    let totals = (report.totals.iter()).map(|total| (total.name.clone(), in_words(total)));
+    // The page explains its marks itself.
+    let on_mark = Note::on_mark(Mark::Recursive, report.view).text();
+    let notes = report.notes.iter().filter(|&note| *note != on_mark);
     let page = Page {
         title: report.title.clone(),
         view: report.view,
-        facts: (report.totals.iter())
-            .map(|total| (total.name.clone(), in_words(total)))
-            .collect(),
+        facts: inputs.chain(totals).collect(),
+        opening: report.lead.row.map(|row| Opening {
+            row,
+            why: format!("{}.", escape(&report.lead.sentence.to_string())),
+        }),
         advice: advice(comparison, report),
-        notes: report.notes.clone(),
+        notes: notes.cloned().collect(),
         rows: rows.collect(),
     };
     page.write(out)
+}
+
+/// What the row's Old and New are. Its histograms have figures of the same name, over all calls.
+fn caption(change: &RowChange, comparison: &Comparison) -> String {
+    let mut caption = match change.choice.measure {
+        Measure::Unjudged => "Not judged: Time".to_owned(),
+        measure => format!("Compared: {measure}"),
+    };
+    if change.choice.omits_streams {
+        caption += " without a few very long calls";
+    }
+    if comparison.runs.old > 1 || comparison.runs.new > 1 {
+        caption += ", as the median of each side's runs";
+    }
+    caption
 }
 
 fn verdict(change: &RowChange, entry: &Entry) -> Verdict {
@@ -87,7 +114,7 @@ fn compared(change: Change, entry: &Entry) -> Compared {
 
 fn in_words(entry: &Entry) -> String {
     match (entry.old.as_str(), entry.new.as_str()) {
-        (old, new) if entry.change.is_empty() => format!("{old} and {new}"),
+        (old, new) if entry.change.is_empty() => format!("{old} in Old, {new} in New"),
         ("-", only) | (only, "-") => format!("{only} ({})", entry.change),
         (old, new) => format!("{old} to {new} ({})", entry.change),
     }

@@ -130,10 +130,29 @@ impl Diff {
                 whole
                     .verdicts
                     .extend(Verdict::on_calls(&comparison, LISTED));
-                html::write(out, &runs, &comparison, &whole)
+                html::write(out, self.inputs(), &runs, &comparison, &whole)
             }
         })?;
         Ok(Outcome::alarm_if(judgement.fails()))
+    }
+
+    /// What is compared, as terms and the arguments that were typed.
+    fn inputs(&self) -> Vec<(String, String)> {
+        let arguments = iter::once(&self.old).chain(&self.new).chain(&self.surplus);
+        let mut names = arguments.map(|path| match path.to_str() {
+            Some("-") => Source::Stdin.to_string(),
+            _ => path.display().to_string(),
+        });
+        if self.since.is_none() {
+            let terms = ["Old", "New"].map(str::to_owned);
+            return terms.into_iter().zip(names).collect();
+        }
+        let first = names.next().unwrap_or_default();
+        let saves = match names.count() {
+            0 => first,
+            more => format!("{first} and {more} more"),
+        };
+        vec![("Saves".to_owned(), saves)]
     }
 
     fn read(&self) -> Result<Runs, Failure> {

@@ -27,6 +27,8 @@ pub(super) struct Page<'a> {
     pub(super) title: String,
     pub(super) view: report::View,
     pub(super) facts: Vec<(String, String)>,
+    /// The row that the leading sentence names, if it names one.
+    pub(super) opening: Option<Opening>,
     pub(super) advice: Vec<Advice>,
     pub(super) notes: Vec<String>,
     /// Depth first.
@@ -42,6 +44,8 @@ pub(super) struct ComparedRow<'a> {
     pub(super) fails: bool,
     /// What `metric` is, where the rows differ in that.
     pub(super) measure: Option<Measure>,
+    /// What `metric` is, in full.
+    pub(super) caption: String,
     /// Such as `1,000 to 500`, where they changed.
     pub(super) calls: Option<String>,
     pub(super) metric: Compared,
@@ -122,7 +126,7 @@ impl Compared {
 }
 
 impl Page<'_> {
-    pub(super) fn write(self, out: &mut dyn Write) -> io::Result<()> {
+    pub(super) fn write(mut self, out: &mut dyn Write) -> io::Result<()> {
         let (mut texts, mut charts) = (Texts::default(), Charts::default());
         let placed: Vec<_> = self.rows.iter().map(|row| (row.row, row.parent)).collect();
         let mut rows = Rows::named(&placed, &mut texts);
@@ -138,13 +142,16 @@ impl Page<'_> {
             rows,
             title: View::title(self.view),
             name_title: self.view.outline().name_heading,
+            // Spans over all paths have no order of their own.
+            sorted_by: (self.view == report::View::Flat).then(|| "New".to_owned()),
+            captions: (self.rows.iter().map(|row| texts.add(&row.caption))).collect(),
             row_count: units::counted(self.rows.len() as u64, "row", "rows"),
             columns: self.columns(&mut texts),
             marks: Marked::among(self.view, self.rows.len(), |row, mark| {
                 self.rows[row].mark == Some(mark)
             }),
             flames: self.flames(&mut texts),
-            opening: self.opening(),
+            opening: (self.opening.take()).unwrap_or_else(|| self.opening_without_lead()),
             changes: Some(changes.collect()),
             notes: self.notes,
             ..View::default()
@@ -258,20 +265,16 @@ impl Page<'_> {
         flames.into()
     }
 
-    /// A parent fails with its child, so among failing rows it is Self that tells the cause.
-    fn opening(&self) -> Opening {
+    /// A parent changes with its child, so it is Self that tells the cause.
+    fn opening_without_lead(&self) -> Opening {
         let has_changed = |row: &ComparedRow| !row.verdict.sign().is_empty();
         let moved = |row: &ComparedRow| row.self_time.growth().abs() as u128;
         let chosen = (self.rows.iter().enumerate()).min_by_key(|(_, row)| {
             let held = row.held[0].max(row.held[1]);
             let moved = if has_changed(row) { moved(row) } else { 0 };
-            Reverse((row.fails, has_changed(row), moved, held))
+            Reverse((has_changed(row), moved, held))
         });
         let why = match chosen {
-            Some((_, row)) if row.fails && moved(row) > 0 => {
-                "Of the rows that fail, its Self changed the most."
-            }
-            Some((_, row)) if row.fails => "Of the rows that fail, it holds the most time.",
             Some((_, row)) if has_changed(row) && moved(row) > 0 => {
                 "Of the rows that changed, its Self changed the most."
             }

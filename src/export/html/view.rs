@@ -45,6 +45,8 @@ pub(crate) struct View {
     pub(crate) opening: Opening,
     /// The first is the default.
     pub(crate) flames: Vec<Flame>,
+    /// In a comparison, what each row's Old and New are.
+    pub(crate) captions: Vec<Id>,
     /// In a comparison, each row's verdict and the strength of its colour.
     pub(crate) changes: Option<Vec<(&'static str, u8)>>,
 }

@@ -35,7 +35,7 @@ function chartSection(title, id, [one, many]) {
   if (sides.length > 1 || !only) {
     const key = sides.map((series, side) => element(side === 0 ? "span.key.old" : "span.key", {}, `${SIDES[side]}: ${counted(series?.[0])}`));
     const lines = report.statistics.map(({ title }, index) => [title, ...sides.map((series) => (series ? text(series[2][index][0]) : "-"))]);
-    return section(key, chart(null), shareTable(["", ...SIDES], lines, (cells) => cells));
+    return section(key, chart(null), shareTable([`Over all ${many} of a side`, ...SIDES], lines, (cells) => cells));
   }
   const named = only[2].map(([value, at], index) => ({ ...report.statistics[index], value, at }));
   if (text(only[0]) === "1") return section(counted(only[0]), element("b", {}, text(named[0].value)));

@@ -19,6 +19,7 @@ function connectControls(explorer) {
   for (const [id, listener] of Object.entries(clicks)) byId(id).addEventListener("click", listener);
   for (const button of document.querySelectorAll("dialog .close")) button.addEventListener("click", () => button.closest("dialog")?.close());
   byId("search").addEventListener("input", () => explorer.search(inputById("search").value));
+  inputById("search").placeholder = report.folded.changes ? "Name or path  /" : "Name, path or id=42  /";
   byId("colours").hidden = !report.folded.changes;
 
   /** @type {Tree | null} */

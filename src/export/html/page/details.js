@@ -56,7 +56,7 @@ class Details {
 
   /** @param {Scene} scene */
   #summary({ tree, selected: row, isLost }) {
-    const { opening, targets, locations } = tree.view;
+    const { opening, targets, locations, captions } = tree.view;
     const ancestors = tree.path(row).slice(0, -1);
     /** @param {number} above */
     const crumb = (above) => [element("button", { onclick: () => this.#explorer.select(above) }, tree.nameElement(above)), " › "];
@@ -70,6 +70,7 @@ class Details {
       element("h2", {}, rowLabel(tree, row)),
       element("p.source", {}, [targets[row], locations[row]].map(text).join("\n").trim()),
       remark && element("p.why", {}, remark),
+      row in captions ? element("p.caption", {}, text(captions[row])) : null,
       figureList(tree, row, "Summary"));
   }
 
@@ -158,7 +159,8 @@ function figureSection(tree, row, group) {
 
 /** @type {(tree: Tree, row: number, group: string) => HTMLElement} */
 function figureList(tree, row, group) {
-  const columns = tree.view.columns.filter((column) => column.group === group && text(column.cells[row]));
+  // A comparison's caption names the metric.
+  const columns = tree.view.columns.filter((column) => column.group === group && column.title !== "Metric" && text(column.cells[row]));
   return element("dl.figures", {}, columns.map(({ title, cells, meaning }) => definition(title, text(cells[row]), meaning)));
 }
 

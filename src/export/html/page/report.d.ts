@@ -67,6 +67,7 @@ interface View {
   slowest: KeptEntry[][];
   open: [row: number, call: KeptEntry][];
   captureHints: TextId[];
+  captions: TextId[];
   changes?: [Verdict, strength: number][] | null;
 }
 
