@@ -20,8 +20,9 @@ pageTest("opens on the text's findings, which lead to their rows and calls", "se
   const findings = text.slice(text.indexOf("Where to look") + 1).filter(Boolean);
   const links = page.locator("#advice > div", { hasText: "Where to look" }).getByRole("link");
   assert.deepEqual(await links.allTextContents(), findings);
-  assert.equal(await selected(page), "search");
+  assert.equal(await selected(page), "db");
   assert.equal(await page.locator(".why").textContent(), `Start here. ${findings[0]}`);
+  await links.filter({ hasText: "search takes" }).click();
 
   const outlier = links.filter({ hasText: "The slowest request" });
   await outlier.click();

@@ -178,7 +178,7 @@ for (const [kind, putUp] of Object.entries(SOURCES)) {
     await stopAt(page, "3.751 s");
     assert.deepEqual([await selected(page), await page.locator('#measures [aria-pressed="true"]').textContent()], ["compute", "Time"]);
     await open(page, source.url);
-    assert.deepEqual([await selected(page), await page.locator('#measures [aria-pressed="true"]').textContent()], ["search", "Latency"]);
+    assert.deepEqual([await selected(page), await page.locator('#measures [aria-pressed="true"]').textContent()], ["db", "Latency"]);
   });
 }
 

@@ -25,7 +25,11 @@ fn save(profile: &Profile, name: &str, directory: &Path) {
     ];
     // No test reads the text of the largest, which is slow to make.
     for (view, settings) in tables.iter().filter(|_| profile.rows().len() < 100) {
-        let settings = format!("{settings},width=500");
+        let mut settings = format!("{settings},width=500");
+        // The text lays a service out in columns of its own.
+        if name == "service" && view.ends_with("folded") {
+            settings += ",columns=time+parent+of_latency+total+self+waiting+calls+p50+p99+max";
+        }
         let table = profile.display(&settings.parse().unwrap()).to_string();
         fs::write(directory.join(format!("{name}.{view}.txt")), table).unwrap();
     }

@@ -14,8 +14,12 @@ pageTest("a small tree opens whole, on the row to look at, and says why", "build
   assert.equal((await names(page)).length, 12);
   assert.equal(await page.locator('#rows [aria-expanded="false"]').count(), 0);
   assert.equal(await selected(page), "emit");
-  assert.equal(await page.locator(".why").textContent(), "Start here. It has the most Self of all rows.");
+  assert.equal(await page.locator(".why").textContent(), "Start here. emit has 46% of all Self, in 2 calls.");
   assert.equal((await figures(page.locator("header"))).Total, "1.000 s");
+});
+
+pageTest("opens on the costliest row where there is no finding", "computing", async (page) => {
+  assert.equal(await page.locator(".why").textContent(), "Start here. It has the most Self of all rows.");
 });
 
 for (const name of ["build", "explained", "service", "waits"]) {

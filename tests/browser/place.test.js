@@ -72,7 +72,7 @@ pageTest("on a phone, a link scrolls to its row or its waterfall", "waits", asyn
 
   await open(page, withCall.split("#")[0]);
   assert.equal(await page.evaluate(() => scrollY), 0);
-  await page.getByRole("link", { name: /^job\/fetch/ }).click();
+  await page.getByRole("link", { name: /fetch takes/ }).click();
   await settle(page);
   assert.ok(await isInSight(row(page, "fetch")), "a finding");
 
