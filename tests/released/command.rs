@@ -13,10 +13,10 @@ const METRICS: [&str; 10] = [
 ];
 
 /// With `old.json`, and `new.json` whose `parse` is twice as slow, which is on standard input too.
-struct Shell(TempDir);
+pub struct Shell(pub TempDir);
 
 impl Shell {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let directory = TempDir::new().unwrap();
         for (name, millis) in [("old.json", 20), ("new.json", 40)] {
             let profile = Run::new(silent()).compile(millis);
@@ -25,13 +25,13 @@ impl Shell {
         Self(directory)
     }
 
-    fn read(&self, name: &str) -> Vec<u8> {
+    pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.0.path().join(name)).unwrap()
     }
 
     /// Returns what it printed.
     #[track_caller]
-    fn exits(&self, code: i32, words: &str) -> Vec<u8> {
+    pub fn exits(&self, code: i32, words: &str) -> Vec<u8> {
         let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_timetree"));
         command.current_dir(&self.0).args(words.split(' '));
         let ended = command.write_stdin(self.read("new.json")).assert();
@@ -40,7 +40,7 @@ impl Shell {
     }
 
     #[track_caller]
-    fn prints(&self, words: &str) {
+    pub fn prints(&self, words: &str) {
         assert!(!self.exits(0, words).is_empty(), "{words}");
     }
 }

@@ -1,13 +1,16 @@
-//! What 0.1.0 promised: its items, settings, variables, flags and exit codes.
+//! What the releases promised: items, settings, variables, flags, exit codes and saved profiles.
 //!
-//! These tests pass on that release as they stand, which `.ci/released` checks. So a change that
-//! needs them edited is a breaking one. They leave alone what is only for people, such as layouts.
+//! `v0_2` has what 0.2.0 added, and the other modules what 0.1.0 had. These tests pass on those
+//! releases as they stand, which `.ci/released` checks. So a change that needs them edited is a
+//! breaking one. They leave alone what is only for people, such as layouts.
 
 mod api;
 #[cfg(feature = "cli")]
 mod command;
 mod settings;
+#[macro_use]
 mod traits;
+mod v0_2;
 mod variables;
 
 use std::{

@@ -40,7 +40,7 @@ const RECORDING: &[(&str, &str)] = &[
     ("max_rows", "1 500000"),
 ];
 
-fn items(values: &[(&str, &str)], switches: &[&str]) -> Vec<String> {
+pub fn items(values: &[(&str, &str)], switches: &[&str]) -> Vec<String> {
     let mut items = Vec::new();
     for (key, values) in values {
         items.extend(values.split(' ').map(|value| format!("{key}={value}")));
@@ -86,7 +86,7 @@ fn the_syntax() {
 }
 
 /// The setting, and the method that stands for it.
-fn both(settings: &str, method: impl Fn(Builder) -> Builder) -> [Builder; 2] {
+pub fn both(settings: &str, method: impl Fn(Builder) -> Builder) -> [Builder; 2] {
     [silent().with_settings(settings).unwrap(), method(silent())]
 }
 
@@ -152,7 +152,7 @@ fn settings_that_choose_the_clocks() {
 }
 
 /// What the writer has by the time that `body` returns.
-fn written(builder: Builder, body: impl FnOnce(&Run)) -> String {
+pub fn written(builder: Builder, body: impl FnOnce(&Run)) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
     let run = Run::new(builder.with_writer(Mutex::new(file.reopen().unwrap())));
     body(&run);

@@ -28,11 +28,11 @@ macro_rules! implement {
     };
 }
 
-trait Portable: Debug + Send + Sync + Unpin + 'static {}
+pub trait Portable: Debug + Send + Sync + Unpin + 'static {}
 impl<T: Debug + Send + Sync + Unpin + 'static> Portable for T {}
 
 /// Plain data.
-trait Value: Portable + Clone + UnwindSafe + RefUnwindSafe {}
+pub trait Value: Portable + Clone + UnwindSafe + RefUnwindSafe {}
 impl<T: Portable + Clone + UnwindSafe + RefUnwindSafe> Value for T {}
 
 implement!(Builder => Portable + Default);
