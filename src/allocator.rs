@@ -36,6 +36,9 @@ struct Counts {
 /// Installing it is all that it takes. A row is charged only with what its own thread allocates and
 /// frees, and not with the recorder's allocations.
 ///
+/// What the `Registry` or another layer allocates within a span does count. A snapshot has the figures
+/// of another thread only up to that thread's last enter or exit.
+///
 /// ```
 /// use tracing_timetree::CountingAllocator;
 ///

@@ -1,6 +1,9 @@
 //! Ends the command with an error and the code 2 when memory is refused, where Rust would abort.
 //!
 //! What a profile needs depends on its shape and on the command, so no check in advance is sure.
+//!
+//! A row takes 1 to 2 KB. Under a container's limit no allocation is refused: the kernel kills the
+//! process.
 
 #![allow(unsafe_code)]
 

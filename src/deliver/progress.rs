@@ -1,4 +1,7 @@
 //! Tells work that is slow from work that is stuck.
+//!
+//! Work has moved when a write returns, when stderr's reader takes bytes, or when our thread uses the
+//! CPU. Only Linux shows that CPU use. Elsewhere a step that computes gets the whole `BUSY_LIMIT`.
 
 use std::{
     sync::{

@@ -23,6 +23,8 @@ use crate::os::PerProcess;
 #[non_exhaustive]
 pub enum Signals {
     /// SIGUSR1 prints a report and saves the files, and the program carries on.
+    ///
+    /// The handler lasts as long as the process. Once the subscriber is gone, SIGUSR1 does nothing.
     Usr1,
     /// As `Usr1`. Also, the final report on SIGINT and SIGTERM is given where by default it is not:
     /// during start-up, in a shared library, and in process 1, which then exits. A handler of the

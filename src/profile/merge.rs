@@ -21,6 +21,10 @@ impl Profile {
     /// limits on rows do not apply, and per-thread figures are dropped. So is the split of latency,
     /// unless both have it.
     ///
+    /// CPU time and allocations are kept only if both measured them. Peaks are the larger of the two. A
+    /// row keeps its 16 most frequent outcomes, and its 32 largest causes of waits that name a span.
+    /// These limits apply at each merge, so give many parts to [`Profile::merge_all`].
+    ///
     /// # Errors
     ///
     /// If a sum would overflow, or the result would be too large to read back from a file.

@@ -8,6 +8,9 @@
 //! - Middleware such as tower-http's drops its future with no entry. If it had finished, its span
 //!   closes at once. If it was cancelled, it closes long after its last exit.
 //! - A synchronous span can be kept and closed at any time. It ends at its last exit.
+//!
+//! A gap counts as a wait from 1 ms. Under `timed` and `RequestLayer` the end is known, and nothing is
+//! guessed.
 
 use super::{
     row::{Awaiting, RowId},

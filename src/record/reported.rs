@@ -1,4 +1,7 @@
 //! Calls that have no span. sqlx reports each in an event, once it has ended.
+//!
+//! Such a call is known only at its end. So in a row that has had one, no child gets its share before
+//! the parent ends.
 
 use std::mem;
 

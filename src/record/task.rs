@@ -1,4 +1,7 @@
 //! A future under `timed`, as the recorder sees it: it knows its wakes, and where it ends.
+//!
+//! The waker of `sync/relay.rs` passes each wake on, and this notes when and in which row that was. At
+//! the next enter, `thread/resuming.rs` splits the gap by cause.
 
 use std::{
     num::NonZeroU64,

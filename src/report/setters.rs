@@ -48,6 +48,9 @@ impl ReportOptions {
     }
 
     /// `min`: folds the rows below this time into `(N more)`.
+    ///
+    /// It tests a row's sum, so 10,000 calls of 20 µs pass `min=100us`. A row counts with the largest
+    /// figure in its subtree, so the short parent of a long task stays.
     #[must_use]
     pub fn with_min(mut self, least: Duration) -> Self {
         let nanos = least.as_nanos().try_into().unwrap_or(u64::MAX);
@@ -63,6 +66,8 @@ impl ReportOptions {
     }
 
     /// `rows`: keeps so many rows, and at least one. `usize::MAX` keeps all.
+    ///
+    /// It picks by Time and by Critical in turn, and the lines `(N more)` count as rows.
     #[must_use]
     pub fn with_rows(mut self, rows: usize) -> Self {
         self.rows = Some(rows.max(1));
@@ -112,6 +117,8 @@ impl ReportOptions {
     }
 
     /// `width`: fits the report to so many cells, whatever the stream. `usize::MAX` is `width=off`.
+    ///
+    /// It indents less, drops the least important columns, and shortens names.
     #[must_use]
     pub fn with_width(mut self, cells: usize) -> Self {
         self.width = Some(cells.max(1));

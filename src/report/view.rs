@@ -9,22 +9,43 @@ pub enum View {
     /// One row per path of spans: the default table.
     Tree,
     /// The tree in the layout of the Cforall compiler's timers.
+    ///
+    /// It has every row, unfolded and without marks. Times are whole milliseconds, and figures are
+    /// truncated. Of the display settings, only `ascii` applies.
     Cforall,
     /// A chart of each row's latencies.
     Histograms,
     /// One row per span, over all its paths.
+    ///
+    /// Time counts the outermost calls and any detached inner ones, so recursion counts once.
     Flat,
     /// Each span with the spans that call it and those that it calls.
     Callers,
     /// Self by span name.
     Categories,
     /// One table per target.
+    ///
+    /// Shares are of the group's total, which counts nested spans once.
     Groups,
     /// Each thread with the work that it ran.
+    ///
+    /// Busy is the time inside a span and not in [`blocked`](crate::blocked). A row with 0 calls is an
+    /// ancestor that ran on another thread. Past 256 ended threads they merge by name, and past 256
+    /// names into `(other threads)`. The footer's comparison leaves out a thread that may only have
+    /// waited, as in a join.
     Threads,
     /// A waterfall for each of a row's [slowest calls](crate::Row::slowest).
+    ///
+    /// It shows 3 rows, or 10 under `focus`, and the 30 longest lines of each call. `rows=all` shows
+    /// everything. Recursion is not folded, and `sort` and `columns` don't apply.
+    ///
+    /// A call has its time of day in UTC. After a pause, under a custom clock, or in a merge of several
+    /// recordings, it has the time since recording began.
     Slowest,
     /// A request's usual and slow calls side by side, from its [bands](crate::Row::bands).
+    ///
+    /// It shows 5 requests, each with its 30 largest rows. A row needs 1% of some class's latency, and
+    /// a cause of waits 5%.
     Tail,
 }
 

@@ -22,10 +22,12 @@ struct Document<'a> {
     version: u32,
     summary: String,
     metric: String,
+    /// For saves of one recording, the line that says what the sides are.
     stretches: Option<String>,
     old_runs: usize,
     new_runs: usize,
     noise_judged: bool,
+    /// The fewest runs a side for the rank test.
     runs_needed: usize,
     fail_over_percent: Option<f64>,
     failed: bool,
@@ -34,6 +36,7 @@ struct Document<'a> {
     total: Figure,
     time_in_spans: Figure,
     rows: Vec<Row<'a>>,
+    /// Up to five indices into `rows`, the largest change first.
     largest_self_changes: Vec<usize>,
 }
 
@@ -42,9 +45,11 @@ struct Row<'a> {
     path: Vec<&'a str>,
     target: &'a str,
     status: &'static str,
+    /// Whether it fails `--fail-over`.
     regression: bool,
     #[serde(rename = "metric")]
     measure: String,
+    /// Whether the spread of its calls explains the change.
     within_spread: bool,
     #[serde(flatten)]
     metric: Figure,
@@ -59,6 +64,7 @@ struct Row<'a> {
 struct Wait {
     cause: &'static str,
     by: Option<String>,
+    /// Whether the text tells of it.
     listed: bool,
     #[serde(flatten)]
     per_call: Figure,
@@ -68,7 +74,9 @@ struct Wait {
 struct Figure {
     old: Exact,
     new: Exact,
+    /// `None` if `old` is 0.
     change_percent: Option<f64>,
+    /// Corrected for the number of rows, if it is a row's.
     p_value: Option<f64>,
     significant: Option<bool>,
 }

@@ -2,6 +2,9 @@
 //!
 //! Every figure and its text is computed here and embedded as JSON. The scripts in `page/` only
 //! draw it.
+//!
+//! The scripts have no build step. `place.js` holds the one state, and `scene.js` works out what it
+//! means.
 
 pub(crate) mod advice;
 pub(crate) mod chart;

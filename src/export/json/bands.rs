@@ -17,14 +17,20 @@ use crate::profile::{
 /// An item of the key `bands`.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Saved {
+    /// The index of the request's row.
     row: Int<usize>,
+    /// Where the band begins.
     from_ns: Int<u64>,
+    /// Absent if the calls succeeded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     end: Option<End>,
+    /// The row whose own latency was more than half of each call's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     main_row: Option<Int<usize>>,
     calls: Int<u64>,
+    /// The sum over the calls.
     latency_ns: Int<u128>,
+    /// All the calls began between these two times.
     starts_ns: (Int<u64>, Int<u64>),
     #[serde(deserialize_with = "items")]
     parts: Vec<SavedPart>,

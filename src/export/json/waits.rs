@@ -14,9 +14,11 @@ use crate::profile::{self, Profile, RowName, TreeBuilder, Waited};
 pub(super) struct Wait {
     row: Int<usize>,
     cause: Cause,
+    /// The index of the row that is to blame.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     by: Option<Int<usize>>,
     time_ns: Int<u128>,
+    /// How many calls waited for this cause.
     #[serde(default)]
     calls: Int<u64>,
 }

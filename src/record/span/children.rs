@@ -1,4 +1,8 @@
 //! What a call knows of its direct children, in order to split its latency.
+//!
+//! A child that closes while no other is open, and that was surely awaited, gets its share at once.
+//! That is every child in synchronous code. The others wait here for `walk.rs`. Past 1,024, the oldest
+//! become one block for each row. A block stays in the walk, so the shares always add up.
 
 use std::{cmp::Reverse, ops::Range};
 

@@ -1,4 +1,6 @@
 //! The causes of one call's waits, until it ends and its own waiting is known.
+//!
+//! A call keeps 8 causes, in under 1 KB. A row keeps 32 that name a span.
 
 use std::ops::Range;
 
