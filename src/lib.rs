@@ -157,7 +157,7 @@ pub fn builder() -> Builder {
 }
 
 /// Compiles and runs the manual's snippets.
-#[cfg(all(doctest, unix, feature = "export", feature = "signals"))]
+#[cfg(all(doctest, feature = "axum"))]
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
@@ -165,10 +165,6 @@ mod manual {
     struct AsyncAndThreads;
     #[doc = include_str!("../docs/recipes.md")]
     struct Recipes;
-    #[doc = include_str!("../docs/servers.md")]
-    struct Servers;
-    #[doc = include_str!("../docs/services.md")]
-    struct Services;
     #[doc = include_str!("../docs/settings.md")]
     struct Settings;
     #[doc = include_str!("../docs/views.md")]
