@@ -292,12 +292,30 @@ pub(crate) fn recorders_on_this_thread() -> SmallVec<[Arc<Recorder>; 2]> {
 }
 
 /// As [`with_local`], but a thread that has not met the recorder is left so, and takes no lock.
-#[inline]
-pub(super) fn if_joined(recorder: &Recorder, action: impl FnOnce(Option<&Local>)) {
+#[inline(always)]
+pub(super) fn if_joined<T>(
+    recorder: &Recorder,
+    action: impl FnOnce(Option<&mut Local>) -> T,
+) -> Option<T> {
     if LATEST.with(|latest| ptr::eq(latest.recorder.get(), recorder)) {
-        with_local(recorder, |_, local| action(Some(local)));
-    } else if !recorder.is_inherited() {
-        let _ours = Uncounted::begin();
-        with_locals(|locals, _| action(locals.0.iter().find(|local| local.is_in(recorder))));
+        return with_local(
+            recorder,
+            #[inline(always)]
+            move |_, local| action(Some(local)),
+        );
     }
+    look_up_if_joined(recorder, action)
+}
+
+#[cold]
+#[inline(never)]
+fn look_up_if_joined<T>(
+    recorder: &Recorder,
+    action: impl FnOnce(Option<&mut Local>) -> T,
+) -> Option<T> {
+    if recorder.is_inherited() {
+        return None;
+    }
+    let _ours = Uncounted::begin();
+    with_locals(|locals, _| action(locals.0.iter_mut().find(|local| local.is_in(recorder))))
 }

@@ -10,9 +10,10 @@ use std::{
 };
 
 use super::{
+    clock::WallTime,
     local::{self, Local},
     recorder::Recorder,
-    row::Site,
+    row::{RowId, Site},
     span::{Blame, Call, Span, SpanHint, SpanId},
     this_thread::ThisThread,
     thread::{Polling, Thread, Wake},
@@ -56,9 +57,7 @@ impl Task {
                 })??;
                 let wake = Wake {
                     at: now,
-                    blame: None,
-                    held: None,
-                    resets: recorder.tables.resets(),
+                    ..Wake::unknown(recorder.tables.resets())
                 };
                 Some(Self {
                     relay: Relay::new(Arc::clone(recorder), Some(wake)),
@@ -151,45 +150,57 @@ fn catch_up(recorder: &Recorder, id: SpanId, polling: &Polling, ready_since: Opt
 impl Observer for Arc<Recorder> {
     type Note = Wake;
 
+    #[inline(always)]
     fn note(&self, how: WokenBy) -> Wake {
-        let mut wake = Wake {
-            at: u64::MAX,
-            blame: None,
-            held: None,
-            resets: self.tables.resets(),
-        };
-        local::if_joined(self, |local| {
-            let mut last = local.as_ref().map(|it| it.last_reading).unwrap_or_default();
-            let wall_time = self.clock.read(&mut last);
-            wake.at = self.clock.at(wall_time).time;
-            wake.blame = match local {
-                Some(local) => blame_waker(self, local, wake.at, how),
-                None => Some(Blame::EXTERNAL),
-            };
-        });
-        if wake.blame.is_some_and(|blame| blame.by.is_some()) {
-            wake.held = Polling::with(&self.tables, |polling| polling?.held_since(wake.resets));
+        let (recorder, clock) = (&**self, &self.clock);
+        let mut wake = Wake::unknown(recorder.tables.resets());
+        let noted = local::if_joined(
+            recorder,
+            #[inline(always)]
+            move |local| match local {
+                Some(local) => {
+                    let now = clock.at(clock.read(&mut local.last_reading)).time;
+                    (now, blame_waker(recorder, local, now, how))
+                }
+                None => (
+                    clock.at(clock.read(&mut WallTime::default())).time,
+                    Some(Blame::EXTERNAL),
+                ),
+            },
+        );
+        if let Some((now, blame)) = noted {
+            (wake.at, wake.blame) = (now, blame);
+            if blame.is_some_and(|it| it.by.is_some()) {
+                wake.held = Polling::with(&self.tables, |polling| polling?.held_since(wake.resets));
+            }
         }
         wake
     }
 }
 
 /// `None` while a snapshot holds this thread: a wake waits for nothing.
+#[inline(always)]
 fn blame_waker(recorder: &Recorder, local: &Local, now: u64, how: WokenBy) -> Option<Blame> {
-    local.thread.with_unless_held(|thread| {
-        // An executor can run inside a span, which then has no part in what its timers wake.
-        let host = thread.host;
-        let innermost = thread.stack.innermost();
-        if let Some(frame) = innermost.filter(|frame| Some(frame.identity()) != host) {
-            return frame.row.map(Blame::woken);
-        }
-        // tokio's timers and sockets wake by value, and its `JoinHandle` by reference.
-        let has_closed = |span: SpanHint| !recorder.tables.spans.is_open(span.id);
-        let has_ended_task = how == WokenBy::Reference
-            && now.saturating_sub(thread.stack.last) <= JOIN_NANOS
-            && local.latest_span.is_some_and(has_closed);
-        let is_task = |&row: &_| has_ended_task && !recorder.tables.awaiting.has_middleware_in(row);
-        let task = thread.last_row.take().filter(is_task);
-        Some(task.map_or(Blame::EXTERNAL, Blame::woken))
-    })?
+    local.thread.with_unless_held(
+        #[inline(always)]
+        |thread| {
+            let last_row = thread.last_row.take();
+            if !thread.stack.frames.is_empty()
+                && let Some(frame) = thread.stack.innermost().filter(|it| !it.runs_executor)
+            {
+                return frame.row.map(Blame::woken);
+            }
+            // tokio's timers and sockets wake by value, and its `JoinHandle` by reference.
+            let may_be_join =
+                how == WokenBy::Reference && now.saturating_sub(thread.stack.last) <= JOIN_NANOS;
+            let task = last_row.filter(|&row| may_be_join && has_ended_task(recorder, local, row));
+            Some(task.map_or(Blame::EXTERNAL, Blame::woken))
+        },
+    )?
+}
+
+/// Whether the thread's last span, of that row, has closed and was no request.
+fn has_ended_task(recorder: &Recorder, local: &Local, row: RowId) -> bool {
+    let has_closed = |span: SpanHint| !recorder.tables.spans.is_open(span.id);
+    local.latest_span.is_some_and(has_closed) && !recorder.tables.awaiting.has_middleware_in(row)
 }

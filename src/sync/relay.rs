@@ -90,14 +90,10 @@ impl<O: Observer> Relay<O> {
 struct Holding<'a, O: Observer>(&'a Shared<O>);
 
 impl<O: Observer> Drop for Holding<'_, O> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         if self.0.holders.fetch_sub(1, AcqRel) == 1 {
-            let mut state = self.0.lock();
-            // A poll may have begun meanwhile.
-            let host = state.host.take_if(|_| self.0.holders.load(Acquire) == 0);
-            drop(state);
-            drop(host);
+            self.0.let_go_of_host();
         }
     }
 }
@@ -106,6 +102,15 @@ impl<O: Observer> Shared<O> {
     #[inline]
     fn lock(&self) -> MutexGuard<'_, State<O::Note>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[inline(never)]
+    fn let_go_of_host(&self) {
+        let mut state = self.lock();
+        // A poll may have begun meanwhile.
+        let host = state.host.take_if(|_| self.holders.load(Acquire) == 0);
+        drop(state);
+        drop(host);
     }
 
     /// Never inlined, so that all wakers of a task have one address here, which `will_wake` compares.

@@ -245,6 +245,21 @@ fn a_span_that_the_executor_runs_in_wakes_nobody() {
     on_paused_tokio("", |tokio| {
         info_span!("main").in_scope(|| tokio.run(timed(info_span!("task"), wait(30))));
         assert_eq!(waits(&tokio.snapshot(), &["main", "task"]), ["External 30"]);
+        let inner = || {
+            timed(info_span!("inner"), async {
+                _ = (wait(5).await, wait(5).await)
+            })
+        };
+        info_span!("main").in_scope(|| {
+            tokio.run(timed(info_span!("timed"), async { inner().await }));
+            tokio.run(async { inner().await }.instrument(info_span!("plain")));
+        });
+        for outer in ["timed", "plain"] {
+            assert_eq!(
+                waits(&tokio.snapshot(), &["main", outer, "inner"]),
+                ["External 10"]
+            );
+        }
     });
 }
 

@@ -27,7 +27,7 @@ pub(crate) struct History {
 }
 
 impl History {
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(
         &mut self,
         nanos: u64,

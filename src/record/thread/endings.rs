@@ -18,7 +18,11 @@ pub(crate) struct Endings {
 
 impl Endings {
     /// A row gets its endings with the first call that has something to add.
+    #[inline]
     pub(crate) fn count(all: &mut Option<Box<Self>>, call: &Call, row: RowId, tree: &SharedTree) {
+        if !call.is_unusual && call.details.as_ref().is_none_or(|it| it.fields.is_empty()) {
+            return;
+        }
         if call.has_failed {
             all.get_or_insert_default().failed.record(call.latency());
         } else if call.is_cancelled {

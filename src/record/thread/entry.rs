@@ -14,7 +14,7 @@ use crate::{
     profile::{Nanos, limit::LONG_POLL_NANOS},
     record::{
         row::RowId,
-        span::{Call, Span, SpanHint, SpanId, WAIT_NANOS},
+        span::{Call, Span, SpanHint, SpanId},
     },
 };
 
@@ -125,7 +125,7 @@ impl Thread {
                 &mut self.spare_details,
             );
             counters.waiting += Nanos::from(waited);
-            if waited >= WAIT_NANOS || Polling::is_under_way() {
+            if waited >= Polling::least_gap() {
                 drop(call);
                 self.explain_wait(tables, span);
             }

@@ -280,7 +280,6 @@ impl Threads {
                 extras: Default::default(),
                 stalls: Default::default(),
                 last_row: None,
-                host: None,
             }))
         })
     }

@@ -2,16 +2,17 @@
 
 #![allow(unsafe_code)]
 
-use std::{cell::Cell, ptr};
+use std::{cell::Cell, ops::Range, ptr};
 
 use super::Tables;
 use crate::record::{
     row::RowId,
-    span::{Blame, Call},
+    span::{Blame, Call, WAIT_NANOS},
 };
 
 thread_local! {
     static CURRENT: Cell<*const Polling> = const { Cell::new(ptr::null()) };
+    static LEAST_GAP: Cell<u64> = const { Cell::new(WAIT_NANOS) };
 }
 
 /// What the waking thread has noted.
@@ -26,6 +27,29 @@ pub(crate) struct Wake {
     pub(crate) resets: u32,
 }
 
+impl Wake {
+    /// Nothing is known of it but that it came after `resets` resets.
+    pub(crate) fn unknown(resets: u32) -> Self {
+        Self {
+            at: u64::MAX,
+            blame: None,
+            held: None,
+            resets,
+        }
+    }
+
+    /// The part of `wait` in which the waking task was itself waiting.
+    pub(super) fn passed_on(&self, wait: Range<u64>) -> Option<Held> {
+        let held = self.held?;
+        let (from, until) = (held.from.max(wait.start), held.until.min(wait.end));
+        (from < until).then_some(Held {
+            from,
+            until,
+            ..held
+        })
+    }
+}
+
 /// A task waited from one time until another for a call of a row.
 #[derive(Clone, Copy)]
 pub(crate) struct Held {
@@ -35,7 +59,7 @@ pub(crate) struct Held {
 }
 
 impl Held {
-    pub(super) fn length(self) -> u64 {
+    fn length(self) -> u64 {
         self.until.saturating_sub(self.from)
     }
 }
@@ -43,29 +67,31 @@ impl Held {
 pub(crate) struct Polling {
     /// The address of its recorder's tables.
     tables: usize,
-    /// `None` if the task is polled for another reason.
-    pub(crate) wake: Cell<Option<Wake>>,
+    pub(super) wake: Wake,
+    /// False if the task is polled for another reason than that wake.
+    pub(super) is_woken: Cell<bool>,
     /// Whether a span of the task has been entered in this poll.
     pub(crate) has_entered: Cell<bool>,
     /// When that was, and the thread's count of exits then.
-    pub(super) began: Cell<(u64, u32)>,
+    began: Cell<(u64, u32)>,
     /// Whether the task waits in several spans side by side.
     pub(super) has_branches: Cell<bool>,
-    /// The end of the last poll that a wake led to.
-    pub(super) waiting_since: Cell<Option<u64>>,
+    /// The end of the last poll that a wake led to, once the next poll has begun.
+    pub(super) waiting_since: Cell<u64>,
     /// With the count of resets at the time.
-    pub(super) held: Cell<Option<(Held, u32)>>,
+    held: Cell<Option<(Held, u32)>>,
 }
 
 impl Polling {
     pub(crate) fn new(tables: &Tables) -> Self {
         Self {
             tables: ptr::from_ref(tables).addr(),
-            wake: Cell::new(None),
+            wake: Wake::unknown(0),
+            is_woken: Cell::new(false),
             has_entered: Cell::new(false),
             began: Cell::new((0, 0)),
             has_branches: Cell::new(false),
-            waiting_since: Cell::new(None),
+            waiting_since: Cell::new(u64::MAX),
             held: Cell::new(None),
         }
     }
@@ -75,18 +101,61 @@ impl Polling {
     pub(crate) fn during<T>(&mut self, wake: Option<Wake>, poll: impl FnOnce(&Self) -> T) -> T {
         struct Restore(*const Polling);
         impl Drop for Restore {
+            #[inline]
             fn drop(&mut self) {
                 CURRENT.set(self.0);
+                if self.0.is_null() {
+                    LEAST_GAP.set(WAIT_NANOS);
+                }
             }
         }
-        if self.wake.replace(wake).is_some() {
-            self.waiting_since.set(None);
+        if self.is_woken.replace(wake.is_some()) {
+            self.waiting_since.set(u64::MAX);
+        }
+        if let Some(wake) = wake {
+            self.wake = wake;
         }
         self.has_entered.set(false);
         self.has_branches.set(false);
         let this = &*self;
         let _restore = Restore(CURRENT.replace(this));
+        LEAST_GAP.set(0);
         poll(this)
+    }
+
+    /// For the task's own span, which has been entered after `gap`.
+    #[inline]
+    pub(super) fn begin(&self, gap: &Range<u64>, exits: u32, resets: u32) {
+        self.began.set((gap.end, exits));
+        self.waiting_since
+            .set(self.waiting_since.get().min(gap.start));
+        self.is_woken
+            .set(self.is_woken.get() && self.wake.resets == resets);
+        if let Some(by) = self
+            .wake
+            .blame
+            .and_then(|it| it.by)
+            .filter(|_| self.is_woken.get())
+        {
+            self.remember_holder(by);
+        }
+    }
+
+    /// In case the task wakes the next in a queue.
+    #[inline(never)]
+    fn remember_holder(&self, by: RowId) {
+        let (from, until, resets) = (self.waiting_since.get(), self.wake.at, self.wake.resets);
+        let direct = Held { from, until, by };
+        let passed = self.wake.passed_on(from..until);
+        let held = passed
+            .filter(|it| 2 * it.length() > direct.length())
+            .unwrap_or(direct);
+        // A task can wait for other things while it holds what it has waited for.
+        let still_matters =
+            |old: Held| old.length() > held.length().max(from.saturating_sub(old.until));
+        if !self.held_since(resets).is_some_and(still_matters) {
+            self.held.set(Some((held, resets)));
+        }
     }
 
     /// Whether the call has been left in this poll already, as before its drop. A coarse clock does not
@@ -102,7 +171,7 @@ impl Polling {
         if !self.has_entered.replace(true) {
             self.began.set((now, exits));
             // Its spans all begin in this poll, so none of them has waited.
-            self.wake.set(None);
+            self.is_woken.set(false);
         }
     }
 
@@ -111,7 +180,13 @@ impl Polling {
         Some(self.held.get().filter(|&(_, then)| then == resets)?.0)
     }
 
+    /// From what length a gap between two entries can have a cause.
     #[inline(always)]
+    pub(super) fn least_gap() -> u64 {
+        LEAST_GAP.get()
+    }
+
+    #[inline]
     pub(crate) fn is_under_way() -> bool {
         !CURRENT.get().is_null()
     }

@@ -47,6 +47,8 @@ pub(crate) struct Frame {
     pub(crate) is_detached: bool,
     /// A `(blocked)` wait, which `tracing` does not know of.
     pub(crate) is_blocked: bool,
+    /// An executor runs inside it. What that wakes is not the span's doing.
+    pub(crate) runs_executor: bool,
     /// It began in a destructor during a panic, which is then not the span's failure.
     pub(crate) began_unwinding: bool,
     /// Further enters of the same span on this thread. They are ignored, with their exits.
@@ -72,6 +74,7 @@ impl Frame {
             state: FrameState::UnderWay,
             is_detached: false,
             is_blocked: false,
+            runs_executor: false,
             began_unwinding: false,
             reentries: 0,
             reloads,
@@ -93,11 +96,6 @@ impl Frame {
     #[inline]
     pub(crate) fn is_under_way(&self) -> bool {
         self.state == FrameState::UnderWay
-    }
-
-    /// It tells this entry from all others of its thread.
-    pub(crate) fn identity(&self) -> (SpanId, u64) {
-        (self.span.id, self.start)
     }
 
     /// Whether the span closed with no exit here.
@@ -168,11 +166,6 @@ impl Stack {
             self.frames[top].inactive_beneath = (top - end) as u32;
         }
         self.frames[..end].last_mut()
-    }
-
-    #[inline]
-    pub(super) fn beneath_top(&self) -> Option<(SpanId, u64)> {
-        Some(self.frames.iter().nth_back(1)?.identity())
     }
 
     /// The span that the `Registry` would take as a new span's parent. It may have closed.

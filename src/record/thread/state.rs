@@ -65,8 +65,6 @@ pub(crate) struct Thread {
     pub(crate) stalls: Stalls,
     /// The row of its last exit.
     pub(crate) last_row: Option<RowId>,
-    /// The entry in which it last polled a `timed` future.
-    pub(crate) host: Option<(SpanId, u64)>,
 }
 
 /// What a thread counts beside its rows.

@@ -10,7 +10,11 @@ pub(crate) struct RowWaits(Vec<(Blame, Waited)>);
 
 impl RowWaits {
     /// For a call whose children are settled.
+    #[inline]
     pub(crate) fn count(all: &mut Option<Box<Self>>, call: &mut Call) {
+        if call.details.as_ref().is_none_or(|it| it.waits.is_none()) {
+            return;
+        }
         let awaited = call.awaited();
         let explained = call.settled().saturating_add(call.self_time);
         let own_waiting = awaited
