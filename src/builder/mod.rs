@@ -206,6 +206,7 @@ impl Builder {
 
         let fields = WantedFields::new(&recording);
         let config = Config {
+            is_on: !off,
             ids,
             rows: RowRules {
                 label_fields: fields.label_names.clone(),

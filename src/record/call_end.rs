@@ -110,7 +110,10 @@ pub(super) fn decide(call: &mut Call, row: RowId, seen: Seen, awaiting: &Awaitin
             has_just_left,
             parent,
         } => {
-            if now.saturating_sub(last_exit) >= WAIT_NANOS {
+            if call.status.http().is_some() {
+                // It has given its response, whatever its entries look like.
+                learn_from_finished(call, row, awaiting);
+            } else if now.saturating_sub(last_exit) >= WAIT_NANOS {
                 if was_dropped_without_entry(call, row, now, awaiting) {
                     call.is_cancelled = true;
                     call.end_at(now);
@@ -151,6 +154,7 @@ fn ends_with_drop_after_wait(call: &Call) -> bool {
     (history.last_is(Gap::Wait) || lost_to_sibling)
         && call.last_entry_may_be_drop()
         && !history.began_with_pair
+        && !is_of_tower_http(call)
 }
 
 /// A parent that awaits is left meanwhile. One that was not is synchronous, unless it runs an executor.
@@ -191,7 +195,12 @@ fn was_dropped_without_entry(call: &Call, row: RowId, now: u64, awaiting: &Await
 #[inline]
 fn is_middleware(call: &Call, row: RowId, awaiting: &Awaiting) -> bool {
     let fits = call.history.began_with_pair || !call.history.last_is(Gap::Empty);
-    fits && (awaiting.has_middleware_in(row) || call.site.target().starts_with("tower_http::"))
+    fits && (awaiting.has_middleware_in(row) || is_of_tower_http(call))
+}
+
+#[inline]
+fn is_of_tower_http(call: &Call) -> bool {
+    call.site.target().starts_with("tower_http::")
 }
 
 /// Whether an open call that is not entered is a future, and not a span that is kept.

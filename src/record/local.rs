@@ -152,8 +152,12 @@ fn read_clocks(clocks: &mut ThreadClocks, thread: &mut Thread, recorder: &Record
     let time = recorder.clock.at(now).time;
     thread.stack.next_reading = time + READING_NANOS;
     let stretch = time.saturating_sub(thread.stack.last);
-    let row = thread.stack.innermost().and_then(|frame| frame.row);
-    let off = clocks.read(now.nanos(), row.map_or(0, |_| stretch));
+    let innermost = thread.stack.innermost().copied();
+    let row = innermost.and_then(|frame| frame.row);
+    let off = clocks.read(now.nanos(), stretch, row.is_some());
+    if innermost.is_none_or(|frame| frame.runs_executor) && off.asleep > stretch / 2 {
+        thread.idle_until = time;
+    }
     for (cause, nanos) in [
         (Cause::Asleep, off.asleep),
         (Cause::Preempted, off.preempted),

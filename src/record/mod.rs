@@ -44,6 +44,9 @@ mod local;
 
 mod recorder;
 
+#[cfg(feature = "tower")]
+mod probe;
+
 mod pool;
 
 mod observe;
@@ -70,3 +73,5 @@ pub(crate) use self::{
     task::{End, Task},
     this_thread::ThisThread,
 };
+#[cfg(feature = "tower")]
+pub(crate) use recorder::is_any_on;

@@ -15,9 +15,18 @@ use super::{
 };
 use crate::{allocator, os, profile::Measured, sync::Mutex};
 
+static IS_ANY_ON: AtomicBool = AtomicBool::new(false);
+
+/// Whether the process has made a recorder that is not switched off.
+#[cfg(feature = "tower")]
+pub(crate) fn is_any_on() -> bool {
+    IS_ANY_ON.load(Relaxed)
+}
+
 /// What to record.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Config {
+    pub(crate) is_on: bool,
     pub(crate) ids: Ids,
     pub(crate) rows: RowRules,
     pub(crate) nests_by_stack: bool,
@@ -52,6 +61,8 @@ pub(crate) struct Recorder {
     pub(super) threads: Threads,
     pub(super) slowest: Slowest,
     pub(super) pool_uses: PoolUses,
+    #[cfg(feature = "tower")]
+    pub(super) probe: super::probe::Probe,
     /// Held for the whole of a snapshot, so no callback ever waits for it.
     pub(super) archive: Mutex<Archive>,
     /// In nanoseconds per span.
@@ -69,6 +80,7 @@ pub(crate) struct Recorder {
 impl Recorder {
     pub(crate) fn new(config: Config, clock: Clock, listener: Listener) -> Arc<Self> {
         os::watch_forks();
+        IS_ANY_ON.fetch_or(config.is_on, Relaxed);
         let cpu = config.cpu && os::thread_cpu().is_some();
         let measured = Measured {
             cpu,
@@ -98,6 +110,8 @@ impl Recorder {
             threads: Threads::new(measured, config.conventions),
             slowest: Slowest::new(config.slowest, config.slow_latency.is_some()),
             pool_uses: PoolUses::default(),
+            #[cfg(feature = "tower")]
+            probe: Default::default(),
             archive: Mutex::default(),
             overhead: OnceLock::new(),
             started: os::unix_time(),

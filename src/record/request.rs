@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{
     clock::WallTime,
+    probe::{Probe, Probed, StartThread},
     recorder::Recorder,
     span::{Route, Status},
     task::Task,
@@ -11,6 +12,22 @@ use super::{
 };
 
 impl Task {
+    /// The executor is probed until the request ends. Only the user's own threads may read the user's clock.
+    pub(crate) fn begin_request(&mut self, start: StartThread) {
+        self.is_request = true;
+        let recorder = self.recorder();
+        if recorder.config.explains && !recorder.clock.is_custom() {
+            Probe::add_request(recorder, start);
+            self.is_in_flight = true;
+        }
+    }
+
+    pub(super) fn end_request(&mut self) {
+        if std::mem::take(&mut self.is_in_flight) {
+            self.recorder().probe.remove_request();
+        }
+    }
+
     /// Whether its call has only begun, and no other task stands for it.
     pub(crate) fn is_new(&self) -> bool {
         let mut is_new = false;
@@ -35,14 +52,19 @@ impl Task {
     }
 }
 
-impl Recorder {
-    /// Only the user's own threads may read the user's clock.
-    pub(crate) fn can_be_probed(&self) -> bool {
-        self.config.explains && !self.clock.is_custom()
+/// The call of a service can panic before there is a future.
+impl Drop for Task {
+    fn drop(&mut self) {
+        self.end_request();
+    }
+}
+
+impl Probed for Recorder {
+    fn probe(&self) -> &Probe {
+        &self.probe
     }
 
-    /// Returns false if the last probe has not run yet.
-    pub(crate) fn begin_probe(&self) -> bool {
+    fn begin_probe(&self) -> bool {
         let now = self.clock.at(self.clock.read(&mut WallTime::default()));
         let since = &self.tables.executor.probe_since;
         since
@@ -50,8 +72,7 @@ impl Recorder {
             .is_ok()
     }
 
-    /// On the thread that runs the probe.
-    pub(crate) fn run_probe(&self) {
+    fn run_probe(&self) {
         ThisThread::with(self, |mut this| {
             let thread = &mut *this.lock_now();
             thread
@@ -60,7 +81,7 @@ impl Recorder {
         });
     }
 
-    pub(crate) fn end_probe(&self) {
+    fn end_probe(&self) {
         self.tables.executor.probe_since.store(0, Relaxed);
     }
 }

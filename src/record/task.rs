@@ -26,6 +26,10 @@ use crate::{
 
 /// An executor wakes whoever awaits a task right after that task's span has closed.
 const JOIN_NANOS: u64 = 50_000;
+/// On a thread that polls no task, nothing else could do the waking.
+const BLOCKING_JOIN_NANOS: u64 = 1_000_000;
+/// A wait for sqlx's pool leaves a waker with its queue, with its timeout and with its end.
+const WAKERS_OF_ACQUIRE: usize = 3;
 
 pub(crate) struct Task {
     relay: Relay<Arc<Recorder>>,
@@ -33,6 +37,11 @@ pub(crate) struct Task {
     pub(super) span: SpanId,
     /// Until its first poll: since when it has been ready.
     ready_since: Option<u64>,
+    /// The data of the executor's waker, at the last poll.
+    host: usize,
+    pub(super) is_request: bool,
+    #[cfg(feature = "tower")]
+    pub(super) is_in_flight: bool,
 }
 
 /// How a task has ended.
@@ -64,6 +73,10 @@ impl Task {
                     polling: Polling::new(&recorder.tables),
                     span: span.id,
                     ready_since: Some(now),
+                    host: 0,
+                    is_request: false,
+                    #[cfg(feature = "tower")]
+                    is_in_flight: false,
                 })
             })
     }
@@ -82,12 +95,13 @@ impl Task {
     ) -> T {
         let (recorder, id) = (&**self.relay.observer(), self.span);
         let ready_since = self.ready_since.take();
+        self.host = host.data().addr();
         let may_be_spawned = ready_since.filter(|_| !Polling::is_under_way());
         self.relay.poll(host, |context, wake| {
             self.polling.during(wake, |polling| {
                 let has_entered = || {
                     if ready_since.is_some() || !polling.has_entered.get() {
-                        catch_up(recorder, id, polling, may_be_spawned);
+                        catch_up(recorder, id, polling, may_be_spawned, host);
                     }
                 };
                 poll(context, &has_entered)
@@ -96,9 +110,12 @@ impl Task {
     }
 
     /// The call ends now, whatever becomes of its span.
-    pub(crate) fn end(&self, end: End) {
+    pub(crate) fn end(&mut self, end: End) {
+        #[cfg(feature = "tower")]
+        self.end_request();
         self.with_call(|thread, span| {
             let now = thread.stack.last;
+            thread.last_task = (self.host, now);
             if let Some(mut call) = span.call(&mut thread.owner)
                 && let Some(row) = call.row.filter(|_| call.has_begun)
             {
@@ -106,6 +123,13 @@ impl Task {
                 thread.nodes.of(row).counters.waiting += Nanos::from(waited);
             }
         });
+    }
+
+    /// The close of its span takes a while, and whoever awaits the task is woken only then.
+    pub(crate) fn note_close(&self) {
+        if !self.is_request {
+            ThisThread::with(self.recorder(), |mut this| drop(this.lock_now()));
+        }
     }
 
     pub(super) fn with_call(&self, action: impl FnOnce(&mut Thread, Span)) {
@@ -121,7 +145,13 @@ impl Task {
 
 /// For the first poll, and for a span that its middleware had entered before the poll.
 #[inline(never)]
-fn catch_up(recorder: &Recorder, id: SpanId, polling: &Polling, ready_since: Option<u64>) {
+fn catch_up(
+    recorder: &Recorder,
+    id: SpanId,
+    polling: &Polling,
+    ready_since: Option<u64>,
+    host: &Waker,
+) {
     let (Some(span), tables) = (recorder.span(id), &recorder.tables) else {
         return;
     };
@@ -139,7 +169,11 @@ fn catch_up(recorder: &Recorder, id: SpanId, polling: &Polling, ready_since: Opt
         match (has_gaps, ready_since) {
             (Some(true), _) if !polling.has_entered.get() => thread.explain_wait(tables, span),
             (Some(false), Some(since)) if tables.explains => {
-                thread.explain_first_wait(tables, span, since.max(tables.epoch()));
+                let since = since.max(tables.epoch()).max(thread.idle_until);
+                // One that is awaited after another was not spawned.
+                let (last_host, ended) = thread.last_task;
+                let follows = last_host == host.data().addr() && ended >= since;
+                thread.explain_first_wait(tables, span, if follows { u64::MAX } else { since });
             }
             _ => {}
         }
@@ -151,9 +185,10 @@ impl Observer for Arc<Recorder> {
     type Note = Wake;
 
     #[inline(always)]
-    fn note(&self, how: WokenBy) -> Wake {
+    fn note(&self, how: WokenBy, wakers: usize) -> Wake {
         let (recorder, clock) = (&**self, &self.clock);
         let mut wake = Wake::unknown(recorder.tables.resets());
+        wake.may_be_of_pool = wakers >= WAKERS_OF_ACQUIRE;
         let noted = local::if_joined(
             recorder,
             #[inline(always)]
@@ -191,8 +226,13 @@ fn blame_waker(recorder: &Recorder, local: &Local, now: u64, how: WokenBy) -> Op
                 return frame.row.map(Blame::woken);
             }
             // tokio's timers and sockets wake by value, and its `JoinHandle` by reference.
+            let limit = if thread.stalls.has_polled {
+                JOIN_NANOS
+            } else {
+                BLOCKING_JOIN_NANOS
+            };
             let may_be_join =
-                how == WokenBy::Reference && now.saturating_sub(thread.stack.last) <= JOIN_NANOS;
+                how == WokenBy::Reference && now.saturating_sub(thread.stack.last) <= limit;
             let task = last_row.filter(|&row| may_be_join && has_ended_task(recorder, local, row));
             Some(task.map_or(Blame::EXTERNAL, Blame::woken))
         },

@@ -27,8 +27,8 @@ pub(crate) enum WokenBy {
 pub(crate) trait Observer: Send + Sync + 'static {
     type Note: Send;
 
-    /// Runs on the waking thread. It must not wait.
-    fn note(&self, how: WokenBy) -> Self::Note;
+    /// Runs on the waking thread. It must not wait. `wakers` is how many clones there are.
+    fn note(&self, how: WokenBy, wakers: usize) -> Self::Note;
 }
 
 pub(crate) struct Relay<O: Observer>(Arc<Shared<O>>);
@@ -135,7 +135,9 @@ impl<O: Observer> Shared<O> {
     unsafe fn wake(data: *const ()) {
         // SAFETY: as for `clone`. The waker is used up, so its count is ours.
         let shared = unsafe { Arc::from_raw(data.cast::<Self>()) };
-        let note = shared.observer.note(WokenBy::Value);
+        let note = shared
+            .observer
+            .note(WokenBy::Value, shared.holders.load(Relaxed));
         let mut state = shared.lock();
         state.note.get_or_insert(note);
         let host = if shared.holders.fetch_sub(1, AcqRel) == 1 {
@@ -152,7 +154,9 @@ impl<O: Observer> Shared<O> {
     unsafe fn wake_by_ref(data: *const ()) {
         // SAFETY: as for `clone`.
         let shared = unsafe { &*data.cast::<Self>() };
-        let note = shared.observer.note(WokenBy::Reference);
+        let note = shared
+            .observer
+            .note(WokenBy::Reference, shared.holders.load(Relaxed));
         let mut state = shared.lock();
         state.note.get_or_insert(note);
         let host = state.host.clone();
@@ -182,7 +186,7 @@ mod loom_tests {
     impl Observer for Unit {
         type Note = ();
 
-        fn note(&self, _: WokenBy) {}
+        fn note(&self, _: WokenBy, _: usize) {}
     }
 
     #[derive(Default)]

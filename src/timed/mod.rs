@@ -1,7 +1,7 @@
 //! Futures that tell the recorder of their wakes and of their end.
 
 #[cfg(feature = "tower")]
-mod probe;
+mod grpc;
 #[cfg(feature = "tower")]
 mod request;
 #[cfg(feature = "tower")]
@@ -62,8 +62,12 @@ pin_project! {
         fn drop(this: Pin<&mut Self>) {
             let mut this = this.project();
             this.span.in_scope(|| this.future.set(None));
-            if let Some(task) = this.task.as_ref().filter(|_| !*this.has_finished) {
-                task.end(End::Dropped);
+            if let Some(task) = this.task {
+                if !*this.has_finished {
+                    task.end(End::Dropped);
+                }
+                *this.span = Span::none();
+                task.note_close();
             }
         }
     }

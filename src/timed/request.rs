@@ -14,12 +14,14 @@ use tower_service::Service;
 use tracing::{Level, Metadata, Span, field::Empty};
 
 use super::{
-    Timed,
-    probe::{InFlight, Probe},
+    Timed, grpc,
     route::{self, RouteOf, UNMATCHED},
     task_of,
 };
-use crate::record::{Route, Status, Task};
+use crate::{
+    deliver::start_service,
+    record::{Route, Status, Task, is_any_on},
+};
 
 /// A tower layer that gives each route a row, and records [why](crate::Row::waits) its requests wait.
 ///
@@ -40,9 +42,9 @@ use crate::record::{Route, Status, Task};
 ///     .layer(tracing_timetree::RequestLayer::new());
 /// # }
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct RequestLayer {
-    probe: Arc<Probe>,
+    methods: Arc<grpc::Methods>,
 }
 
 impl RequestLayer {
@@ -57,16 +59,16 @@ impl<S> Layer<S> for RequestLayer {
     type Service = RequestService<S>;
 
     fn layer(&self, inner: S) -> RequestService<S> {
-        let probe = Arc::clone(&self.probe);
-        RequestService { inner, probe }
+        let methods = Arc::clone(&self.methods);
+        RequestService { inner, methods }
     }
 }
 
 /// A service inside a [`RequestLayer`].
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct RequestService<S> {
     inner: S,
-    probe: Arc<Probe>,
+    methods: Arc<grpc::Methods>,
 }
 
 impl<S, B, ResponseBody> Service<Request<B>> for RequestService<S>
@@ -82,13 +84,23 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
-        let route = route::of(&request);
-        let is_grpc = matches!(route, RouteOf::Grpc(_));
-        let (span, task) = match task_of_middleware(&route) {
+        let (mut route, mut grpc) = (route::of(&request), None);
+        if let RouteOf::Grpc(path) = route {
+            let call = self.methods.begin(path);
+            if matches!(call, grpc::Call::InDoubt(_)) {
+                route = RouteOf::Unmatched;
+            }
+            grpc = Some((Arc::clone(&self.methods), call));
+        }
+        let (span, mut task) = match task_of_middleware(&route) {
             Some(task) => (Span::none(), Some(task)),
             None => open(&route),
         };
-        let in_flight = task.as_ref().and_then(|it| self.probe.watch(it.recorder()));
+        if let Some(task) = &mut task {
+            task.begin_request(|job| {
+                Some(start_service("timetree-probe", job).ok()?.thread().clone())
+            });
+        }
         let future = Some(span.in_scope(|| self.inner.call(request)));
         RequestFuture {
             timed: Timed {
@@ -97,8 +109,7 @@ where
                 span,
                 has_finished: false,
             },
-            is_grpc,
-            in_flight,
+            grpc,
         }
     }
 }
@@ -127,8 +138,11 @@ fn open(route: &RouteOf) -> (Span, Option<Task>) {
         }};
     }
     match open_at!(Level::TRACE) {
-        (_, None) => open_at!(Level::INFO),
-        timed => timed,
+        (span, None) if is_any_on() => match open_at!(Level::INFO) {
+            (_, None) => (span, None),
+            timed => timed,
+        },
+        opened => opened,
     }
 }
 
@@ -163,8 +177,7 @@ pin_project! {
     pub struct RequestFuture<F> {
         #[pin]
         timed: Timed<F>,
-        is_grpc: bool,
-        in_flight: Option<InFlight>,
+        grpc: Option<(Arc<grpc::Methods>, grpc::Call)>,
     }
 }
 
@@ -177,21 +190,34 @@ where
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
         let mut this = self.project();
         let result = ready!(this.timed.as_mut().poll(context));
-        *this.in_flight = None;
         let timed = this.timed.into_ref().get_ref();
         match &result {
             Ok(response) => {
                 let (status, headers) = (response.status(), response.headers());
                 timed.set_status(status.as_u16());
-                if *this.is_grpc && route::is_unknown_grpc_method(status, headers) {
-                    timed.set_unmatched();
-                } else if *this.is_grpc && route::is_grpc_error(headers) {
-                    timed.set_failed();
+                if let Some((methods, call)) = this.grpc.take() {
+                    if !methods.end(call, status, headers) {
+                        timed.set_unmatched();
+                    } else if grpc::has_failed(headers) {
+                        timed.set_failed();
+                    }
                 }
             }
             Err(_) => timed.set_failed(),
         }
         Poll::Ready(result)
+    }
+}
+
+impl fmt::Debug for RequestLayer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RequestLayer").finish_non_exhaustive()
+    }
+}
+
+impl<S: fmt::Debug> fmt::Debug for RequestService<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("RequestService").field(&self.inner).finish()
     }
 }
 

@@ -131,7 +131,7 @@ fn many_short_polls_are_an_overload() {
 fn a_wait_for_a_timer_is_not_said_to_be_for_a_lock() {
     let profile = profile_of(serve(&["GET /a"], || sleep(ms(30))));
     let findings = profile.findings();
-    assert_eq!(findings[0].kind(), FindingKind::OwnWaiting);
+    assert_eq!(findings[0].kind(), FindingKind::TypicalCost);
     assert!(
         findings[0]
             .to_string()

@@ -216,10 +216,11 @@ fn the_wait_for_a_query_is_not_its_parents() {
 //           0   10               100       102
 #[test]
 fn a_wait_before_a_query_is_for_the_pool_only_if_that_was_exhausted() {
-    for (until, has_others, expected) in [
-        (100, false, "Woken by export 90"),
-        (100, true, "External 90"),
-        (130, false, "External 120"),
+    for (until, has_others, is_acquire, expected) in [
+        (100, false, true, "Woken by export 90"),
+        (100, false, false, "External 90"),
+        (100, true, true, "External 90"),
+        (130, false, true, "External 120"),
     ] {
         on_paused_tokio("", |tokio| {
             tokio.run(async {
@@ -228,9 +229,12 @@ fn a_wait_before_a_query_is_for_the_pool_only_if_that_was_exhausted() {
                 if has_others {
                     spawn(info_span!("other"), queries::query("users", 2));
                 }
-                // sqlx hands a connection over outside all spans, as a timer wakes.
+                // sqlx hands a connection over outside all spans, as a timer wakes. It waits for two more things.
                 let request = async move {
-                    wait(until - 10).await;
+                    tokio::select! {
+                        () = wait(until - 10) => {}
+                        _ = join_all([wait(30_000), wait(60_000)]), if is_acquire => {}
+                    }
                     queries::query("users", 2).await;
                 };
                 spawn(info_span!("request"), request).await.unwrap();

@@ -219,3 +219,45 @@ fn requests_in_one_row_of_tower_https_get_a_line_on_routes() {
         });
     }
 }
+
+#[test]
+fn a_client_that_claims_to_speak_grpc_adds_no_row() {
+    use tower_service::Service;
+
+    on_paused_tokio("", |tokio| {
+        let mut app = routes()
+            .route("/reset/{token}", get(async || ()))
+            .layer(RequestLayer::new());
+        let paths = (0..1_100).map(|id| format!("/a.Service/secret{id}"));
+        for path in paths.chain(["/reset/secret".to_owned()]) {
+            let request = http::Request::get(path).version(http::Version::HTTP_2);
+            let request = request
+                .header("content-type", "application/grpc")
+                .body(Body::empty());
+            tokio
+                .run(async { app.call(request.unwrap()).await })
+                .unwrap();
+        }
+        let expected = ["(no route)", "GET /reset/{token}"].map(name_of);
+        assert_eq!(crate::common::paths(&tokio.snapshot()), expected);
+    });
+}
+
+#[test]
+fn a_layer_that_is_off_leaves_the_log_as_it_is() {
+    keep_callsites_enabled();
+    let log = Buffer::default();
+    let writer = log.clone();
+    let logger = fmt::layer().without_time().with_target(false);
+    let logger = logger.with_ansi(false).with_writer(move || writer.clone());
+    let subscriber = tracing_subscriber::registry().with(logger.with_filter(LevelFilter::INFO));
+    let layer = tracing_timetree::builder().with_off(true).layer();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .build()
+        .unwrap();
+    tracing::subscriber::with_default(subscriber.with(layer), || {
+        let app = routes().layer(RequestLayer::new());
+        runtime.block_on(async { Client::of(app, Span::none()).ask("/log").await });
+    });
+    assert_eq!(log.text(), " INFO served\n");
+}

@@ -173,3 +173,15 @@ fn a_status_has_a_line_only_where_it_tells_something() {
         ["(http.response.status_code=404)"]
     );
 }
+
+#[test]
+fn a_call_that_has_given_its_response_was_not_cancelled() {
+    on_both("", |stage| {
+        let span = request("GET");
+        stage.spend(&span, 2);
+        stage.at(10);
+        span.in_scope(|| _ = span.record("http.response.status_code", 200));
+        drop(span);
+        assert_eq!(row(&stage.snapshot(), &["request"]).cancelled(), 0);
+    });
+}

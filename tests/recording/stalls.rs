@@ -100,6 +100,19 @@ fn a_future_that_its_parent_awaits_later_was_not_ready_meanwhile() {
     });
 }
 
+#[test]
+fn nor_were_futures_that_are_awaited_one_after_the_other() {
+    on_paused_tokio("", |tokio| {
+        tokio.run(async {
+            let jobs: Vec<_> = (0..5).map(|_| timed(info_span!("job"), wait(10))).collect();
+            for job in jobs {
+                job.await;
+            }
+        });
+        assert_eq!(waits(&tokio.snapshot(), &["job"]), ["External 50"]);
+    });
+}
+
 /// It wakes as a timer does.
 fn timer() -> (Arc<Notify>, impl Future<Output = ()>) {
     let timer = Arc::new(Notify::new());

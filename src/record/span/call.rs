@@ -258,6 +258,7 @@ impl Call {
 
     pub(crate) fn set_status(&mut self, status: Status) {
         self.status.update(status);
+        self.status.doubt_ok(self.site);
         self.has_failed = self.status.has_failed().unwrap_or(self.has_failed);
         self.is_unusual |= status != Status::default();
     }

@@ -1,3 +1,5 @@
+use crate::record::row::Site;
+
 const FIRST_SERVER_ERROR: u16 = 500;
 
 /// What a span's fields say of its outcome.
@@ -30,6 +32,15 @@ impl Status {
             self.http = newer.http;
         }
         self.otel_has_failed = newer.otel_has_failed.or(self.otel_has_failed);
+    }
+
+    /// tracing-actix-web says OK of every response that was not made from an error, even of a 500.
+    pub(super) fn doubt_ok(&mut self, site: Site) {
+        let is_contrary =
+            self.otel_has_failed == Some(false) && self.http() >= Some(FIRST_SERVER_ERROR);
+        if is_contrary && site.fields().field("exception.details").is_some() {
+            self.otel_has_failed = None;
+        }
     }
 
     pub(crate) fn http(self) -> Option<u16> {

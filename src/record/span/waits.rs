@@ -68,8 +68,8 @@ struct Waited {
 #[derive(Clone, Default)]
 pub(crate) struct CallWaits {
     all: Vec<Waited>,
-    /// Its last two long waits that no span ended. The later may be for a query, and the other for the pool.
-    long_external: [Range<u64>; 2],
+    /// Its last two waits that may have been for a pool. The later can be for the query itself.
+    pool_waits: [Range<u64>; 2],
     /// Up to here its queries stand for its waits.
     pub(crate) explained_until: u64,
     /// Since when it has had a connection, as far as no query has told of that yet.
@@ -83,7 +83,7 @@ pub(crate) struct CallWaits {
 impl CallWaits {
     pub(super) fn clear(&mut self) {
         self.all.clear();
-        self.long_external = Default::default();
+        self.pool_waits = Default::default();
         (self.explained_until, self.connection_since, self.main) = (0, None, None);
     }
 
@@ -107,9 +107,6 @@ impl CallWaits {
             return;
         }
         let nanos = wait.end - wait.start;
-        if nanos >= LEAST_POOL_WAIT && blame == Blame::EXTERNAL && condition == Condition::None {
-            self.long_external = [self.long_external[1].clone(), wait.clone()];
-        }
         let is_same = |it: &&mut Waited| it.blame == blame && it.condition == condition;
         match self.all.iter_mut().find(is_same) {
             Some(known) => (known.nanos, known.latest) = (known.nanos + nanos, wait),
@@ -134,10 +131,16 @@ impl CallWaits {
         });
     }
 
-    /// The long wait that came right before `start`, and that no span ended. It forgets all such waits.
+    pub(crate) fn suspect_pool(&mut self, wait: Range<u64>) {
+        if wait.end - wait.start >= LEAST_POOL_WAIT {
+            self.pool_waits = [self.pool_waits[1].clone(), wait];
+        }
+    }
+
+    /// The wait right before `start`, if it may have been for a pool. It forgets all such waits.
     pub(crate) fn take_wait_before(&mut self, start: u64) -> Option<Range<u64>> {
         let is_before = |it: &Range<u64>| (it.end..=it.end + LEAST_POOL_WAIT).contains(&start);
-        let mut waits = std::mem::take(&mut self.long_external).into_iter();
+        let mut waits = std::mem::take(&mut self.pool_waits).into_iter();
         waits.rfind(|it| !it.is_empty() && is_before(it))
     }
 

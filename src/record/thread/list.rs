@@ -280,6 +280,8 @@ impl Threads {
                 extras: Default::default(),
                 stalls: Default::default(),
                 last_row: None,
+                last_task: (0, 0),
+                idle_until: 0,
             }))
         })
     }

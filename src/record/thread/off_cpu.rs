@@ -27,10 +27,10 @@ pub(crate) struct ThreadClocks {
 }
 
 impl ThreadClocks {
-    /// `stretch` is how long a span has run up to `now` without an event.
-    pub(crate) fn read(&mut self, now: u64, stretch: u64) -> OffCpu {
+    /// `stretch` is the time since the last event. Outside all spans, all that was not on a core is sleep.
+    pub(crate) fn read(&mut self, now: u64, stretch: u64, is_in_span: bool) -> OffCpu {
         match os::thread_cpu() {
-            Some(cpu) => self.advance(now, stretch, cpu, os::thread_scheduling),
+            Some(cpu) => self.advance(now, stretch, is_in_span, cpu, os::thread_scheduling),
             None => OffCpu::default(),
         }
     }
@@ -39,6 +39,7 @@ impl ThreadClocks {
         &mut self,
         now: u64,
         stretch: u64,
+        is_in_span: bool,
         cpu: u64,
         read_scheduling: impl FnOnce() -> Option<Scheduling>,
     ) -> OffCpu {
@@ -49,12 +50,16 @@ impl ThreadClocks {
             off = 0;
         }
         let is_recent = |(at, _): (u64, _)| now.saturating_sub(at) < SCHEDULING_NANOS;
-        if off == 0 && self.scheduling.is_some_and(is_recent) {
-            return OffCpu::default();
+        if (off == 0 || !is_in_span) && self.scheduling.is_some_and(is_recent) {
+            return OffCpu {
+                asleep: off,
+                preempted: 0,
+            };
         }
         let after = read_scheduling();
         let before = self.scheduling.replace((now, after)).and_then(|(_, it)| it);
         let preempted = match before.zip(after) {
+            _ if !is_in_span => 0,
             // What the host of a virtual machine takes away is on no run queue.
             Some((before, after)) if before.sleeps == after.sleeps => off,
             Some((before, after)) => after.run_queue.saturating_sub(before.run_queue).min(off),
@@ -77,7 +82,9 @@ mod tests {
         let (mut clocks, mut last) = (ThreadClocks::default(), OffCpu::default());
         for event in [[0; 5]].iter().chain(events) {
             let [now, stretch, cpu, run_queue, sleeps] = event.map(|it| it * 1_000);
-            last = clocks.advance(now, stretch, cpu, || Some(Scheduling { run_queue, sleeps }));
+            last = clocks.advance(now, stretch, stretch > 0, cpu, || {
+                Some(Scheduling { run_queue, sleeps })
+            });
         }
         [last.asleep / 1_000, last.preempted / 1_000]
     }

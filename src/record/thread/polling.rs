@@ -23,6 +23,7 @@ pub(crate) struct Wake {
     pub(crate) blame: Option<Blame>,
     /// What the waking task had itself waited for.
     pub(crate) held: Option<Held>,
+    pub(crate) may_be_of_pool: bool,
     /// Rows have other numbers after a reset.
     pub(crate) resets: u32,
 }
@@ -34,6 +35,7 @@ impl Wake {
             at: u64::MAX,
             blame: None,
             held: None,
+            may_be_of_pool: false,
             resets,
         }
     }

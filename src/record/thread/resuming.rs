@@ -141,6 +141,9 @@ fn add_waits(
     waits.begin_poll();
     let from = since.max(waits.explained_until).min(gap.end);
     let woken = wake.at.max(from).min(gap.end);
+    if wake.may_be_of_pool && wake.blame == Some(Blame::EXTERNAL) && condition == Condition::None {
+        waits.suspect_pool(from..woken);
+    }
     let mut add = |blame, part| waits.add(blame, condition, part);
     if wake.held.is_some() || stalls.has_any_since(from) {
         return add_parts(wake, [from, woken, gap.end], stalls, &mut add);

@@ -74,6 +74,7 @@ pub(crate) struct Stalls {
     /// The latest is last.
     recent: VecDeque<Stall>,
     latest_end: u64,
+    pub(crate) has_polled: bool,
 }
 
 impl Stalls {
@@ -102,6 +103,7 @@ impl Stalls {
     /// For the start of a poll on this thread.
     #[inline]
     pub(crate) fn note_poll(&mut self, now: u64, executor: &Executor) {
+        self.has_polled = true;
         let latest = executor.latest_poll.load(Relaxed);
         if now > latest + PROGRESS_NANOS {
             self.end_quiet_time(latest..now, executor);

@@ -65,6 +65,10 @@ pub(crate) struct Thread {
     pub(crate) stalls: Stalls,
     /// The row of its last exit.
     pub(crate) last_row: Option<RowId>,
+    /// The data of the executor's waker for the last `timed` future to end here, and when it did.
+    pub(crate) last_task: (usize, u64),
+    /// When it last came back from a sleep outside all spans. No task was ready before.
+    pub(crate) idle_until: u64,
 }
 
 /// What a thread counts beside its rows.

@@ -36,7 +36,14 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
                 words.duration(per_call(unexplained_waiting(row), row)),
             )
         });
-        Some(Finding::on(row, FindingKind::OwnWaiting, cost, sentence).of(request))
+        let mut finding = Finding::on(row, FindingKind::OwnWaiting, cost, sentence).of(request);
+        if is_external {
+            // A healthy program waits for its timers and its I/O.
+            finding.kind = FindingKind::TypicalCost;
+        } else if row.route().is_some() {
+            finding.hint = Some("`timed` tells which.".to_owned());
+        }
+        Some(finding)
     });
     found.collect()
 }

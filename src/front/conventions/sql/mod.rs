@@ -30,16 +30,30 @@ const MODIFIERS: [&str; 9] = [
     "FAIL",
 ];
 
+/// Other first words of statements that can hold a literal.
+const COMMANDS: [&str; 10] = [
+    "WITH", "CREATE", "ALTER", "CALL", "EXEC", "EXECUTE", "SET", "PRAGMA", "EXPLAIN", "COPY",
+];
+
 /// Whether a span's name is a whole statement, and so can hold literals. `DELETE /users` is none, and
-/// nor is `update the cache`.
+/// nor is `delete user (admin)`.
 pub(super) fn is_statement(text: &str) -> bool {
-    let Some((first, rest)) = text.trim_ascii_start().split_once([' ', '\n', '\t']) else {
+    let text = text.trim_ascii_start();
+    if text.starts_with("/*") || text.starts_with("--") {
+        return true;
+    }
+    let Some((first, rest)) = text.split_once([' ', '\n', '\r', '\t']) else {
         return false;
     };
-    let is_verb = first.eq_ignore_ascii_case("WITH") || verb_of(first).is_some();
-    is_verb
-        && !rest.starts_with('/')
-        && rest.contains(['\'', '"', '=', '(', '*', ',', '$', '<', '>'])
+    let first = first.trim_start_matches('(');
+    let is_verb =
+        verb_of(first).is_some() || COMMANDS.iter().any(|it| first.eq_ignore_ascii_case(it));
+    if !is_verb || rest.starts_with('/') && !rest.starts_with("/*") {
+        return false;
+    }
+    let is_in_capitals = first.bytes().all(|it| it.is_ascii_uppercase());
+    rest.contains(['\'', '"', '=', '$', '<', '>'])
+        || is_in_capitals && rest.contains(['(', '*', ','])
 }
 
 /// Replaces the text in `buffer`.
@@ -72,17 +86,16 @@ fn verb_of(word: &str) -> Option<(&'static str, &'static str)> {
     verbs.find(|(verb, _)| word.eq_ignore_ascii_case(verb))
 }
 
-/// The words that are not in parentheses.
+/// The words that are not in parentheses, up to one that closes around them all.
 fn outer_words<'a>(tokens: &mut Tokens<'a>) -> impl Iterator<Item = &'a str> {
     let mut depth = 0;
-    tokens.filter_map(move |token| {
-        match token {
-            Token::Open => depth += 1,
-            Token::Close => depth -= 1,
-            Token::Word(word) if depth <= 0 => return Some(word),
-            _ => {}
-        }
-        None
+    let with_depths = tokens.map_while(move |token| {
+        depth += i32::from(token == Token::Open) - i32::from(token == Token::Close);
+        (depth >= 0).then_some((depth, token))
+    });
+    with_depths.filter_map(|it| match it {
+        (0, Token::Word(word)) => Some(word),
+        _ => None,
     })
 }
 

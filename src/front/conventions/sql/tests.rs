@@ -46,6 +46,10 @@ fn a_statement_is_named_by_its_verb_and_first_table() {
         ),
         ("SELECT * FROM (VALUES (1)) x", "SELECT"),
         ("SELECT 1; SELECT a FROM b", "SELECT"),
+        (
+            "SELECT (SELECT 1), TRIM(BOTH 'x' FROM \"secret\")",
+            "SELECT",
+        ),
         ("begin", "BEGIN"),
         ("PRAGMA key = 'secret'", "PRAGMA"),
         ("create user a password 'secret'", "CREATE"),
@@ -59,8 +63,23 @@ fn a_statement_is_named_by_its_verb_and_first_table() {
 
 #[test]
 fn only_a_name_that_can_hold_literals_is_a_statement() {
-    assert!(is_statement("SELECT a FROM b WHERE c = 7"));
-    for name in ["SELECT users", "DELETE /a/{*rest}", "update the cache", ""] {
+    for name in [
+        "select a from b where c = 7",
+        "SELECT /*+ hint */ 'a'",
+        "/* app */ SELECT 'a'",
+        "-- name\nSELECT 'a'",
+        "SELECT\r\n'a'",
+        "CREATE USER a PASSWORD 'a'",
+        "CALL f(7)",
+    ] {
+        assert!(is_statement(name), "{name}");
+    }
+    for name in [
+        "SELECT users",
+        "DELETE /a/{*rest}",
+        "delete user (admin)",
+        "",
+    ] {
         assert!(!is_statement(name), "{name}");
     }
 }

@@ -48,15 +48,14 @@ fn tracing_actix_web() {
             }
         });
     });
-    // It calls every response OK that is not made of an error, whatever its status.
     let expected = [
-        "GET /broken: 1 0",
+        "GET /broken: 1 1",
         "GET /users/{id} > load: 2 0",
         "GET /users/{id}: 2 0",
         "GET default: 1 0",
     ];
     assert_eq!(counts(&profile), expected);
-    assert!(profile.to_string().contains("(status 502)"), "{profile}");
+    assert!(profile.rows().all(|row| row.cancelled() == 0));
     assert_has_no_secret(&profile);
 }
 
