@@ -170,7 +170,7 @@ pageTest("the wheel keeps what is under the pointer there, also at the limit", "
 
 pageTest("keeps the selection across the flat view and the recursion switch", "build", async (page) => {
   await page.mouse.click(...(await flamePoint(page, 0.17, 3)));
-  assert.equal(await frameAt(page, 0.17, 4), null);
+  assert.equal(await frameAt(page, 0.16, 4), null);
   await press(page, "r");
   assert.equal(await selected(page), "unify");
   assert.equal(await frameAt(page, 0.17, 4), "infer");

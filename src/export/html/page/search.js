@@ -45,8 +45,10 @@ class Search {
     return this.#whole.test(text(name));
   }
 
-  /** @param {KeptCall} call The `field=value` that it is found by, if it is. */
+  /** @param {{ captured: TextId }} call The `field=value` that it is found by, if it is. */
   valueIn({ captured }) {
+    // There can be 100,000 calls, and few have it.
+    if (!this.#value.test(text(captured))) return undefined;
     return text(captured).split("\n").find((field) => this.#value.test(field));
   }
 
@@ -60,7 +62,8 @@ class Search {
       || (onPath[row] && (this.#target?.test(text(target)) ?? true))
       || (verdicts !== undefined && this.#value.test(text(verdicts[row])))));
     for (const line of sublines) if (this.findsLine(line)) matched[line.row] = 1;
-    for (const call of [...keptOf(tree, [...targets.keys()]), ...openOf(tree)]) if (this.valueIn(call)) matched[call.row] = 1;
+    tree.view.slowest.forEach((calls, row) => calls.some(([, , , captured]) => this.valueIn({ captured })) && (matched[row] = 1));
+    for (const call of openOf(tree)) if (this.valueIn(call)) matched[call.row] = 1;
     if (tree === trees.flat) {
       // A span's labels, paths and calls are only in its rows.
       const rows = this.in(trees.folded);
