@@ -128,6 +128,28 @@ fn many_short_polls_are_an_overload() {
 }
 
 #[test]
+fn a_loop_of_quick_queries_is_found_with_the_way_to_their_connection() {
+    let books = |repeats, other_wait| async move {
+        sleep(ms(other_wait)).await;
+        for _ in 0..repeats {
+            sleep(ms(1)).await;
+            let statement = "SELECT name FROM authors";
+            tracing::debug!(target: "sqlx::query", summary = statement, elapsed_secs = 20e-6);
+        }
+    };
+    let expected =
+        "Repetition: GET /a makes 40 calls of SELECT authors in a row, 100% of its latency.";
+    assert_eq!(
+        troubles(&profile_of(serve(&["GET /a"], || books(40, 0)))),
+        [expected]
+    );
+    assert_eq!(
+        troubles(&profile_of(serve(&["GET /a"], || books(10, 200)))),
+        [""; 0]
+    );
+}
+
+#[test]
 fn a_wait_for_a_timer_is_not_said_to_be_for_a_lock() {
     let profile = profile_of(serve(&["GET /a"], || sleep(ms(30))));
     let findings = profile.findings();

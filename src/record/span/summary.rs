@@ -50,7 +50,7 @@ impl Calls {
 
     #[inline(always)]
     pub(crate) fn add(&mut self, other: &Self) {
-        if other.latency > self.latency {
+        if other.cause.is_some() && other.latency > self.latency {
             (self.cause, self.by) = (other.cause, other.by);
         }
         self.start = self.start.min(other.start);

@@ -2,11 +2,11 @@
 
 use super::{
     Finding, FindingKind,
-    survey::{FEWEST_CALLS, Survey, awaited, critical, median, reaches, waits},
+    survey::{FEWEST_CALLS, MILLISECOND, Survey, awaited, critical, median, reaches, sum, waits},
     words::{Words, each, percent},
 };
 use crate::{
-    profile::{Nanos, Row},
+    profile::{Nanos, Row, scaled},
     text::units::count,
 };
 
@@ -14,6 +14,7 @@ use crate::{
 const FEWEST_REPEATS: u64 = 10;
 /// The least percentage of the root's latency.
 const LEAST_SHARE: Nanos = 25;
+const LONGEST_ROUND_TRIP: Nanos = 2 * MILLISECOND;
 
 pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
     let found = survey
@@ -24,9 +25,12 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
 
 fn finding<'a>(survey: &Survey<'a>, row: Row<'a>, words: Words) -> Option<Finding<'a>> {
     let (parent, request) = (row.parent()?, survey.root(row)?);
-    let cost = survey.weight(row);
+    let round_trips = round_trips(survey, parent, row);
+    let cost = survey.weight(row).saturating_add(round_trips);
     // Calls that are stuck take their share without any loop.
-    let in_usual_calls = median(row).saturating_mul(row.calls().into());
+    let in_usual_calls = median(row)
+        .saturating_mul(row.calls().into())
+        .saturating_add(round_trips);
     let is_found = request.calls() >= FEWEST_CALLS
         && !survey.is_root(row)
         && !row.is_recursive()
@@ -60,6 +64,22 @@ fn finding<'a>(survey: &Survey<'a>, row: Row<'a>, words: Words) -> Option<Findin
         )
     });
     Some(Finding::on(row, FindingKind::Repetition, cost, sentence).of(request))
+}
+
+/// sqlx's time for a query leaves out the way to its connection and back, which the parent waits for.
+fn round_trips(survey: &Survey, parent: Row, row: Row) -> Nanos {
+    if !row.is_query() {
+        return 0;
+    }
+    let all_calls = sum(parent.children().map(|child| child.calls().into()));
+    let own = parent.figures().split.own_latency;
+    let its_part = scaled(own, row.calls().into(), all_calls);
+    let most = LONGEST_ROUND_TRIP.saturating_mul(row.calls().into());
+    // Beyond that, the parent waits for something else.
+    if its_part > most {
+        return 0;
+    }
+    survey.weight_of(its_part, parent)
 }
 
 /// The calls of `row` for each request, without those that fail early or never come there.

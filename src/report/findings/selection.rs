@@ -80,7 +80,12 @@ fn drop_restated(found: &mut Vec<Finding>) {
                 .is_some_and(|&cost| cost >= finding.cost / 10 * part)
         };
         !match finding.kind {
-            OwnWaiting => explains(&in_slow_calls, row.index(), 5),
+            OwnWaiting => {
+                explains(&in_slow_calls, row.index(), 5)
+                    || row
+                        .children()
+                        .any(|it| it.is_query() && explains(&in_loops, it.index(), 5))
+            }
             TypicalCost => row.upwards().any(|it| {
                 explains(&in_classes, it.index(), 5) || explains(&in_loops, it.index(), 5)
             }),
