@@ -128,7 +128,7 @@ impl<'a> Survey<'a> {
 
     /// Whether the row's own waiting may be the gaps between a short connection's requests.
     pub(super) fn may_idle(&self, row: Row) -> bool {
-        self.is_root(row) && loops(row)
+        self.is_root(row) && loops(row) && row.route().is_none()
     }
 
     /// Whether the row may be a connection that serves several requests and idles in between.
