@@ -110,7 +110,10 @@ impl Load {
             #[cfg(feature = "peers")]
             Self::MonitoredPoll => {
                 let task = endless().instrument(info_span!("root"));
-                Ok(polls_of(tokio_metrics::TaskMonitor::new().instrument(task)))
+                let monitor = &tokio_metrics::TaskMonitor::new();
+                Ok(polls_of(tokio_metrics::TaskMonitor::instrument(
+                    monitor, task,
+                )))
             }
         }
     }
