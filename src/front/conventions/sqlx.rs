@@ -1,7 +1,8 @@
 //! Reads the events in which sqlx tells of a query that has ended, or of a wait for a connection.
 
-use std::{cell::Cell, fmt, time::Duration};
+use std::{cell::Cell, fmt, hash::BuildHasher, time::Duration};
 
+use rustc_hash::FxBuildHasher;
 use tracing_core::{
     Event, Metadata,
     field::{Field, Visit},
@@ -15,9 +16,30 @@ use crate::{
     record::{Reported, Site},
 };
 
+const REMEMBERED: usize = 64;
+
 thread_local! {
-    /// Keeps its buffer from one query to the next.
-    static NAME: Cell<String> = const { Cell::new(String::new()) };
+    static NAMES: Cell<Option<Names>> = const { Cell::new(None) };
+}
+
+/// The names of recent statements, each with a hash of its statement.
+struct Names(Box<[(Option<u64>, String)]>);
+
+impl Names {
+    fn new() -> Self {
+        Self(vec![Default::default(); REMEMBERED].into())
+    }
+
+    /// Where the statement's name is.
+    fn find(&mut self, statement: &str) -> usize {
+        let hash = FxBuildHasher.hash_one(statement);
+        let position = hash as usize % REMEMBERED;
+        let (known, name) = &mut self.0[position];
+        if known.replace(hash) != Some(hash) {
+            sql::name(statement, name);
+        }
+        position
+    }
 }
 
 /// Also true for the `enabled!` with which sqlx asks whether to make the event.
@@ -42,41 +64,44 @@ pub(in crate::front) fn covers_query(site: Site) -> bool {
 /// Gives `take` what the event reports, and how many nanoseconds that took.
 pub(in crate::front) fn read(event: &Event<'_>, take: impl FnOnce(Reported, u64)) {
     let _ours = Uncounted::begin();
+    let names = NAMES.try_with(Cell::take).unwrap_or_default();
     let mut reader = Reader {
-        name: NAME.try_with(Cell::take).unwrap_or_default(),
-        has_statement: false,
+        names: names.unwrap_or_else(Names::new),
+        name: None,
         seconds: None,
     };
-    sql::name("", &mut reader.name);
     event.record(&mut reader);
     if let Some(seconds) = reader.seconds {
         // Whatever is too long is cut to its parent.
         let length = Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX);
         let reported = match event.metadata().target() {
-            QUERY_TARGET => Reported::Query(&reader.name),
+            QUERY_TARGET => {
+                let name = reader.name.unwrap_or_else(|| reader.names.find(""));
+                Reported::Query(&reader.names.0[name].1)
+            }
             _ => Reported::Acquire,
         };
         take(reported, length.as_nanos().try_into().unwrap_or(u64::MAX));
     }
-    let _ = NAME.try_with(|name| name.set(reader.name));
+    let _ = NAMES.try_with(|names| names.set(Some(reader.names)));
 }
 
 struct Reader {
-    name: String,
-    has_statement: bool,
+    names: Names,
+    name: Option<usize>,
     seconds: Option<f64>,
 }
 
 impl Visit for Reader {
     /// The statement is empty if the summary is all of it.
     fn record_str(&mut self, field: &Field, text: &str) {
-        match field.name() {
-            "db.statement" if !text.is_empty() => {
-                self.has_statement = true;
-                sql::name(text, &mut self.name);
-            }
-            "summary" if !self.has_statement => sql::name(text, &mut self.name),
-            _ => {}
+        let is_statement = match field.name() {
+            "db.statement" => !text.is_empty(),
+            "summary" => self.name.is_none(),
+            _ => false,
+        };
+        if is_statement {
+            self.name = Some(self.names.find(text));
         }
     }
 
