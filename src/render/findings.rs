@@ -21,11 +21,8 @@ pub(crate) fn write(report: &Report, out: &mut String) -> fmt::Result {
             .is_none_or(|wanted| finding.row().is_some_and(|row| focus::covers(row, wanted)))
     });
     let mut sentences: Vec<_> = findings.iter().map(ToString::to_string).collect();
-    let is_healthy = !findings.iter().any(|finding| finding.kind().is_trouble());
-    if is_healthy
-        && options.focus.is_none()
-        && Service::of(&profile).is_some_and(|it| it.can_be_judged())
-    {
+    let service = Service::of(&profile).filter(|_| options.focus.is_none());
+    if service.is_some_and(|service| service.is_healthy(&findings)) {
         sentences.insert(0, Finding::NOTHING_UNUSUAL.to_owned());
     }
     if !sentences.is_empty() {

@@ -109,7 +109,16 @@ impl<'o> Selector<'o> {
         }
         let turns = (0..candidates.rows.len())
             .flat_map(|turn| rankings.iter().filter_map(move |ranking| ranking.get(turn)));
-        self.finish(candidates, turns.copied(), left_out)
+        // A service's owner would rather see each route than all that a few of them call.
+        let mut requests = self.requests.to_vec();
+        requests.retain(|&position| candidates.fates[position] == Fate::NoRoom);
+        requests.sort_by_key(|&position| Reverse(tree.row(position).latency().sum()));
+        requests.truncate(self.budget() / 4);
+        self.finish(
+            candidates,
+            requests.into_iter().chain(turns.copied()),
+            left_out,
+        )
     }
 
     /// `rows` have no children and stand in order of first entry. The top of the sort stays.

@@ -2,7 +2,7 @@
 
 use super::{
     column::{Column, Column::*, P50, P99},
-    findings,
+    findings::{self, Finding},
     open::OpenCall,
 };
 use crate::{
@@ -90,8 +90,11 @@ impl<'a> Service<'a> {
         self.requests.binary_search(&row.index()).is_ok()
     }
 
-    /// Whether a lack of findings says anything: enough requests have ended, and were explained.
-    pub(crate) fn can_be_judged(&self) -> bool {
+    /// Whether `findings`, which are the profile's, have no trouble although enough requests were explained.
+    pub(crate) fn is_healthy(&self, findings: &[Finding]) -> bool {
+        if findings.iter().any(|finding| finding.kind().is_trouble()) {
+            return false;
+        }
         let in_bands = |row: Row| {
             row.bands()
                 .map(|band| band.calls())

@@ -98,6 +98,22 @@ fn settings_go_before_the_layout() {
 }
 
 #[test]
+fn a_route_keeps_its_line_beside_one_with_many_rows() {
+    let profile = profile_of("field=n", |stage| {
+        nest(
+            stage,
+            info_span!("request", otel.name = "GET /report"),
+            0,
+            || {
+                (0..100).for_each(|n| stage.spend(&info_span!("step", n), 50));
+            },
+        );
+        serve(stage, "GET /health", &[]);
+    });
+    assert!(show(&profile, "").contains("\nGET /health"));
+}
+
+#[test]
 fn a_program_that_computes_has_no_summary() {
     assert!(!show(&build(), "").contains("in flight"));
 }

@@ -8,7 +8,7 @@ use super::{kept::CallName, measures};
 use crate::{
     profile::{Call, Profile, Row, scaled},
     report::{
-        Finding,
+        Finding, Service,
         open::{self, OpenCall},
     },
     text::{Medium, escape},
@@ -40,7 +40,9 @@ impl Pointer {
 }
 
 impl Advice {
-    pub(super) fn of_findings(findings: &[Finding]) -> Self {
+    pub(super) fn of_findings(findings: &[Finding], service: Option<&Service>) -> Self {
+        let is_healthy = service.is_some_and(|service| service.is_healthy(findings));
+        let verdict = is_healthy.then(|| Pointer::new(Finding::NOTHING_UNUSUAL, None));
         let pointer = |finding: &Finding| Pointer {
             text: finding.to_string(),
             row: finding.row().map(|row| row.index()),
@@ -48,7 +50,10 @@ impl Advice {
         };
         Self {
             heading: Finding::HEADING.to_owned(),
-            pointers: findings.iter().map(pointer).collect(),
+            pointers: verdict
+                .into_iter()
+                .chain(findings.iter().map(pointer))
+                .collect(),
         }
     }
 

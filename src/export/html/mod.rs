@@ -7,6 +7,7 @@
 //! means.
 
 pub(crate) mod advice;
+mod bands;
 pub(crate) mod chart;
 pub(crate) mod columns;
 mod differences;
@@ -59,6 +60,7 @@ const SCRIPT: &str = joined!(
     "flame.js",
     "waterfall.js",
     "chart.js",
+    "bands.js",
     "details.js",
     "advice.js",
     "renewal.js",

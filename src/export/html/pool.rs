@@ -36,7 +36,7 @@ impl<T: Serialize> Serialize for Pool<T> {
 
 /// A string of JSON, for what can be most of the file: the page parses only the ones that it shows.
 #[derive(PartialEq, Eq, Hash, Serialize)]
-pub(super) struct Deferred(Box<str>);
+pub(crate) struct Deferred(Box<str>);
 
 impl Deferred {
     pub(super) fn of(item: &impl Serialize) -> Self {

@@ -14,7 +14,8 @@ use super::{
 };
 use crate::{
     profile::{Nanos, Profile, Run},
-    text::{escape, units},
+    report::Service,
+    text::{Medium, escape, units},
 };
 
 #[derive(Default, Serialize)]
@@ -24,6 +25,8 @@ pub(crate) struct Report {
     pub(crate) version: &'static str,
     pub(crate) title: String,
     pub(crate) program: Option<String>,
+    /// How a service did.
+    pub(crate) summary: Option<String>,
     /// What is known of the whole run, as terms and values.
     pub(crate) facts: Vec<(String, String)>,
     pub(crate) advice: Vec<Advice>,
@@ -58,9 +61,9 @@ impl Report {
         let (folded, flat) = (profile.folded(), profile.flat());
         let has_recursion = folded.rows().any(|row| row.is_recursive());
         let program = (profile.run().process.program.as_deref()).map(|name| escape(name).into());
-        let findings = folded.findings();
+        let (findings, service) = (folded.findings(), Service::of(&folded));
         let mut advice = vec![
-            Advice::of_findings(&findings),
+            Advice::of_findings(&findings, service.as_ref()),
             Advice::of_open_calls(&folded),
         ];
         advice.retain(|list| !list.pointers.is_empty());
@@ -74,6 +77,7 @@ impl Report {
             title: "Timing Results".to_owned(),
             advice,
             facts: facts(program.clone(), profile.run()),
+            summary: service.map(|service| service.summary(Medium::default())),
             program,
             folded: view_of(&folded, &findings),
             unfolded: has_recursion.then(|| view_of(profile, &[])),

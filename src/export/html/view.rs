@@ -1,19 +1,23 @@
 //! The rows of one view. Each figure is an array over the rows, which is far smaller than an
 //! object per row.
 
-use std::{cmp::Reverse, collections::HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashSet},
+};
 
 use serde::Serialize;
 
 use super::{
     advice::Opening,
+    bands,
     chart::Charts,
     columns::{self, Cells},
     differences::{self, Differences},
     flame::Flame,
     kept::Kept,
     measures,
-    pool::{Id, Texts},
+    pool::{Deferred, Id, Texts},
     sublines, thousandths,
 };
 use crate::{
@@ -38,6 +42,8 @@ pub(crate) struct View {
     /// Only a tree of paths has any.
     #[serde(flatten)]
     pub(crate) kept: Kept,
+    /// By request.
+    pub(crate) bands: BTreeMap<usize, Deferred>,
     pub(crate) marks: Vec<Marked>,
     pub(crate) notes: Vec<String>,
     /// Each row's span, as a row of the flat view. `(overflow)` has none.
@@ -70,6 +76,10 @@ impl View {
         Self {
             row_count: units::counted(tree.rows().len() as u64, "row", "rows"),
             spans: tree.spans(flat),
+            bands: tree
+                .rows()
+                .filter_map(|row| Some((row.index(), bands::of(row)?)))
+                .collect(),
             opening: Opening::of(tree, findings),
             flames: measures::flames(tree, texts),
             ..Self::of(tree, report::View::Tree, &entries, texts, charts)

@@ -11,7 +11,7 @@ function connectAdvice(explorer) {
     const onclick = (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
-      explorer.go({ ...explorer.selecting(explorer.scene.paths.find(steps).row), isFlat: false, call: words }, { follow: true, undoable: true });
+      explorer.go({ ...explorer.selecting(explorer.scene.paths.find(steps).row), isFlat: false, call: words, band: "" }, { follow: true, undoable: true });
       // The keys go on from the row that the link has led to.
       byId("table").focus({ preventScroll: true });
       bringPlaceIntoView(explorer.scene);

@@ -35,7 +35,7 @@ class Details {
     const { tree, selected: row, isLost } = scene;
     const shown = this.#shown;
     this.#shown = scene;
-    if (shown?.tree !== tree || shown.paths !== scene.paths || shown.selected !== row || shown.isLost !== isLost || shown.search !== scene.search) this.#fill(scene);
+    if (shown?.tree !== tree || shown.paths !== scene.paths || shown.selected !== row || shown.isLost !== isLost || shown.search !== scene.search || shown.place.band !== scene.place.band) this.#fill(scene);
     for (const button of byId("details").querySelectorAll(".kept")) button.ariaPressed = `${button.getAttribute("data-call") === `${scene.call?.id}`}`;
   }
 
@@ -45,6 +45,7 @@ class Details {
     fill(byId("details"), [
       this.#summary(scene),
       ["Self", "Critical path"].map((group) => figureSection(tree, row, group)),
+      bandSection(this.#explorer),
       this.#slowest(scene),
       outcomeSection(tree, row),
       chartSections(tree, row),
@@ -170,9 +171,10 @@ function figureList(tree, row, group) {
  * @param {string[]} headings
  * @param {T[]} items
  * @param {(item: T) => Content[]} cellsOf
+ * @param {number} atFirst
  * @returns {Content}
  */
-function shareTable(headings, items, cellsOf) {
+function shareTable(headings, items, cellsOf, atFirst = LONGEST_LIST) {
   if (items.length === 0) return null;
   const body = element("tbody");
   const more = element("button.more", { onclick: () => extend(25 * LONGEST_LIST) }, "Show more");
@@ -182,7 +184,7 @@ function shareTable(headings, items, cellsOf) {
     body.append(...next.map((item) => element("tr", {}, cellsOf(item).map((cell) => element("td", {}, cell)))));
     more.hidden = body.childElementCount === items.length;
   };
-  extend(LONGEST_LIST);
+  extend(atFirst);
   const head = element("thead", {}, element("tr", {}, headings.map((heading) => element("th", {}, heading))));
   return [element("table.shares", {}, head, body), more];
 }

@@ -44,10 +44,12 @@ function start() {
 }
 
 /** @param {PageReport} shown */
-function drawHeader({ program, title, facts, folded, flat }) {
+function drawHeader({ program, title, summary, facts, folded, flat }) {
   const isEmpty = folded.depths.length === 0;
   document.title = [program, title].filter(Boolean).join(" · ");
   byId("title").textContent = title;
+  byId("summary").textContent = summary;
+  byId("summary").hidden = !summary;
   fill(byId("facts"), facts.map(([term, value]) => definition(term, value)));
   byId("empty").hidden = !isEmpty;
   for (const id of ["panes", "finder", "show-help"]) byId(id).hidden = isEmpty;

@@ -16,6 +16,7 @@
  * @property {string[]} zoom The steps to the frame that fills the flame graph.
  * @property {number[]} range In place of `zoom`, two fractions of the whole.
  * @property {string[]} call The call whose waterfall is shown, as `callWords` has it.
+ * @property {string} band The start of the chosen latency band, such as `20ms`.
  * @property {number} refresh Seconds between renewals, or 0. `Address` has the last word on it.
  */
 
@@ -34,6 +35,7 @@ const START = {
   zoom: [],
   range: [],
   call: [],
+  band: "",
   refresh: 0,
 };
 
@@ -61,6 +63,7 @@ const count = (name, most) => ({ name, write: (value) => (value ? [`${value}`] :
 const PARAMETERS = {
   row: list("row"),
   call: list("call"),
+  band: phrase("band"),
   isFlat: flag("view", "flat"),
   keepsRecursion: flag("recursion", "keep"),
   sort: phrase("sort"),

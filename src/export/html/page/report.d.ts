@@ -13,6 +13,7 @@ interface PageReport {
   version: string;
   title: string;
   program: string | null;
+  summary: string | null;
   facts: [string, string][];
   advice: { heading: string; pointers: Pointer[] }[];
   folded: View;
@@ -67,8 +68,38 @@ interface View {
   slowest: KeptEntry[][];
   open: [row: number, call: KeptEntry][];
   captureHints: TextId[];
+  /** By request. Each is the JSON of a `Bands`. */
+  bands: Record<number, string>;
   captions: TextId[];
   changes?: [Verdict, strength: number][] | null;
+}
+
+interface Bands {
+  bands: Band[];
+  lines: BandLine[];
+  opening: number;
+  usual: BandFigures;
+}
+
+interface BandFigures {
+  latency: string;
+  times: [time: string, bar: number][];
+}
+
+interface Band extends BandFigures {
+  key: string;
+  range: string;
+  calls: string;
+  endings: string;
+  bar: number;
+}
+
+interface BandLine {
+  name: string;
+  depth: number;
+  row: number | null;
+  isCause: boolean;
+  opening: number;
 }
 
 interface Cells {

@@ -271,12 +271,12 @@ impl<'a> Comparison<'a, '_> {
             }
             _ => false,
         };
-        takes_share(row)
-            && !is_known
-            && !(is_own && survey.may_idle(row))
-            && !survey.may_be_connection(request)
-            && !self.may_be_streams(cause, survey)
-            && !path.any(|step| survey.lingers(step) || self.only_ended_last(step))
+        let may_be_idle = is_own && survey.may_idle(row) || survey.may_be_connection(request);
+        let is_in_doubt = is_known
+            || may_be_idle
+            || self.may_be_streams(cause, survey)
+            || path.any(|step| survey.lingers(step) || self.only_ended_last(step));
+        takes_share(row) && !is_in_doubt
     }
 
     /// A very long request was slow only if it lost the time in a step that the short ones take too.
