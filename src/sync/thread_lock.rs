@@ -168,4 +168,17 @@ mod loom_tests {
             assert_eq!(count.lock().get(), 2);
         });
     }
+
+    /// A snapshot holds the lock until the wake has returned.
+    #[test]
+    fn a_wake_does_not_wait_for_the_holder() {
+        loom::model(|| {
+            let count = Arc::new(ThreadLock::new(Cell::new(0)));
+            let shared = Arc::clone(&count);
+            let waking = thread::spawn(move || shared.with_unless_held(|it| it.set(1)));
+            let held = count.lock();
+            let has_run = waking.join().unwrap().is_some();
+            assert_eq!(held.get(), u32::from(has_run));
+        });
+    }
 }

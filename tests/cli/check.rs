@@ -129,3 +129,21 @@ fn a_row_without_calls_has_no_latency_to_pass_with() {
     let message = check(&profile, &["pool:p99<1ms"]).refusal();
     assert_eq!(message, "error: `pool` has no calls, and so no p99\n");
 }
+
+#[test]
+fn a_budget_on_a_bare_span_applies_to_each_of_its_routes() {
+    let profile = record(|run| {
+        for (route, length) in [("/a", 10.0), ("/b", 30.0)] {
+            let request = info_span!("request", http.route = route);
+            request.in_scope(|| run.spend(info_span!("query"), length));
+        }
+    });
+    let verdict = check(&profile, &["request/query:max<20ms"]).printed(1);
+    let starts = verdict
+        .lines()
+        .map(|line| (&line[..2], line.contains("/b")));
+    assert_eq!(
+        starts.take(2).collect::<Vec<_>>(),
+        [("ok", false), ("BR", true)]
+    );
+}

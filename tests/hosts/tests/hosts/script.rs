@@ -40,7 +40,9 @@ fn say() {
     debug!("{}", argument("debug"));
     debug!(target: "library", "{}", argument("library"));
     // As sqlx does. We want this event, and the log must not gain it.
-    if tracing::enabled!(target: "sqlx::query", Level::DEBUG) {
+    if log::log_enabled!(target: "sqlx::query", log::Level::Debug)
+        || tracing::enabled!(target: "sqlx::query", Level::DEBUG)
+    {
         debug!(target: "sqlx::query", summary = "COMMIT", elapsed_secs = 0.0);
     }
     log::trace!("{}", argument("log trace"));
