@@ -219,3 +219,24 @@ fn a_span_that_a_future_keeps_ends_at_its_last_exit() {
         &[("kept", finished(0, 0)), ("query", finished(40, 40))],
     );
 }
+
+#[test]
+fn a_future_whose_first_wait_was_short_is_cancelled_too() {
+    on_both("", |stage| {
+        let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+        // One that finishes shows that the program has futures.
+        let finished = info_span!("finished");
+        for moment in [0, 5, 5] {
+            crate::poll_at(stage, moment, &[&finished]);
+        }
+        drop(finished);
+        let mut request = Box::pin(std::future::pending::<()>().instrument(info_span!("request")));
+        for _ in 0..2 {
+            assert!(request.as_mut().poll(&mut context).is_pending());
+            stage.clock.advance(std::time::Duration::from_micros(500));
+        }
+        stage.at(100);
+        drop(request);
+        assert_eq!(Ends::of(&stage.snapshot(), &["request"]), cancelled(95, 0));
+    });
+}

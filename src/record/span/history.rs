@@ -3,6 +3,9 @@
 /// A shorter gap is taken for the time from one step to the next, and not for a wait.
 pub(crate) const WAIT_NANOS: u64 = 1_000_000;
 
+/// Middleware polls a service right after calling it. A longer first gap is a short await.
+const PAIR_NANOS: u64 = 200_000;
+
 /// What lay between an exit and the next enter of the same span.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Gap {
@@ -41,7 +44,7 @@ impl History {
             Gap::Interrupted
         } else {
             if self.gaps == 0 {
-                self.began_with_pair = has_only_begun();
+                self.began_with_pair = nanos < PAIR_NANOS && has_only_begun();
             }
             Gap::Empty
         };
