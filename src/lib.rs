@@ -79,8 +79,8 @@ pub use export::Format;
 pub use front::{FilteredLayer, TimingFilter, TimingLayer, TimingSubscriber};
 pub use handle::Handle;
 pub use profile::{
-    Band, BandPart, BandWait, Call, Cause, Cpu, Distribution, Location, Memory, Profile, Row,
-    RowKey, RowKind, ThreadShare, Wait,
+    Band, BandPart, Call, Cause, Cpu, Distribution, Location, Memory, Profile, Row, RowKey,
+    RowKind, ThreadShare, Wait,
 };
 pub use report::{Column, Finding, FindingKind, ReportOptions, Sort, View};
 pub use settings::{ClockSource, Nest};

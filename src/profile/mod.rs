@@ -18,6 +18,7 @@ mod merge;
 mod names;
 mod outcome;
 mod row;
+mod row_name;
 mod run;
 mod since;
 mod split;
@@ -30,7 +31,7 @@ mod wait;
 use std::{fmt, sync::Arc, time::Duration};
 
 pub(crate) use bad_end::BadEnd;
-pub use bands::{Band, BandPart, BandWait};
+pub use bands::{Band, BandPart};
 pub(crate) use bands::{BandIndex, Breakdown, Cohort, CohortKey, CohortWait, Cohorts, Part};
 pub use call::Call;
 pub(crate) use conventions::{ACQUIRE_TARGET, QUERY_TARGET, ROUTE_LABEL, STATUS_OUTCOME};
@@ -47,6 +48,7 @@ pub(crate) use merge::Merger;
 pub(crate) use names::{number_lookalikes, tell_apart};
 pub(crate) use outcome::{Outcome, Outcomes};
 pub use row::Row;
+pub(crate) use row_name::RowName;
 pub(crate) use run::{Limits, Measured, Process, Run, limit};
 pub(crate) use split::{Split, scaled};
 pub use threads::ThreadShare;
@@ -54,7 +56,7 @@ pub(crate) use threads::{Share, Thread, ThreadName};
 pub(crate) use tree::TreeBuilder;
 pub(crate) use usage::Usage;
 pub use usage::{Cpu, Memory};
-pub(crate) use wait::{Blame, RowName, Waited, Waits};
+pub(crate) use wait::{Blame, Waited, Waits};
 pub use wait::{Cause, Wait};
 
 /// Sums of nanoseconds. 100,000 idle connections overflow 64 bits of Waiting in two days.
@@ -89,7 +91,7 @@ struct Contents {
     nodes: Vec<Node>,
     kept: KeptCalls,
     /// Empty if no row is blamed for a wait.
-    blamed: wait::RowFinder,
+    blamed: row_name::RowFinder,
     cohorts: Cohorts,
 }
 

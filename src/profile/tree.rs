@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use super::{
     Cohorts, Contents, Figures, KeptCalls, Nanos, Node, Profile, Row, RowKey, RowName, Run, Split,
-    figures::least, limit, names, outcome, wait::RowFinder,
+    figures::least, limit, names, outcome, row_name::RowFinder,
 };
 
 /// Rows are known by their index here, in which a parent comes before its children.

@@ -1,15 +1,10 @@
 //! Why a row's calls waited, and for whom.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashMap},
-    fmt,
-    hash::{DefaultHasher, Hash, Hasher},
-    sync::Arc,
-    time::Duration,
-};
+use std::{cmp::Reverse, collections::BTreeMap, fmt, time::Duration};
 
-use super::{Call, Figures, Nanos, Profile, Row, RowKey, duration, limit, split::fraction_of};
+use super::{
+    Call, Figures, Nanos, Row, RowName, duration, limit, row_name::RowFinder, split::fraction_of,
+};
 
 /// Why calls did not get on. See [`Row::waits`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -48,46 +43,34 @@ impl Cause {
     }
 }
 
-/// The time that a row's calls lost to one cause, from [`Row::waits`].
+/// The time that calls lost to one cause, from [`Row::waits`] or [`Band::waits`](crate::Band::waits).
 #[derive(Clone, Copy)]
 pub struct Wait<'a> {
-    profile: &'a Profile,
-    blame: &'a Blame,
-    waited: Waited,
+    pub(crate) cause: Cause,
+    pub(crate) by: Option<Row<'a>>,
+    pub(crate) time: Nanos,
+    /// How many calls waited so, or for a cause of Self how often the thread did. A band does not know.
+    pub(crate) calls: u64,
 }
 
 impl<'a> Wait<'a> {
     /// What kind of wait it is.
     #[must_use]
     pub fn cause(&self) -> Cause {
-        self.blame.cause
+        self.cause
     }
 
     /// The row that made the calls wait, for [`Cause::Woken`] and [`Cause::Stalled`]. It is `None` for
     /// a stall by code outside all spans, and for the smallest of over 32 waits of a row.
     #[must_use]
     pub fn by(&self) -> Option<Row<'a>> {
-        self.profile.row_of(self.blame.by.as_ref()?)
+        self.by
     }
 
-    /// The sum over the row's calls.
+    /// The sum over the calls.
     #[must_use]
     pub fn time(&self) -> Duration {
-        duration(self.waited.time)
-    }
-
-    pub(crate) fn nanos(&self) -> Nanos {
-        self.waited.time
-    }
-
-    /// How many calls waited so. For a cause of Self, how often the thread did.
-    pub(crate) fn calls(&self) -> u64 {
-        self.waited.calls
-    }
-
-    #[cfg(feature = "json")]
-    pub(crate) fn blame(&self) -> &'a Blame {
-        self.blame
+        duration(self.time)
     }
 }
 
@@ -110,14 +93,15 @@ impl<'a> Row<'a> {
     pub fn waits(&self) -> impl Iterator<Item = Wait<'a>> + use<'a> {
         let profile = self.profile();
         let mut waits: Vec<Wait> = (self.figures().waits.iter())
-            .map(|(blame, &waited)| Wait {
-                profile,
-                blame,
-                waited,
+            .map(|(blame, waited)| Wait {
+                cause: blame.cause,
+                by: blame.by.as_ref().and_then(|name| profile.row_of(name)),
+                time: waited.time,
+                calls: waited.calls,
             })
             .collect();
         let position = |wait: &Wait| wait.by().map(|row| row.index());
-        waits.sort_by_cached_key(|wait| (Reverse(wait.nanos()), wait.cause(), position(wait)));
+        waits.sort_by_cached_key(|wait| (Reverse(wait.time), wait.cause(), position(wait)));
         waits.into_iter()
     }
 
@@ -153,60 +137,6 @@ impl Waited {
     pub(crate) fn add(&mut self, other: Self) {
         self.time = self.time.saturating_add(other.time);
         self.calls = self.calls.saturating_add(other.calls);
-    }
-}
-
-/// Names a row in any profile that has its path, so that no transform has to renumber it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct RowName {
-    pub(crate) key: Arc<RowKey>,
-    hash_of_path: u64,
-}
-
-impl RowName {
-    /// The names of rows of which each has its parent before it.
-    pub(crate) fn of_all<'a>(
-        rows: impl Iterator<Item = (Option<usize>, &'a Arc<RowKey>)>,
-    ) -> Vec<Self> {
-        let mut names: Vec<Self> = Vec::new();
-        for (parent, key) in rows {
-            let mut hasher = DefaultHasher::new();
-            (parent.map(|parent| names[parent].hash_of_path), key).hash(&mut hasher);
-            names.push(Self {
-                key: Arc::clone(key),
-                hash_of_path: hasher.finish(),
-            });
-        }
-        names
-    }
-}
-
-/// Finds the rows that are blamed.
-#[derive(Default)]
-pub(super) struct RowFinder {
-    names: Vec<RowName>,
-    by_path: HashMap<u64, usize>,
-    by_key: HashMap<Arc<RowKey>, usize>,
-}
-
-impl RowFinder {
-    pub(super) fn new(names: Vec<RowName>) -> Self {
-        let numbered = || names.iter().enumerate().rev();
-        Self {
-            by_path: numbered().map(|(row, it)| (it.hash_of_path, row)).collect(),
-            by_key: numbered().map(|(row, it)| (it.key.clone(), row)).collect(),
-            names,
-        }
-    }
-
-    /// Folding and flattening change a row's path, and leave its key.
-    pub(super) fn find(&self, name: &RowName) -> Option<usize> {
-        let row = self.by_path.get(&name.hash_of_path);
-        row.or_else(|| self.by_key.get(&name.key)).copied()
-    }
-
-    fn present_name(&self, name: RowName) -> RowName {
-        self.find(&name).map_or(name, |row| self.names[row].clone())
     }
 }
 

@@ -121,6 +121,7 @@ pub(super) fn decide(call: &mut Call, row: RowId, seen: Seen, awaiting: &Awaitin
             } else if has_just_left
                 && ends_with_drop_after_wait(call)
                 && !is_synchronous(call, parent, awaiting)
+                && !was_only_delayed(call, parent)
             {
                 call.was_dropped = true;
                 if is_known_to_be_cancelled(call, parent, awaiting) {
@@ -150,11 +151,21 @@ pub(super) fn decide(call: &mut Call, row: RowId, seen: Seen, awaiting: &Awaitin
 fn ends_with_drop_after_wait(call: &Call) -> bool {
     let history = call.history;
     let lost_to_sibling = history.last_is(Gap::Interrupted) && history.last_but_one_is(Gap::Wait);
+    let details = call.details.as_ref();
+    let has_dropped_child = details.and_then(|it| it.child_cancelled_at) >= Some(call.last_entry);
     // Middleware has no entry for the drop, so its last one is a poll.
     (history.last_is(Gap::Wait) || lost_to_sibling)
         && call.last_entry_may_be_drop()
-        && !history.began_with_pair
+        && (!history.began_with_pair || has_dropped_child)
         && !is_of_tower_http(call)
+}
+
+/// A thread can lose its core between a future's last poll and its drop. The parent is then not left.
+fn was_only_delayed(call: &Call, parent: OfParent) -> bool {
+    let has_stayed = parent
+        .entered_since
+        .is_some_and(|since| since > 0 && since <= call.previous_exit);
+    has_stayed && call.history.last_is(Gap::Wait) && call.history.waited_alone
 }
 
 /// A parent that awaits is left meanwhile. One that was not is synchronous, unless it runs an executor.

@@ -240,6 +240,7 @@ impl ThisThread<'_> {
             Some(call) if !call_end::is_plain(&call, thread.exits, &tables.awaiting) => call.parent,
             _ => return,
         };
+        let (parents_id, mut cancelled_at) = (parent, None);
         let parent = parent.and_then(|id| tables.spans.call(id, &mut thread.owner));
         let parent = parent.map(|it| OfParent::of(&it)).unwrap_or_default();
         if let Some(mut call) = span.call(&mut thread.owner)
@@ -256,6 +257,15 @@ impl ThisThread<'_> {
             };
             let waited = call_end::decide(&mut call, row, seen, &tables.awaiting);
             thread.nodes.of(row).counters.waiting += Nanos::from(waited);
+            cancelled_at = (call.is_cancelled && call.is_attached()).then_some(call.last_exit);
+        }
+        if let Some(id) = parents_id.filter(|_| cancelled_at.is_some())
+            && let Some(mut parent) = tables.spans.call(id, &mut thread.owner)
+        {
+            thread
+                .spare_details
+                .of(&mut parent.details)
+                .child_cancelled_at = cancelled_at;
         }
     }
 

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use super::{note::Note, value::whole_latency};
 use crate::{
     profile::{
-        BandWait, Blame, Breakdown, Cause, Figures, Nanos, Row, RowKey, RowKind, Waited,
+        Blame, Breakdown, Cause, Figures, Nanos, Row, RowKey, RowKind, Wait, Waited,
         limit::LONG_POLL_NANOS,
     },
     text::Medium,
@@ -35,7 +35,7 @@ impl<'a> NamedCause<'a> {
         }
     }
 
-    pub(crate) fn in_band(wait: &BandWait<'a>) -> Self {
+    pub(crate) fn in_band(wait: &Wait<'a>) -> Self {
         Self {
             cause: wait.cause,
             by: wait.by.map(|row| row.key()),

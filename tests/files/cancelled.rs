@@ -107,7 +107,8 @@ fn they_have_a_line_a_column_and_an_order() {
             "(cancelled)|1||50.00 ms",
         ]
     );
-    assert!(profile.to_string().contains("\n(cancelled): those calls"));
+    let flat = profile.display(&"view=flat".parse().unwrap()).to_string();
+    assert!(flat.contains("\n(cancelled): those calls"), "{flat}");
     assert_eq!(
         table(&profile, "view=flat,sort=cancelled,columns=cancelled"),
         ["1  request|2", "2  query|1"]

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::Range, sync::Arc, time::Duration};
 use fastrand::Rng;
 use tokio::sync::Mutex;
 use tracing::{Instrument, Span, info_span};
-use tracing_timetree::{BandWait, Profile};
+use tracing_timetree::{Profile, Wait};
 
 use crate::{
     causes::spawn,
@@ -327,7 +327,7 @@ fn they_hold_the_causes_of_waits() {
             }
         };
         let waits = |profile: &Profile| {
-            let describe = |it: BandWait| {
+            let describe = |it: Wait| {
                 let by = it.by().map_or("none", |row| row.name());
                 format!("{:?} by {by} {:?}", it.cause(), it.time())
             };

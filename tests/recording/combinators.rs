@@ -240,3 +240,38 @@ fn a_future_whose_first_wait_was_short_is_cancelled_too() {
         assert_eq!(Ends::of(&stage.snapshot(), &["request"]), cancelled(95, 0));
     });
 }
+
+#[test]
+fn so_is_one_whose_first_wait_took_no_time_if_its_child_was() {
+    on_paused_tokio("", |tokio| {
+        let request = async {
+            wait(5).instrument(info_span!("finished")).await;
+            step("", 900).await;
+        };
+        let request = async { (tokio::task::yield_now().await, request.await) };
+        tokio.run(async {
+            let request = tokio::spawn(request.instrument(info_span!("request")));
+            wait(50).await;
+            request.abort();
+            wait(50).await;
+        });
+        assert_eq!(Ends::of(&tokio.snapshot(), &["request"]), cancelled(50, 0));
+    });
+}
+
+// parent:  |  |         |-------------|
+// child:   |  |         |   no core   |      The second is its last poll, and the third its drop.
+//          0            10            15
+#[test]
+fn a_delay_between_the_last_poll_and_the_drop_is_no_cancellation() {
+    on_paused_tokio("", |tokio| {
+        tokio.run(step("", 5));
+        let parent = async {
+            let mut child = std::pin::pin!(wait(10).instrument(info_span!("child")));
+            child.as_mut().await;
+            block(5);
+        };
+        tokio.run(parent.instrument(info_span!("parent")));
+        assert_eq!(row(&tokio.snapshot(), &["parent", "child"]).cancelled(), 0);
+    });
+}

@@ -29,9 +29,9 @@ impl Culprit {
     pub(super) fn all_of(row: Row) -> Box<[(Self, Nanos)]> {
         let waits = row.waits().map(|wait| {
             // `Wait::by` has no row for a span that is out of focus.
-            let by = wait.blame().by.as_ref().map(|name| Arc::clone(&name.key));
+            let by = wait.by.map(|row| Arc::clone(row.shared_key()));
             let cause = wait.cause();
-            (Self { cause, by }, wait.nanos())
+            (Self { cause, by }, wait.time)
         });
         waits.collect()
     }

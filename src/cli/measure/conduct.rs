@@ -140,7 +140,7 @@ impl Evidence<'_> {
         // As does a span around `block_on`.
         let holds_a_runtime = self.has_futures_for_company && self.fills_the_run();
         let sleep = row.waits().filter(|wait| wait.cause() == Cause::Asleep);
-        let is_asleep = reaches(sum(sleep.map(|wait| wait.nanos())), 50, row.figures().time);
+        let is_asleep = reaches(sum(sleep.map(|wait| wait.time)), 50, row.figures().time);
         self.lasts() && (waits_for_work || is_asleep && (goes_on || holds_a_runtime))
     }
 

@@ -70,13 +70,12 @@ pub(super) fn encode(profile: &Profile) -> Vec<Wait> {
     let mut saved = Vec::new();
     for row in profile.rows() {
         for wait in row.waits() {
-            let Blame { cause, by } = encode_blame(wait.blame(), profile);
             saved.push(Wait {
                 row: Int(row.index()),
-                cause,
-                by,
-                time_ns: Int(wait.nanos()),
-                calls: Int(wait.calls()),
+                cause: Cause::of(wait.cause),
+                by: wait.by.map(|row| Int(row.index())),
+                time_ns: Int(wait.time),
+                calls: Int(wait.calls),
             });
         }
     }

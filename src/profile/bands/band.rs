@@ -1,7 +1,7 @@
 use std::{fmt, ops::Range, time::Duration};
 
-use super::{BandWait, Breakdown, Cohort, Part};
-use crate::profile::{BadEnd, Nanos, Row, duration};
+use super::{Breakdown, Cohort, Part};
+use crate::profile::{BadEnd, Nanos, Row, Wait, duration};
 
 impl<'a> Row<'a> {
     /// The row's calls by latency, the fastest first. Comparing two bands tells what slow calls do that
@@ -47,7 +47,7 @@ pub struct Band<'a> {
 }
 
 impl<'a> Band<'a> {
-    /// The latencies that it holds. The bounds go 1, 2, 5, 10, 20, 50 and so on.
+    /// The latencies that it holds. The bounds lie on a log scale.
     #[must_use]
     pub fn range(&self) -> Range<Duration> {
         let Range { start, end } = self.cohorts[0].key.band.range();
@@ -90,7 +90,7 @@ impl<'a> Band<'a> {
     ///
     /// Each call on the critical path adds only the cause of most of its own waiting, with that cause's
     /// time. The causes of Self are not known by call, and are only in [`Row::waits`].
-    pub fn waits(&self) -> impl Iterator<Item = BandWait<'a>> + use<'a> {
+    pub fn waits(&self) -> impl Iterator<Item = Wait<'a>> + use<'a> {
         Breakdown::of(self.row, self.cohorts).waits.into_iter()
     }
 

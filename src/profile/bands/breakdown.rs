@@ -2,8 +2,8 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use super::{BandPart, BandWait, Cohort};
-use crate::profile::{Nanos, Row};
+use super::{BandPart, Cohort};
+use crate::profile::{Nanos, Row, Wait};
 
 #[derive(Clone)]
 pub(crate) struct Breakdown<'a> {
@@ -13,7 +13,7 @@ pub(crate) struct Breakdown<'a> {
     /// By row: the request, the rows that its calls reached, and all between.
     parts: BTreeMap<usize, BandPart<'a>>,
     /// The largest first.
-    pub(crate) waits: Vec<BandWait<'a>>,
+    pub(crate) waits: Vec<Wait<'a>>,
 }
 
 impl<'a> Breakdown<'a> {
@@ -41,10 +41,11 @@ impl<'a> Breakdown<'a> {
             }
             parts.insert(index, part);
         }
-        let mut waits = Vec::from_iter(waits.into_iter().map(|((cause, by), time)| BandWait {
+        let mut waits = Vec::from_iter(waits.into_iter().map(|((cause, by), time)| Wait {
             cause,
             by: by.map(|row| request.profile().row(row)),
             time,
+            calls: 0,
         }));
         waits.sort_by_key(|wait| Reverse(wait.time));
         Self {

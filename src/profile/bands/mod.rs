@@ -12,5 +12,4 @@ pub use band::{Band, BandPart};
 pub(crate) use breakdown::Breakdown;
 pub(crate) use cohort::{Cohort, CohortKey, Cohorts, Part};
 pub(crate) use scale::BandIndex;
-pub use waits::BandWait;
 pub(crate) use waits::CohortWait;

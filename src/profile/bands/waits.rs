@@ -1,8 +1,6 @@
 //! Why the calls of a band waited, in whichever row they did.
 
-use std::time::Duration;
-
-use crate::profile::{Cause, Nanos, Row, duration};
+use crate::profile::Cause;
 
 /// What a cohort's calls lost to one cause, on their critical paths.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,33 +36,5 @@ impl CohortWait {
             }
             is_same
         });
-    }
-}
-
-/// The time that the calls of a [`Band`](crate::Band) lost to one cause.
-#[derive(Clone, Copy, Debug)]
-pub struct BandWait<'a> {
-    pub(crate) cause: Cause,
-    pub(crate) by: Option<Row<'a>>,
-    pub(crate) time: Nanos,
-}
-
-impl<'a> BandWait<'a> {
-    /// What kind of wait it is.
-    #[must_use]
-    pub fn cause(&self) -> Cause {
-        self.cause
-    }
-
-    /// The row that made the calls wait, as in [`Wait::by`](crate::Wait::by).
-    #[must_use]
-    pub fn by(&self) -> Option<Row<'a>> {
-        self.by
-    }
-
-    /// The sum over the band's calls.
-    #[must_use]
-    pub fn time(&self) -> Duration {
-        duration(self.time)
     }
 }

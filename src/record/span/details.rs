@@ -21,6 +21,8 @@ pub(crate) struct Details {
     pub(crate) descendants: Descendants,
     /// Only in a call that has both attached and detached entries.
     pub(super) attached: AttachedEntries,
+    /// When the last child that it polled was cancelled.
+    pub(crate) child_cancelled_at: Option<u64>,
     /// Only while the call `has_late_child`.
     pub(super) late_child: LateChild,
 }
@@ -82,6 +84,7 @@ impl Details {
     pub(super) fn forget_children(&mut self) {
         self.children.clear();
         self.descendants.clear();
+        self.child_cancelled_at = None;
         if let Some(waits) = &mut self.waits {
             waits.clear();
         }

@@ -27,6 +27,8 @@ pub(crate) struct History {
     /// call a service, and again to poll it.
     pub(crate) began_with_pair: bool,
     pub(crate) has_waited: bool,
+    /// Whether no other span was left open on the thread in the last long gap.
+    pub(crate) waited_alone: bool,
 }
 
 impl History {
@@ -38,7 +40,7 @@ impl History {
         has_only_begun: impl FnOnce() -> bool,
     ) {
         let gap = if nanos >= WAIT_NANOS {
-            self.has_waited = true;
+            (self.has_waited, self.waited_alone) = (true, !was_interrupted);
             Gap::Wait
         } else if was_interrupted {
             Gap::Interrupted

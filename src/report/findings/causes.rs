@@ -8,7 +8,7 @@ use super::{
     words::{Words, percent},
 };
 use crate::{
-    profile::{Cause, Nanos, Row, RowKey},
+    profile::{Cause, Nanos, Profile, Row, RowKey},
     text::units::counted,
 };
 
@@ -52,7 +52,7 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
             continue;
         };
         for wait in row.waits().filter(|wait| !wait.cause().is_of_self()) {
-            let cost = survey.weight_of(wait.nanos(), row);
+            let cost = survey.weight_of(wait.time, row);
             if cost == 0 {
                 continue;
             }
@@ -65,7 +65,7 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
             }
             let (time, calls) = victims.requests.entry(request.index()).or_default();
             *time = time.saturating_add(cost);
-            *calls = wait.calls().min(request.calls()).max(*calls);
+            *calls = wait.calls.min(request.calls()).max(*calls);
             victims.rows.push((row, cost));
         }
     }
@@ -112,6 +112,7 @@ fn finding<'a>(
             let sentence = words.sentence(|words| of_stall(culprit, &victims, words));
             (FindingKind::LongPoll, culprit, sentence)
         }
+        Cause::Ready if !is_busy_itself(profile) => return None,
         Cause::Ready => {
             let busiest = profile.rows().max_by_key(|row| row.figures().self_time)?;
             let sentence = words.sentence(|words| of_overload(request, &share, busiest, words));
@@ -134,6 +135,21 @@ fn finding<'a>(
             .collect(),
         ..Finding::on(request, kind, victims.cost(), sentence).of(request)
     })
+}
+
+/// If not, tasks were ready for so long because their threads had no core.
+fn is_busy_itself(profile: &Profile) -> bool {
+    let (preempted, all_self) = preempted_and_self(profile);
+    !reaches(preempted, LEAST_SHARE_PREEMPTED, all_self)
+        || reaches(all_self.saturating_sub(preempted), 25, profile.run().total)
+}
+
+fn preempted_and_self(profile: &Profile) -> (Nanos, Nanos) {
+    let preempted = profile.rows().map(|row| row.time_lost_to(Cause::Preempted));
+    (
+        sum(preempted),
+        sum(profile.rows().map(|row| row.figures().self_time)),
+    )
 }
 
 fn name_in_full(row: Row, words: Words) -> String {
@@ -178,9 +194,7 @@ fn of_overload(request: Row, share: &str, busiest: Row, words: Words) -> String 
 }
 
 fn preempted<'a>(survey: &Survey<'a>, words: Words) -> Option<Finding<'a>> {
-    let rows = || survey.profile.rows();
-    let time = sum(rows().map(|row| row.time_lost_to(Cause::Preempted)));
-    let all_self = sum(rows().map(|row| row.figures().self_time));
+    let (time, all_self) = preempted_and_self(survey.profile);
     if time < LEAST_PREEMPTED || !reaches(time, LEAST_SHARE_PREEMPTED, all_self) {
         return None;
     }
@@ -191,6 +205,11 @@ fn preempted<'a>(survey: &Survey<'a>, words: Words) -> Option<Finding<'a>> {
     );
     Some(Finding {
         row: None,
-        ..Finding::on(rows().next()?, FindingKind::Preempted, time, sentence)
+        ..Finding::on(
+            survey.profile.rows().next()?,
+            FindingKind::Preempted,
+            time,
+            sentence,
+        )
     })
 }

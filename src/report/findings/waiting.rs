@@ -2,7 +2,7 @@
 
 use super::{
     Finding, FindingKind, entries,
-    survey::{CALLS_FOR_USUAL, LEAST_WAIT, Survey, awaited, per_call, reaches},
+    survey::{CALLS_FOR_USUAL, LEAST_WAIT, Survey, awaited, per_call, reaches, sum},
     words::{Words, percent},
 };
 use crate::{
@@ -21,6 +21,12 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
             50,
             unexplained_waiting(row),
         );
+        // The rule on causes speaks of the others, if they matter.
+        let known = row.waits().filter(|wait| !wait.cause.is_of_self());
+        let known = sum(known.map(|wait| wait.time));
+        if !is_external && reaches(known, 50, unexplained_waiting(row)) {
+            return None;
+        }
         let causes = if is_external {
             "a timer or I/O without a span"
         } else if entries::may_hold_a_task(row) {
@@ -40,7 +46,7 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
         if is_external {
             // A healthy program waits for its timers and its I/O.
             finding.kind = FindingKind::TypicalCost;
-        } else if row.route().is_some() {
+        } else if row.route().is_some() && known == 0 {
             finding.hint = Some("`timed` tells which.".to_owned());
         }
         Some(finding)
