@@ -62,7 +62,7 @@ impl Doubt {
     pub(super) fn evidence(&self, most: usize) -> impl Iterator<Item = (String, String)> {
         let files = (self.files.iter().take(most)).map(|file| (file.clone(), "cut short".into()));
         let reasons = self.reasons.iter().take(most);
-        files.chain(reasons.map(|reason| (path::join(&reason.path), reason.why.clone())))
+        files.chain(reasons.map(|reason| (reason.shown_path.clone(), reason.why.clone())))
     }
 
     /// How many lines [`Doubt::evidence`] leaves out.
@@ -74,6 +74,8 @@ impl Doubt {
 #[derive(Debug, Serialize)]
 pub(super) struct Reason {
     pub(super) path: Vec<String>,
+    #[serde(skip)]
+    shown_path: String,
     /// Our own words.
     pub(super) why: String,
 }
@@ -82,6 +84,7 @@ impl Reason {
     pub(super) fn new(row: Row, why: impl fmt::Display) -> Self {
         Self {
             path: path::names(row).into_iter().map(str::to_owned).collect(),
+            shown_path: path::of(row),
             why: why.to_string(),
         }
     }

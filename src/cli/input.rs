@@ -1,7 +1,6 @@
 //! Finds the profiles that the arguments name, and reads them one at a time.
 
 use std::{
-    collections::HashMap,
     fmt::{self, Display},
     fs::{self, File},
     io,
@@ -11,12 +10,7 @@ use std::{
 use clap::{Args, ValueHint};
 
 use super::{
-    empty,
-    memory::Shortage,
-    outcome::{self, Failure},
-    progress,
-    recording::{Origin, Save},
-    stream::Patient,
+    empty, last_saves::RunFile, memory::Shortage, outcome::Failure, progress, stream::Patient,
 };
 use crate::{Error, Format, Profile, export, profile::Merger};
 
@@ -37,7 +31,7 @@ impl Files {
         Ok(sources)
     }
 
-    /// The sum of all the files, which are read one at a time.
+    /// The sum of all the runs, which are read one at a time.
     pub(super) fn merged(&self) -> Result<Profile, Failure> {
         self.merged_and(|_, _| Ok(()))
     }
@@ -48,52 +42,23 @@ impl Files {
         mut inspect: impl FnMut(&Profile, &Source) -> Result<(), Failure>,
     ) -> Result<Profile, Failure> {
         let sources = self.sources()?;
-        let mut overlap = Overlap::default();
-        let progress = progress::of_reading(sources.len());
+        let runs = RunFile::among(&sources)?;
+        let progress = progress::of_reading(runs.len());
         let mut all = Sum::default();
-        for source in &sources {
+        for run in &runs {
             progress.inc(1);
             all.expect_more();
-            let profile = source.read()?;
-            inspect(&profile, source)?;
-            overlap.look_at(&profile, source);
-            all.add(&profile, source)?;
+            let profile = run.read()?;
+            inspect(&profile, run.source)?;
+            all.add(&profile, run.source)?;
         }
         drop(progress);
-        overlap.warn();
         let all = all.finish()?;
         match &sources[..] {
             [only] => empty::warn_if_no_rows(only, &all),
             several => empty::warn_if_no_rows(format_args!("all {} files", several.len()), &all),
         }
         Ok(all)
-    }
-}
-
-/// Finds two saves of one recording among files that are taken for separate runs.
-#[derive(Default)]
-pub(super) struct Overlap<'a> {
-    seen: HashMap<Origin, (Save, &'a Source)>,
-    found: Option<[&'a Source; 2]>,
-}
-
-impl<'a> Overlap<'a> {
-    pub(super) fn look_at(&mut self, profile: &Profile, source: &'a Source) {
-        if let Some(save) = Save::of(profile)
-            && let Some((other, name)) = self.seen.insert(save.origin(), (save, source))
-            && other != save
-        {
-            self.found.get_or_insert([name, source]);
-        }
-    }
-
-    pub(super) fn warn(self) {
-        if let Some([one, other]) = self.found {
-            outcome::warn(format_args!(
-                "{one} and {other} are saves of one recording, so what they share counts twice; \
-                 `--since 10m` and `timetree trend` take what lies between saves"
-            ));
-        }
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{input::Source, outcome::Failure};
+use super::{input::Source, measure::telling_latency, outcome::Failure};
 use crate::{
     Profile, Row,
-    profile::{BadEnd, Measured},
+    profile::{BadEnd, Figures, Measured},
     report::{Column, Scale, Value},
     text::units,
 };
@@ -67,6 +67,21 @@ impl Metric {
 
     /// In its [`Unit`], for a row of a run that recorded it.
     pub(super) fn of(self, row: Row) -> u128 {
+        self.among(row.figures())
+    }
+
+    /// As [`Metric::of`], but a latency is that of the calls that [tell of it](telling_latency).
+    pub(super) fn to_compare(self, row: Row) -> u128 {
+        if !self.is_latency() || row.latency().provisional.count() == 0 {
+            return self.of(row);
+        }
+        let mut figures = row.figures().clone();
+        figures.latency = telling_latency(row);
+        figures.calls = figures.latency.count();
+        self.among(&figures)
+    }
+
+    fn among(self, figures: &Figures) -> u128 {
         let scale = Scale {
             measured: Measured {
                 cpu: true,
@@ -77,7 +92,7 @@ impl Metric {
             },
             ..Scale::default()
         };
-        match self.0.value(row.figures(), None, &scale) {
+        match self.0.value(figures, None, &scale) {
             Value::Size(bytes) => bytes.unsigned_abs(),
             value => value.amount(),
         }

@@ -12,6 +12,7 @@ mod export;
 mod input;
 mod interval;
 mod json;
+mod last_saves;
 mod look;
 mod measure;
 mod memory;

@@ -51,6 +51,12 @@ pub(super) fn warn(message: impl Display) {
     let _ = writeln!(Patient(io::stderr()), "warning: {}", escape(&message));
 }
 
+/// Tells how the input was taken.
+pub(super) fn note(message: impl Display) {
+    let message = message.to_string();
+    let _ = writeln!(Patient(io::stderr()), "note: {}", escape(&message));
+}
+
 pub(super) fn end(result: Result<Outcome, Failure>) -> ExitCode {
     match result {
         Ok(Outcome::Fine) => ExitCode::SUCCESS,

@@ -11,9 +11,22 @@ pub(super) fn names(row: Row<'_>) -> Vec<&str> {
     names
 }
 
+/// Likewise for people.
+pub(super) fn short_names(row: Row<'_>) -> Vec<&str> {
+    let mut names: Vec<&str> = row.upwards().map(short_name).collect();
+    names.reverse();
+    names
+}
+
+/// Just the route, as `show` prints it, unless the display name says more.
+pub(super) fn short_name(row: Row<'_>) -> &str {
+    let is_all = row.labels().count() == 1 && row.display_name().ends_with('}');
+    row.route().filter(|_| is_all).unwrap_or(row.display_name())
+}
+
 /// The path of `row`, as a budget takes it.
 pub(super) fn of(row: Row) -> String {
-    join(&names(row))
+    join(&short_names(row))
 }
 
 pub(super) fn join(names: &[impl AsRef<str>]) -> String {

@@ -40,9 +40,9 @@ impl<'a> Row<'a> {
         Some(labels.find(|(field, _)| *field == ROUTE_LABEL)?.1)
     }
 
-    /// Whether `name` is the display name that it has, or would have under `conventions=off`.
+    /// Whether `name` is its route, or the display name that it has or would have under `conventions=off`.
     pub(crate) fn is_named(&self, name: &str) -> bool {
-        if name == self.display_name() {
+        if name == self.display_name() || self.route() == Some(name) {
             return true;
         }
         let may_be_routed = self.route().is_some() || self.key().labels == Labels::Others;

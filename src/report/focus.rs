@@ -8,12 +8,12 @@ use crate::{
 
 /// Whether `wanted` is the row's name: bare, as displayed, with its labels or target, or its route.
 pub(crate) fn matches(row: Row, wanted: &str) -> bool {
-    wanted.strip_prefix(row.name()).is_some_and(|rest| {
-        rest.is_empty()
-            || row.is_named(wanted)
-            || rest.strip_prefix('@') == Some(row.target())
-            || rest == row.key().labels.to_string()
-    }) || row.route() == Some(wanted)
+    row.is_named(wanted)
+        || wanted.strip_prefix(row.name()).is_some_and(|rest| {
+            rest.is_empty()
+                || rest.strip_prefix('@') == Some(row.target())
+                || rest == row.key().labels.to_string()
+        })
 }
 
 /// Whether the row or one above it [`matches`].

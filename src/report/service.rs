@@ -127,14 +127,12 @@ impl<'a> Service<'a> {
         if run.measured.failures {
             summary += &format!(", {} failed", units::count(total(&rows, Row::errors)));
         }
-        let in_flight = total(&rows, |row| row.latency().provisional.count());
-        let cancelled = total(&rows, Row::cancelled);
+        summary += &format!(", {} cancelled", units::count(total(&rows, Row::cancelled)));
+        // An interval has only the calls that ended, so it can't claim that none is in flight.
+        if let in_flight @ 1.. = total(&rows, |row| row.latency().provisional.count()) {
+            summary += &format!(", {} in flight", units::count(in_flight));
+        }
         summary
-            + &format!(
-                ", {} cancelled, {} in flight",
-                units::count(cancelled),
-                units::count(in_flight)
-            )
     }
 
     fn rows(&self) -> impl Iterator<Item = Row<'a>> {

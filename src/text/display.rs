@@ -96,6 +96,22 @@ pub(crate) fn wrap(text: &str, cells: usize) -> Vec<String> {
     lines
 }
 
+/// As [`wrap`], but it breaks after commas where it can.
+pub(crate) fn wrap_list(text: &str, cells: usize) -> Vec<String> {
+    let mut lines = Vec::<String>::new();
+    for item in text.split_inclusive(", ").map(str::trim_end) {
+        match lines.last_mut() {
+            Some(line) if width(line) + 1 + width(item) <= cells => line.extend([" ", item]),
+            Some(_) => {
+                let parts = wrap(item, cells.saturating_sub(2));
+                lines.extend(parts.iter().map(|part| format!("  {}", part.trim_start())));
+            }
+            None => lines = wrap(item, cells),
+        }
+    }
+    lines
+}
+
 /// A duration stays with its unit.
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let joins_a_unit = move |space: usize| {

@@ -12,6 +12,8 @@ pub(crate) use apart::cut_apart;
 pub(crate) use apart::differences;
 #[cfg(feature = "json")]
 pub(crate) use display::shorten;
+#[cfg(feature = "cli")]
+pub(crate) use display::wrap_list;
 pub(crate) use display::{escape, width, wrap};
 pub(crate) use medium::{CUSTOMARY_WIDTH, Medium};
 pub(crate) use similar::closest;

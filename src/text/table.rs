@@ -10,7 +10,7 @@ use anstyle::Style;
 
 use super::{
     apart::{Name, shorten_apart},
-    display::{escape, shorten, width, wrap},
+    display::{escape, shorten, width, wrap, wrap_list},
     medium::{CUSTOMARY_WIDTH, Medium},
 };
 
@@ -181,7 +181,7 @@ impl Table {
         writeln!(out, "{margin}{bold}{title}{bold:#}")?;
         if let Some(summary) = &self.summary {
             let margin = " ".repeat(full_width.saturating_sub(width(summary) + 1) / 2);
-            for line in wrap(&escape(summary), medium.width.unwrap_or(usize::MAX)) {
+            for line in wrap_list(&escape(summary), medium.width.unwrap_or(usize::MAX)) {
                 writeln!(out, "{margin}{line}")?;
             }
         }

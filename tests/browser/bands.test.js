@@ -8,7 +8,7 @@ const table = (page, position) => lines(bands(page).locator("table").nth(positio
 const chosen = (page) => bands(page).locator('[aria-pressed="true"]').textContent();
 
 pageTest("a service opens on the text's summary", "service", async (page) => {
-  const summary = textLines("service.folded.txt").find((line) => line.includes("in flight"));
+  const summary = textLines("service.folded.txt").find((line) => line.includes(" requests ("));
   assert.equal(await page.locator("#summary").textContent(), summary.trim());
 });
 

@@ -87,6 +87,28 @@ fn an_interval_has_its_own_slowest_calls() {
 }
 
 #[test]
+fn of_the_saves_between_two_resets_only_the_last_counts() {
+    let workspace = saves();
+    for command in ["merge -o -", "export --format json"] {
+        for files in [".", "3.json 2.json 2.json 1.json", "1.json - 3.json"] {
+            let mut command = workspace.command(&format!("{command} {files}"));
+            let (sum, note) = command
+                .write_stdin(workspace.read("2.json"))
+                .assert()
+                .warned(0);
+            let sum = Profile::read(sum.as_bytes()).unwrap();
+            let request = sum.get(&["request"]).unwrap();
+            assert_eq!((request.calls(), request.time()), (4, ms(945)));
+            assert_has(&note, "takes the last");
+            assert_eq!(note.lines().count(), 1);
+        }
+    }
+    workspace.run("check . -b request:calls=4").warned(0);
+    let (report, _) = workspace.run("show 1.json 2.json").warned(0);
+    assert_eq!(report, workspace.run("show 2.json").printed(0));
+}
+
+#[test]
 fn what_may_mislead_gets_a_warning() {
     let workspace = saves();
     let cases = [
@@ -96,7 +118,6 @@ fn what_may_mislead_gets_a_warning() {
             "5.000 ms",
         ),
         ("2.json --since 2.json", "no span ran", ""),
-        ("1.json 2.json", "counts twice", "1.840 s"),
     ];
     for (files, warning, figure) in cases {
         let (report, warnings) = workspace.run(&format!("show {files}")).warned(0);

@@ -16,6 +16,7 @@ mod intervals;
 #[cfg(target_os = "linux")]
 mod memory;
 mod names;
+mod routes;
 mod runs;
 #[cfg(target_os = "linux")]
 mod saving;

@@ -324,12 +324,68 @@ fn a_file_that_is_named_like_a_duration_is_a_file() {
 }
 
 #[test]
-fn saves_of_one_recording_among_runs_are_named() {
-    let workspace = half_an_hour();
-    let (diff, warnings) = workspace
-        .run("diff saves/1-01.json saves --format json")
-        .warned(0);
-    assert_has(&warnings, "are saves of one recording");
+fn a_directory_of_saves_is_one_run() {
+    let (workspace, steady) = (half_an_hour(), Workspace::new());
+    Process::new(2, 0).save_each_minute(&steady, &[20; 30]);
+    fs::rename(steady.path("saves"), workspace.path("steady")).unwrap();
+    let gate = workspace.run("diff steady saves --fail-over 10% --format json");
+    let (diff, notes) = gate.warned(1);
+    assert_has(
+        &notes,
+        "the last, saves/1-30.json, and leaves out 29 earlier saves",
+    );
     let diff: Value = serde_json::from_str(&diff).unwrap();
-    assert_eq!(diff["new_runs"], json!(30));
+    assert_eq!(
+        (&diff["new_runs"], old_and_new(&diff)),
+        (&json!(1), [22, 32])
+    );
+}
+
+#[test]
+fn a_recording_on_both_sides_among_other_runs_is_named() {
+    let workspace = half_an_hour();
+    Process::new(2, 0).save_each_minute(&workspace, &[20]);
+    let (_, warnings) = workspace.run("diff saves/1-01.json saves").warned(0);
+    assert_has(&warnings, "what they share is on both sides");
+}
+
+#[test]
+fn a_young_open_call_is_no_fast_call() {
+    let workspace = Workspace::new();
+    service::record(async |service| {
+        for save in 1..=3 {
+            service.requests(if save == 1 { 3 } else { 10 }, 300).await;
+            service.spawn_request(300);
+            wait(10).await;
+            service.save(&workspace, &format!("saves/{save}.json"));
+            wait(1_000).await;
+        }
+    });
+    workspace.save("ended.json", &service::requests(3, 300));
+    for metric in ["", "--metric mean", "--metric min"] {
+        for sides in ["saves/1.json ended.json", "saves/2.json saves/3.json"] {
+            let gate = format!("diff {sides} {metric} --fail-over 10% --format json");
+            let [old, new] = old_and_new(&workspace.run(&gate).json(0));
+            // The minimum of an interval is within 1%.
+            assert!(
+                old == 302 && (300..=302).contains(&new),
+                "{gate}: {old}, {new}"
+            );
+        }
+    }
+    for metric in ["", "--metric mean"] {
+        let trend = workspace.run(&format!("trend saves {metric} --format json"));
+        assert_eq!(
+            trend.json(0)["rows"][0]["values"],
+            json!(vec![302_000_000; 3])
+        );
+    }
+    let show = |words: &str| {
+        workspace
+            .run(&format!("show saves/3.json {words}"))
+            .printed(0)
+    };
+    assert_has(&show(""), "1 in flight");
+    let interval = show("--since saves/2.json");
+    assert!(!interval.contains("in flight"), "{interval}");
 }

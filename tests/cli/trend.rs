@@ -49,7 +49,7 @@ fn saves_of_one_recording_count_as_intervals() {
     assert_eq!(row(&workspace, "saves", "render")["change"], Value::Null);
     let narrow = workspace.run("trend saves --width 50 --ascii").printed(0);
     assert!(
-        narrow.is_ascii() && narrow.contains("| 06.json"),
+        narrow.is_ascii() && narrow.contains("| 45.00 ms | +200.0% |"),
         "{narrow}"
     );
 }

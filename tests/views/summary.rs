@@ -115,7 +115,7 @@ fn a_route_keeps_its_line_beside_one_with_many_rows() {
 
 #[test]
 fn a_program_that_computes_has_no_summary() {
-    assert!(!show(&build(), "").contains("in flight"));
+    assert!(!show(&build(), "").contains("requests"));
 }
 
 #[cfg(feature = "json")]

@@ -18,6 +18,8 @@ use crate::{
 
 /// A row is judged if it holds one part in this many of the time.
 const JUDGED_FROM_ONE_IN: u128 = 100;
+/// A caller feels a change of one part in this many of its request.
+const FELT_FROM_ONE_IN: u128 = 100;
 /// Calls that fell by less than one part in this many hide little.
 const FEWER_FROM_ONE_IN: u128 = 20;
 const PARTS_PER_PERCENT: u128 = 10_000;
@@ -181,6 +183,7 @@ fn judge_row(row: &RowChange, comparison: &Comparison, threshold: Threshold) -> 
     let costs_more = row.cost.is_none_or(|cost| threshold.is_reached_by(cost));
     if !matters(row, comparison)
         || !costs_more
+        || !is_felt(row, comparison)
         || row.choice.measure == Measure::Unjudged
         || row.metric.new <= row.metric.old
         || !threshold.is_reached_by(change)
@@ -191,6 +194,15 @@ fn judge_row(row: &RowChange, comparison: &Comparison, threshold: Threshold) -> 
     } else {
         Finding::Regression
     }
+}
+
+/// Whether the change in a part of a request is enough for that request's caller to notice.
+pub(super) fn is_felt(row: &RowChange, comparison: &Comparison) -> bool {
+    let request = comparison
+        .request_of(row)
+        .filter(|_| !row.choice.is_request());
+    let per_request = row.cost.unwrap_or(row.metric).size();
+    request.is_none_or(|it| per_request.saturating_mul(FELT_FROM_ONE_IN) >= it.metric.old)
 }
 
 pub(super) fn matters(row: &RowChange, comparison: &Comparison) -> bool {

@@ -35,6 +35,7 @@ impl Lead {
             agrees(row.metric)
                 && !row.is_within_spread
                 && row.cost.is_none_or(agrees)
+                && gate::is_felt(row, comparison)
                 && row.presence() == Presence::Both
                 && row.choice.measure != Measure::Unjudged
                 && gate::matters(row, comparison)
@@ -124,7 +125,7 @@ impl Search<'_> {
         }
         let row = &rows[innermost];
         if innermost != self.top {
-            let names = path::names(row.place.row);
+            let names = path::short_names(row.place.row);
             let below = path::join(&names[top.place.row.depth() + 1..]);
             let growth = measure.show(self.growth_in(row));
             sentence = sentence.words(", mostly in ").name(below);

@@ -52,8 +52,9 @@ use crate::cli::{
 };
 
 const EXAMPLES: &str = "\
-Each .json file in a directory is one run. With enough runs (10 a side will do for 4,000 rows),
-a change that noise could explain is shown as `~`, and does not fail.
+Each .json file in a directory is one run, but of the saves of one recording only the last counts.
+With enough runs (10 a side will do for 4,000 rows), a change that noise could explain
+is shown as `~`, and does not fail.
 Of two saves of one recording, the earlier is compared with the interval after it.
 
 Examples:

@@ -101,7 +101,7 @@ impl Report {
         let fails = |row: usize| gate.is_some_and(|g| g.findings[row] == Finding::Regression);
         let tree_entry = |position: usize| {
             let row = &rows[position];
-            let name = row.place.row.display_name().to_owned();
+            let name = path::short_name(row.place.row).to_owned();
             let measure = row.choice.measure;
             let mut entry = entry(name, measure.metric(), row.metric, row.presence());
             if row.is_within_spread {

@@ -6,12 +6,14 @@ use super::{endings::Endings, sides::Sides, stretches::Stretches, values::Values
 use crate::{
     Distribution, Profile,
     cli::{
-        input::{Overlap, Source, Sum},
+        input::{Source, Sum},
+        last_saves::RunFile,
         measure::{self, Choice, Load, Tallies, Tally},
         metric::Metric,
-        outcome::Failure,
+        outcome::{self, Failure},
         paths::{PathId, Paths, Placed},
         progress,
+        recording::{Origin, Save},
         scope::Scope,
         sentence::Sentence,
     },
@@ -121,7 +123,7 @@ impl Side {
                 .or_insert_with(|| Vec::with_capacity(1))
                 .push(Sample {
                     run: self.runs.len(),
-                    metric: metric.of(row),
+                    metric: metric.to_compare(row),
                     self_time: row.self_time().as_nanos(),
                     calls: row.calls().into(),
                     held: named.unwrap_or(Metric::MEAN).held_by(row),
@@ -131,7 +133,7 @@ impl Side {
                     waits: Culprit::all_of(row),
                 });
             let spread = self.spreads.entry(path).or_default();
-            spread.latency.add(row.latency());
+            spread.latency.add(&measure::telling_latency(row));
             spread.entry_time.add(row.entry_time());
         }
         let in_all = |own: Metric| run.rows().map(|row| own.of(row)).sum();
@@ -166,8 +168,12 @@ impl Runs {
         scope: &Scope,
     ) -> Result<Self, Failure> {
         let mut reader = Reader::new(metric, scope);
-        if let ([old], [new]) = (&sources.old[..], &sources.new[..]) {
-            let files = Sides { old, new };
+        let (old, new) = (RunFile::among(&sources.old)?, RunFile::among(&sources.new)?);
+        if let ([old], [new]) = (&old[..], &new[..]) {
+            let files = Sides {
+                old: old.source,
+                new: new.source,
+            };
             let (old, new) = (old.read()?, new.read()?);
             let saves = Sides {
                 old: &old,
@@ -180,15 +186,15 @@ impl Runs {
             reader.add(true, new, files.new)?;
             return reader.finish(None);
         }
-        let progress = progress::of_reading(sources.old.len() + sources.new.len());
+        let progress = progress::of_reading(old.len() + new.len());
         let mut overlap = Overlap::default();
-        for (is_new, side) in [(false, &sources.old), (true, &sources.new)] {
-            for source in side {
+        for (is_new, side) in [(false, &old), (true, &new)] {
+            for run in side {
                 progress.inc(1);
                 reader.union.expect_more();
-                let whole = source.read()?;
-                overlap.look_at(&whole, source);
-                reader.add(is_new, whole, source)?;
+                let whole = run.read()?;
+                overlap.look_at(&whole, run.source);
+                reader.add(is_new, whole, run.source)?;
             }
         }
         drop(progress);
@@ -242,6 +248,33 @@ impl Runs {
         Sides {
             old: Values::new(old.into_iter().map(|(_, value)| value), runs.old),
             new: Values::new(new.into_iter().map(|(_, value)| value), runs.new),
+        }
+    }
+}
+
+/// Finds a recording that has a save on each side, among other runs.
+#[derive(Default)]
+struct Overlap<'a> {
+    seen: HashMap<Origin, (Save, &'a Source)>,
+    found: Option<[&'a Source; 2]>,
+}
+
+impl<'a> Overlap<'a> {
+    fn look_at(&mut self, profile: &Profile, source: &'a Source) {
+        if let Some(save) = Save::of(profile)
+            && let Some((other, name)) = self.seen.insert(save.origin(), (save, source))
+            && other != save
+        {
+            self.found.get_or_insert([name, source]);
+        }
+    }
+
+    fn warn(self) {
+        if let Some([one, other]) = self.found {
+            outcome::warn(format_args!(
+                "{one} and {other} are saves of one recording, so what they share is on both \
+                 sides; `--since 10m` and `timetree trend` take what lies between saves"
+            ));
         }
     }
 }

@@ -126,7 +126,7 @@ impl Choice {
     ) -> impl Iterator<Item = (usize, u128)> {
         self.series(tallies, |tally| {
             let latency = u128::from(tally.latency) + u128::from(tally.in_streams);
-            latency.checked_div(tally.calls.into())
+            latency.checked_div(tally.calls.saturating_sub(tally.young).into())
         })
     }
 
@@ -158,7 +158,8 @@ impl Choice {
     }
 
     fn latency_and_calls(self, tally: &Tally) -> (u128, u128) {
-        let (latency, calls) = (u128::from(tally.latency), u128::from(tally.calls));
+        let latency = u128::from(tally.latency);
+        let calls = u128::from(tally.calls.saturating_sub(tally.young));
         if self.omits_streams {
             (latency, calls.saturating_sub(tally.streams.into()))
         } else {

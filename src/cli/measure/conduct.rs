@@ -3,7 +3,7 @@
 //! The findings are silent about whatever may be idle. A gate that did the same would pass a slower
 //! service, so here a row idles only on evidence.
 
-use crate::{Cause, Profile, Row, RowKind, profile::Nanos};
+use crate::{Cause, Distribution, Profile, Row, RowKind, profile::Nanos};
 
 const SECOND: Nanos = 1_000_000_000;
 /// What waits for longer than this is taken to be idle, not late.
@@ -169,9 +169,9 @@ impl Evidence<'_> {
     }
 }
 
-/// The calls that may be streams among the row's short ones, and the sum of their latencies.
-pub(super) fn streams(row: Row, total: Nanos) -> (u64, Nanos) {
-    let latency = row.latency();
+/// The calls that may be streams among the short ones in `latency`, which is the row's,
+/// and the sum of their latencies.
+pub(super) fn streams(row: Row, latency: &Distribution, total: Nanos) -> (u64, Nanos) {
     if row.figures().waiting == 0 {
         return (0, 0);
     }
@@ -261,7 +261,7 @@ fn is_part_of_streams(row: Row, parent: Row, total: Nanos) -> bool {
     if median(row) / 2 <= median(parent) {
         return false;
     }
-    let (_, in_streams) = streams(parent, total);
+    let (_, in_streams) = streams(parent, parent.latency(), total);
     in_streams > 0 && share(row) > parent.figures().elapsed().saturating_sub(in_streams)
 }
 

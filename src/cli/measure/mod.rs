@@ -6,6 +6,7 @@
 
 mod choice;
 mod conduct;
+mod latency;
 mod tally;
 
 use std::fmt;
@@ -13,6 +14,7 @@ use std::fmt;
 pub(super) use self::{
     choice::{Choice, Load},
     conduct::{own_waiting, share},
+    latency::telling_latency,
     tally::{Tallies, Tally},
 };
 use super::metric::{self, Metric, Unit};

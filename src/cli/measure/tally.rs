@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::conduct::{self, Conduct};
+use super::{
+    conduct::{self, Conduct},
+    telling_latency,
+};
 use crate::{
     Profile, Row, RowKey,
     cli::{paths::PathId, scope::Scope},
@@ -21,7 +24,9 @@ pub(in crate::cli) struct Tally {
     pub(super) calls: u64,
     pub(super) wakes: u64,
     pub(super) time: u64,
-    /// The sum over the calls that are no streams.
+    /// The open calls that are too young to tell of latency.
+    pub(super) young: u64,
+    /// The sum over the other calls that are no streams.
     pub(super) latency: u64,
     /// The calls that may be streams, and the sum of their latencies.
     pub(super) streams: u64,
@@ -42,7 +47,8 @@ impl Tally {
 
     fn of(row: Row, conduct: Conduct, total: Nanos) -> Self {
         let short = |time: Nanos| time.try_into().unwrap_or(u64::MAX);
-        let (streams, in_streams) = conduct::streams(row, total);
+        let latency = telling_latency(row);
+        let (streams, in_streams) = conduct::streams(row, &latency, total);
         Self {
             run: 0,
             conduct,
@@ -50,7 +56,8 @@ impl Tally {
             calls: row.calls(),
             wakes: conduct::wakes(row),
             time: short(row.figures().time),
-            latency: short(row.latency().sum().as_nanos().saturating_sub(in_streams)),
+            young: row.latency().count().saturating_sub(latency.count()),
+            latency: short(latency.sum().as_nanos().saturating_sub(in_streams)),
             streams,
             in_streams: short(in_streams),
         }

@@ -311,7 +311,7 @@ impl<'a> Reader<'a, '_> {
             samples.reserve_exact(placed.len());
             for Placed { row, path, .. } in placed {
                 if metric.lack_in(row).is_none() {
-                    let value = saturated(metric.of(row));
+                    let value = saturated(metric.to_compare(row));
                     samples.push(Sample { path, value });
                 }
             }

@@ -111,7 +111,7 @@ impl<'a> Lines<'a> {
         else {
             return Some(sentence);
         };
-        let names = path::names(line.place.row);
+        let names = path::short_names(line.place.row);
         let sign = if own.new > own.old { '+' } else { '-' };
         let size = history.measure(line.place.path).show(own.size());
         let sentence = sentence.words(", along with ");

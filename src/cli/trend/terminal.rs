@@ -76,23 +76,23 @@ impl Terminal<'_> {
             left_aligned: true,
             ..column(heading)
         };
-        let mut columns = vec![left_aligned(("Trend", 3))];
+        let mut columns = vec![left_aligned(("Trend", 2))];
         if history.measures.only().is_none() {
             let measure = look::measure_column();
             columns.insert(
                 0,
                 table::Column {
-                    importance: 1,
+                    importance: 0,
                     ..measure
                 },
             );
         }
         let has_changes = rows.iter().any(|line| line.latest().is_some());
         if has_changes {
-            columns.extend([("Before", 0), ("Now", 1), ("Change", 2)].map(column));
-            columns.push(left_aligned(("Changed at", 4)));
+            columns.extend([("Before", 3), ("Now", 4), ("Change", 5)].map(column));
+            columns.push(left_aligned(("Changed at", 1)));
         } else {
-            columns.push(column(("Median", 1)));
+            columns.push(column(("Median", 4)));
         }
         let intervals = history.points.iter().filter(|point| point.is_interval);
         let intervals = intervals.count() as u64;
@@ -138,7 +138,7 @@ impl Terminal<'_> {
         }
         table::Line {
             depth: line.place.row.depth(),
-            name: line.place.row.display_name().to_owned(),
+            name: path::short_name(line.place.row).to_owned(),
             cells,
             style: line
                 .latest()

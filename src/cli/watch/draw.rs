@@ -22,7 +22,7 @@ use crate::{
     text::{
         escape, shorten,
         units::{count, counted},
-        width, wrap,
+        width, wrap, wrap_list,
     },
 };
 
@@ -44,7 +44,7 @@ pub(super) fn all(frame: &mut Frame, explorer: &mut Explorer, now: SystemTime) {
         .listing
         .summary
         .as_ref()
-        .map(|it| wrap(it, body.width.into()));
+        .map(|it| wrap_list(it, body.width.into()));
     let summary = summary.unwrap_or_default();
     let parts = [
         Constraint::Length(summary.len() as u16),
