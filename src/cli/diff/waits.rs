@@ -27,11 +27,11 @@ pub(super) struct Culprit {
 impl Culprit {
     /// Each with its time over all calls. A culprit can come several times.
     pub(super) fn all_of(row: Row) -> Box<[(Self, Nanos)]> {
-        let waits = row.waits().map(|wait| {
+        let waits = row.figures().waits.iter().map(|(blame, waited)| {
             // `Wait::by` has no row for a span that is out of focus.
-            let by = wait.by.map(|row| Arc::clone(row.shared_key()));
-            let cause = wait.cause();
-            (Self { cause, by }, wait.time)
+            let by = blame.by.as_ref().map(|name| Arc::clone(&name.key));
+            let cause = blame.cause;
+            (Self { cause, by }, waited.time)
         });
         waits.collect()
     }
