@@ -39,7 +39,7 @@ pub(crate) const HAS_THREADS: bool = !cfg!(target_family = "wasm");
 pub(crate) const CPU_CLOCK_STEP: u64 = if cfg!(windows) { 15_625_000 } else { 0 };
 
 /// What the scheduler has counted for a thread.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Scheduling {
     /// The nanoseconds in which it could run and had no core.
     pub(crate) run_queue: u64,

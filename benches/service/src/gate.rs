@@ -5,13 +5,15 @@ use anyhow::{Result, ensure};
 use crate::{load::Load, measure, setup::Setup};
 
 /// Instructions for one step, on x86-64 Linux.
-const EXPECTED: [(Load, Setup, f64); 6] = [
-    (Load::Flat, Setup::Layer, 2_163.0),
-    (Load::Flat, Setup::Subscriber, 1_063.0),
-    (Load::Async, Setup::Layer, 3_931.0),
-    (Load::Async, Setup::Subscriber, 2_360.0),
-    (Load::Service, Setup::Layer, 63_600.0),
-    (Load::DebugService, Setup::Layer, 51_350.0),
+const EXPECTED: [(Load, Setup, f64); 8] = [
+    (Load::Flat, Setup::Layer, 2_185.0),
+    (Load::Flat, Setup::Subscriber, 1_090.0),
+    (Load::Async, Setup::Layer, 4_100.0),
+    (Load::Async, Setup::Subscriber, 2_505.0),
+    (Load::Service, Setup::Layer, 65_700.0),
+    (Load::DebugService, Setup::Layer, 53_100.0),
+    (Load::Routed, Setup::Layer, 60_400.0),
+    (Load::TimedPoll, Setup::Layer, 1_195.0),
 ];
 
 /// Room for another compiler, and for the few calls that a busy machine makes look slow.

@@ -43,6 +43,10 @@ impl ThreadClocks {
         cpu: u64,
         read_scheduling: impl FnOnce() -> Option<Scheduling>,
     ) -> OffCpu {
+        // A new thread's figures are near zero. Reading them would cost as much as starting it.
+        if self.cpu.is_none() && cpu < READING_NANOS {
+            self.scheduling = Some((now, Some(Scheduling::default())));
+        }
         let (then, cpu_then) = self.cpu.replace((now, cpu)).unwrap_or((now, cpu));
         let used = cpu.saturating_sub(cpu_then) + os::CPU_CLOCK_STEP;
         let mut off = stretch.min(now.saturating_sub(then)).saturating_sub(used);
