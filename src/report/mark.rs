@@ -24,7 +24,7 @@ impl Mark {
     /// `entries_within` is the row's figure from [`entries_within`].
     pub(crate) fn of(row: Row, entries_within: u64, run: &Run) -> impl Iterator<Item = Self> {
         let cost = Nanos::from(run.overhead.unwrap_or(0)) * Nanos::from(entries_within);
-        let is_traced = row.kind() == RowKind::Span && !row.target().is_empty();
+        let is_traced = row.kind() == RowKind::Span && !row.target().is_empty() && !row.is_query();
         Self::ALL.into_iter().filter(move |mark| match mark {
             Self::Recursive => row.is_recursive(),
             Self::Detached => is_detached(row.figures()) && row.parent().is_some(),

@@ -36,6 +36,10 @@ impl Victims<'_> {
         sum(self.rows.iter().map(|&(_, cost)| cost))
     }
 
+    fn cost_each(&self) -> Nanos {
+        self.cost() / Nanos::from(self.calls().max(1))
+    }
+
     fn calls(&self) -> u64 {
         let calls = self.requests.values().map(|&(_, calls)| calls);
         calls.fold(0, u64::saturating_add)
@@ -108,6 +112,11 @@ fn finding<'a>(
             (FindingKind::Holder, culprit, sentence)
         }
         Cause::Stalled if culprit.is_some_and(long_poll::was_preempted) => return None,
+        Cause::Stalled
+            if culprit.is_none() && lacks_cores(profile) && victims.cost_each() < LONG_WAIT =>
+        {
+            return None;
+        }
         Cause::Stalled => {
             let sentence = words.sentence(|words| of_stall(culprit, &victims, words));
             (FindingKind::LongPoll, culprit, sentence)
@@ -140,8 +149,12 @@ fn finding<'a>(
 /// If not, tasks were ready for so long because their threads had no core.
 fn is_busy_itself(profile: &Profile) -> bool {
     let (preempted, all_self) = preempted_and_self(profile);
-    !reaches(preempted, LEAST_SHARE_PREEMPTED, all_self)
-        || reaches(all_self.saturating_sub(preempted), 25, profile.run().total)
+    !lacks_cores(profile) || reaches(all_self.saturating_sub(preempted), 25, profile.run().total)
+}
+
+fn lacks_cores(profile: &Profile) -> bool {
+    let (preempted, all_self) = preempted_and_self(profile);
+    reaches(preempted, LEAST_SHARE_PREEMPTED, all_self)
 }
 
 fn preempted_and_self(profile: &Profile) -> (Nanos, Nanos) {
@@ -171,7 +184,7 @@ fn of_holder(request: Row, share: &str, holder: Row, words: Words) -> String {
 fn of_stall(blocker: Option<Row>, victims: &Victims, words: Words) -> String {
     let requests = counted(victims.calls(), "request", "requests");
     let Some(blocker) = blocker else {
-        let each = words.duration(victims.cost() / Nanos::from(victims.calls().max(1)));
+        let each = words.duration(victims.cost_each());
         return format!(
             "The executor was blocked by code outside all spans, which delayed {requests} by {each} on average."
         );
