@@ -28,7 +28,7 @@ impl Task {
         }
     }
 
-    /// Whether its call has only begun, and no other task stands for it.
+    /// Whether its call has only begun: it is entered, and no child has taken any time.
     pub(crate) fn is_new(&self) -> bool {
         let mut is_new = false;
         self.with_call(|thread, span| {

@@ -74,13 +74,15 @@ impl Recorder {
             // Before the rows, so that it names none that they lack.
             let cohorts = self.tables.bands.read();
             let (rows, mut run) = self.read_rows(archive, moment, provisional.now);
-            let mut figures = add_up(archive, &provisional, &rows, &mut run);
+            let names = names_of(&rows);
+            let mut figures = add_up(archive, &provisional, &rows, &names, &mut run);
             for (index, figures) in figures.iter_mut().enumerate() {
                 (figures.latency.finished, figures.entry_time.finished) = histograms.read(index);
             }
             histograms.set_frozen(false);
             (
                 rows,
+                names,
                 figures,
                 cohorts,
                 run,
@@ -89,7 +91,8 @@ impl Recorder {
                 archive.epoch,
             )
         });
-        let Some((rows, mut figures, mut cohorts, run, provisional, slowest, epoch)) = read else {
+        let Some((rows, names, mut figures, mut cohorts, run, provisional, slowest, epoch)) = read
+        else {
             return Profile::empty();
         };
         let (mut open, unentered) = provisional.calls.finish(&self.tables.spans);
@@ -101,7 +104,6 @@ impl Recorder {
             ..KeptCalls::default()
         };
         if self.config.explains {
-            let names = names_of(&rows);
             kept.open = oldest::trees(&mut open, provisional.now, epoch);
             let ended = self.add_provisional_splits(&mut figures, open, &slowest, &rows, &names);
             cohorts.0.extend(ended);
@@ -241,6 +243,7 @@ fn add_up(
     archive: &Archive,
     provisional: &Provisional,
     rows: &[RowInfo],
+    names: &[RowName],
     run: &mut Run,
 ) -> Vec<Figures> {
     let mut totals = archive.totals.clone();
@@ -253,10 +256,9 @@ fn add_up(
             .or_default()
             .push((row.index(), counters));
     }
-    let names = names_of(rows);
     let mut figures: Vec<_> = totals
         .iter()
-        .map(|sums| sums.to_figures(archive.epoch, &names))
+        .map(|sums| sums.to_figures(archive.epoch, names))
         .collect();
 
     for (thread, (name, record)) in archive.threads.iter().enumerate() {

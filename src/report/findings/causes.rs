@@ -208,7 +208,7 @@ fn of_overload(request: Row, share: &str, busiest: Row, words: Words) -> String 
 
 fn preempted<'a>(survey: &Survey<'a>, words: Words) -> Option<Finding<'a>> {
     let (time, all_self) = preempted_and_self(survey.profile);
-    if time < LEAST_PREEMPTED || !reaches(time, LEAST_SHARE_PREEMPTED, all_self) {
+    if time < LEAST_PREEMPTED || !lacks_cores(survey.profile) {
         return None;
     }
     let sentence = format!(
