@@ -257,6 +257,19 @@ fn short_lived_spans_match_the_definitions() {
     });
 }
 
+/// The second span gets its row from a child, after the span that it was opened in has closed.
+#[test]
+fn a_span_whose_parent_has_closed_is_not_detached() {
+    let steps = [
+        Step::Call(false, Parent::Contextual),
+        Step::Drop(0),
+        Step::Open(true, Parent::Contextual),
+        Step::Call(false, Parent::Explicit(0)),
+        Step::Enter(1),
+    ];
+    on_both("quiet", |stage| play(stage, check, &steps));
+}
+
 #[test]
 fn a_small_row_limit_loses_nothing() {
     check_seeded(40, (1..12u32, vec(step(), 0..250)), |(max_rows, steps)| {

@@ -30,10 +30,7 @@ impl Thread {
             return placed;
         };
         let is_new = call.row.is_none();
-        // One that closed before the span had a row is no parent at all.
-        call.parent = call
-            .parent
-            .filter(|&id| !is_new || tables.spans.is_open(id));
+        forget_closed_parent(&mut call, tables);
         placed.is_detached = call
             .parent
             .is_some_and(|id| self.stack.entry_of(id).is_none());
@@ -88,8 +85,9 @@ impl Thread {
         let (mut next, mut row) = (Some(span), None);
         while row.is_none()
             && let Some(span) = next
-            && let Some(call) = span.call(&mut self.owner)
+            && let Some(mut call) = span.call(&mut self.owner)
         {
+            forget_closed_parent(&mut call, tables);
             row = call.row;
             unplaced.extend(row.is_none().then_some(span));
             next = call.parent.and_then(|parent| tables.spans.get(parent));
@@ -126,6 +124,13 @@ impl Thread {
             tables.spans.share(parent, &mut self.owner);
         }
         placed
+    }
+}
+
+/// One that closed before the call had a row is no parent at all.
+fn forget_closed_parent(call: &mut Call, tables: &Tables) {
+    if call.row.is_none() {
+        call.parent.take_if(|&mut id| !tables.spans.is_open(id));
     }
 }
 
