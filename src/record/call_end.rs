@@ -14,7 +14,8 @@
 
 use super::{
     row::{Awaiting, RowId},
-    span::{Call, Gap, WAIT_NANOS},
+    span::{Call, Gap, Span, WAIT_NANOS},
+    thread::{Tables, Thread},
 };
 
 /// A finished request can lose its core before its span closes, so only a longer delay is a wait.
@@ -37,7 +38,7 @@ pub(super) enum Seen {
 
 impl Seen {
     /// That thread keeps its caller's span until a query has ended, so the close comes late.
-    pub(super) fn on_sqlx_worker(call: &Call, now: u64, parent: OfParent) -> Self {
+    fn on_sqlx_worker(call: &Call, now: u64, parent: OfParent) -> Self {
         let latest_child = call.details.as_ref().map(|it| it.children.latest_start);
         let has_gone_on = latest_child.is_none_or(|start| call.last_entry > start);
         let now = match call.late_child() {
@@ -64,7 +65,7 @@ pub(super) struct OfParent {
 }
 
 impl OfParent {
-    pub(super) fn of(parent: &Call) -> Self {
+    fn of(parent: &Call) -> Self {
         let details = parent.details.as_ref();
         Self {
             latest_child: details.map(|details| details.children.latest_start),
@@ -98,8 +99,45 @@ pub(super) fn is_plain(call: &Call, exits: u32, awaiting: &Awaiting) -> bool {
     !is_news && (is_within_entry || !is_middleware(call, row, awaiting))
 }
 
-/// Moves the call's `last_exit` to its end. Returns how much longer it has waited by that.
-pub(super) fn decide(call: &mut Call, row: RowId, seen: Seen, awaiting: &Awaiting) -> u64 {
+/// For a call of this thread, or a shared one, that closes at the thread's last event.
+pub(super) fn decide_at_close(thread: &mut Thread, tables: &Tables, span: Span) {
+    let parents_id = match span.call(&mut thread.owner) {
+        Some(call) if !is_plain(&call, thread.exits, &tables.awaiting) => call.parent,
+        _ => return,
+    };
+    let parent = parents_id.and_then(|id| tables.spans.call(id, &mut thread.owner));
+    let parent = parent.map(|it| OfParent::of(&it)).unwrap_or_default();
+    let Some(mut call) = span.call(&mut thread.owner) else {
+        return;
+    };
+    let Some(row) = call.row.filter(|_| call.has_begun) else {
+        return;
+    };
+    let now = thread.stack.last;
+    let seen = if thread.stack.is_sqlx_worker {
+        Seen::on_sqlx_worker(&call, now, parent)
+    } else {
+        let has_just_left = call.exits == thread.exits && call.thread == thread.shown_number;
+        Seen::Closing {
+            now,
+            has_just_left,
+            parent,
+        }
+    };
+    decide(&mut call, row, seen, &tables.awaiting);
+    let (end, is_news_to_parent) = (call.last_exit, call.is_cancelled && call.is_attached());
+    drop(call);
+    if let Some(id) = parents_id.filter(|_| is_news_to_parent)
+        && let Some(mut parent) = tables.spans.call(id, &mut thread.owner)
+    {
+        let details = thread.spare_details.of(&mut parent.details);
+        details.child_cancelled_at = Some(end);
+    }
+}
+
+/// Moves the call's `last_exit` to its end.
+#[inline]
+pub(super) fn decide(call: &mut Call, row: RowId, seen: Seen, awaiting: &Awaiting) {
     let last_exit = call.last_exit;
     match seen {
         // Its later entries are those of a task that it gave its span to.
@@ -145,7 +183,6 @@ pub(super) fn decide(call: &mut Call, row: RowId, seen: Seen, awaiting: &Awaitin
     }
     call.is_cancelled &= !call.has_failed;
     call.is_unusual |= call.is_cancelled;
-    call.last_exit.saturating_sub(last_exit)
 }
 
 fn ends_with_drop_after_wait(call: &Call) -> bool {

@@ -3,7 +3,7 @@
 use std::{sync::atomic::Ordering::Relaxed, thread, time::Duration};
 
 use super::{
-    call_end::{self, OfParent, Seen},
+    call_end,
     ending::{Afterwards, end_call},
     missed_exits,
     observe::Ended,
@@ -12,7 +12,7 @@ use super::{
     span::{Call, Fields, Ids, Route, Span, SpanId, SpareDetails, Status},
     this_thread::ThisThread,
 };
-use crate::{allocator::Uncounted, profile::Nanos};
+use crate::{allocator::Uncounted, sync::Access};
 
 /// Leaked clones of a span stop counting here, which leaves room for the references of its children.
 const MOST_CLONES: u32 = u32::MAX / 2;
@@ -107,69 +107,53 @@ impl ThisThread<'_> {
         }
     }
 
-    /// Returns false if the span is not open. If it gives up its reference to another span, that is left
-    /// in `released`.
     #[inline(always)]
-    pub(super) fn enter(&mut self, id: SpanId, released: &mut Option<SpanId>) -> bool {
+    fn try_usual_enter(mut self, id: SpanId) -> bool {
         let tables = &self.recorder.tables;
         let Some(span) = self.find(id) else {
             return false;
         };
-        if let Some((mut thread, now)) = self.lock_unless_paused()
-            && thread.try_usual_enter(tables, span, now)
-        {
-            return true;
-        }
-        self.reborrow().enter_any(span, released)
+        let (mut thread, now) = self.lock_for_usual_event();
+        thread.try_usual_enter(tables, span, now)
     }
 
-    #[cold]
-    #[inline(never)]
-    fn enter_any(self, span: Span, released: &mut Option<SpanId>) -> bool {
+    /// Returns a span to which this one has given up its reference, for the caller to release.
+    pub(super) fn enter(&mut self, span: Span) -> Option<SpanId> {
         let recorder = self.recorder;
-        if !span.is_open() {
-            return false;
-        }
-        let mut has_waited = self.share_if_foreign(span);
+        self.share_if_foreign(span);
         if recorder.threads.has_departed() {
-            has_waited |= missed_exits::end_departed_if_inside(&self, span);
+            missed_exits::end_departed_if_inside(self, span);
         }
-        let mut thread = if has_waited {
-            self.local.lock_now(recorder)
-        } else {
-            self.local.lock_at_last_reading(recorder)
-        };
-        *released = thread.enter(&recorder.tables, span, recorder.clock.is_paused());
-        true
+        let mut thread = self.lock_now();
+        thread.enter(&recorder.tables, span, recorder.clock.is_paused())
     }
 
     #[inline(always)]
-    pub(super) fn exit(&mut self, id: SpanId) {
+    fn try_usual_exit(mut self, id: SpanId) -> bool {
         let tables = &self.recorder.tables;
-        let left = match self.lock_unless_paused() {
-            Some((mut thread, now)) => thread.try_usual_exit(tables, id, now),
-            None => None,
+        let (mut thread, now) = self.lock_for_usual_event();
+        let Some(span) = thread.try_usual_exit(tables, id, now) else {
+            return false;
         };
-        match left {
-            Some(span) => self.local.latest_span = Some(span.hint()),
-            None => self.reborrow().exit_any(id),
-        }
+        drop(thread);
+        self.local.latest_span = Some(span.hint());
+        true
     }
 
-    #[cold]
-    #[inline(never)]
-    fn exit_any(self, id: SpanId) {
+    pub(super) fn exit(&mut self, id: SpanId) {
+        let recorder = self.recorder;
         let Some(span) = self.find(id) else { return };
         // A span that is not timed must not cost a reading of the thread's usage.
         if !span.is_open() && self.lock().stack.position(span.id).is_none() {
             return;
         }
-        let mut thread = self.local.lock_at_last_reading(self.recorder);
-        let (was_inside, now) = (thread.exit(&self.recorder.tables, span), thread.stack.last);
+        self.local.latest_span = Some(span.hint());
+        let mut thread = self.lock_now();
+        let (was_inside, now) = (thread.exit(&recorder.tables, span), thread.stack.last);
         let is_sqlx_worker = thread.stack.is_sqlx_worker;
         drop(thread);
         if !was_inside && !is_sqlx_worker {
-            missed_exits::end_entries(&self, span, 1, now);
+            missed_exits::end_entries(self, span, 1, now);
         }
     }
 
@@ -220,53 +204,25 @@ impl ThisThread<'_> {
     #[cold]
     #[inline(never)]
     fn prepare_close(mut self, span: Span) -> bool {
-        let look =
-            |call: &mut Call, _: &mut _| (call.drop_reference_unless_last(), call.is_entered());
-        let Some((false, is_entered)) = self.with_call(span, look) else {
+        let tables = &self.recorder.tables;
+        if !span.is_open() {
+            return false;
+        }
+        self.share_if_foreign(span);
+        let mut thread = self.lock_now();
+        let call = span.call(&mut thread.owner);
+        let look = |mut call: Access<Call>| (call.drop_reference_unless_last(), call.is_entered());
+        let Some((false, is_entered)) = call.map(look) else {
             return false;
         };
         if is_entered {
-            let now = self.lock_now().stack.last;
+            let now = thread.stack.last;
+            drop(thread);
             missed_exits::end_entries(&self, span, usize::MAX, now);
+            thread = self.lock();
         }
-        self.decide_end(span);
+        call_end::decide_at_close(&mut thread, tables, span);
         true
-    }
-
-    fn decide_end(&mut self, span: Span) {
-        let tables = &self.recorder.tables;
-        let thread = &mut *self.lock_now();
-        let parent = match span.call(&mut thread.owner) {
-            Some(call) if !call_end::is_plain(&call, thread.exits, &tables.awaiting) => call.parent,
-            _ => return,
-        };
-        let (parents_id, mut cancelled_at) = (parent, None);
-        let parent = parent.and_then(|id| tables.spans.call(id, &mut thread.owner));
-        let parent = parent.map(|it| OfParent::of(&it)).unwrap_or_default();
-        if let Some(mut call) = span.call(&mut thread.owner)
-            && let Some(row) = call.row.filter(|_| call.has_begun)
-        {
-            let seen = if thread.stack.is_sqlx_worker {
-                Seen::on_sqlx_worker(&call, thread.stack.last, parent)
-            } else {
-                Seen::Closing {
-                    now: thread.stack.last,
-                    has_just_left: call.exits == thread.exits && call.thread == thread.shown_number,
-                    parent,
-                }
-            };
-            let waited = call_end::decide(&mut call, row, seen, &tables.awaiting);
-            thread.nodes.of(row).counters.waiting += Nanos::from(waited);
-            cancelled_at = (call.is_cancelled && call.is_attached()).then_some(call.last_exit);
-        }
-        if let Some(id) = parents_id.filter(|_| cancelled_at.is_some())
-            && let Some(mut parent) = tables.spans.call(id, &mut thread.owner)
-        {
-            thread
-                .spare_details
-                .of(&mut parent.details)
-                .child_cancelled_at = cancelled_at;
-        }
     }
 
     /// For a span whose close never reached us.
@@ -341,26 +297,43 @@ impl Recorder {
     /// Returns whether the entry is recorded.
     #[inline(always)]
     pub(crate) fn enter(&self, id: SpanId) -> bool {
-        let mut released = None;
-        let place = &mut released;
-        let entered = ThisThread::with(
+        let is_usual = ThisThread::tries(
             self,
             #[inline(always)]
-            move |mut this| this.enter(id, place),
+            move |this| this.try_usual_enter(id),
         );
-        if let Some(parent) = released {
+        is_usual || self.enter_any(id)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn enter_any(&self, id: SpanId) -> bool {
+        let Some(span) = self.span(id) else {
+            return false;
+        };
+        let entered = ThisThread::with(self, |mut this| this.enter(span));
+        if let Some(parent) = entered.flatten() {
             self.release(parent);
         }
-        entered == Some(true)
+        entered.is_some()
     }
 
     #[inline(always)]
     pub(crate) fn exit(&self, id: SpanId) {
-        ThisThread::with(
+        let is_usual = ThisThread::tries(
             self,
             #[inline(always)]
-            move |mut this| this.exit(id),
+            move |this| this.try_usual_exit(id),
         );
+        if !is_usual {
+            self.exit_any(id);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn exit_any(&self, id: SpanId) {
+        ThisThread::with(self, |mut this| this.exit(id));
     }
 
     /// Drops a reference to a span, and returns whether that closed it.

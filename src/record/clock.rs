@@ -13,6 +13,8 @@ use crate::os;
 
 /// Set in [`Clock::pauses`] during a pause. Readings stay below it, which is 292 years.
 const PAUSED: u64 = 1 << 63;
+/// Later than any usual event, at 146 years.
+pub(super) const NEVER: u64 = PAUSED / 2;
 /// Processors can disagree a little. A longer step back is taken for a restart of the source.
 const LONGEST_SKEW: i64 = 100_000;
 
@@ -112,18 +114,32 @@ impl Clock {
     /// No earlier than `last`, the calling thread's previous reading, which it replaces.
     ///
     /// May run the user's code, so no lock may be held.
-    #[inline(always)]
+    #[inline]
     pub(super) fn read(&self, last: &mut WallTime) -> WallTime {
+        let reading = self.read_unchecked(last);
+        *last = if reading.0 >= last.0 {
+            reading
+        } else {
+            self.read_any_source(*last)
+        };
+        *last
+    }
+
+    /// As [`Clock::read`], for a caller that itself rejects a step back.
+    #[inline(always)]
+    pub(super) fn read_unchecked(&self, last: &mut WallTime) -> WallTime {
         if let Source::Cycles { counter, scale, .. } = &self.source {
             let origin = self.origin.load(Acquire);
-            let nanos = nanos_of(counter, *scale).wrapping_sub(origin) as i64;
-            if nanos >= last.0 {
-                *last = WallTime(nanos);
-                return *last;
-            }
+            return WallTime(nanos_of(counter, *scale).wrapping_sub(origin) as i64);
         }
         *last = self.read_any_source(*last);
         *last
+    }
+
+    /// As [`Clock::read`], less the pauses.
+    #[inline]
+    pub(super) fn time(&self, last: &mut WallTime) -> u64 {
+        self.at(self.read(last)).time
     }
 
     /// A newer reading than `earlier`, if that can be had under a lock.
@@ -139,12 +155,13 @@ impl Clock {
         matches!(self.source, Source::Custom { .. })
     }
 
-    /// The time, unless this is a pause or `wall` was read before one that has ended since.
+    /// The time. In a pause, or for a reading from before the last one ended, it is at least [`NEVER`].
     #[inline]
-    pub(super) fn running_at(&self, wall: WallTime) -> Option<u64> {
-        wall.nanos().checked_sub(self.pauses.load(Relaxed))
+    pub(super) fn running_at(&self, wall: WallTime) -> u64 {
+        wall.nanos().wrapping_sub(self.pauses.load(Relaxed))
     }
 
+    #[inline]
     pub(super) fn at(&self, wall: WallTime) -> Now {
         let pauses = self.pauses.load(Relaxed);
         let is_paused = pauses >= PAUSED;

@@ -54,6 +54,7 @@ fn end_entered(
         critical_path::add_own(call, shares, &mut node.counters.split);
     }
     let latency = call.latency();
+    node.counters.waiting += Nanos::from(call.waited);
     node.samples.add_latency(latency, row, &tables.histograms);
     if latency >= node.observed_from || call.is_unusual {
         ended.is_kept = observe(recorder, thread, ended.reborrow(), row, afterwards);
@@ -147,33 +148,40 @@ fn observe(
     row: RowId,
     afterwards: &mut Afterwards,
 ) -> bool {
-    let ended = &mut ended;
-    if ended.call.was_read && recorder.tables.histograms.is_frozen() {
+    let (ended, tables) = (&mut ended, &recorder.tables);
+    if ended.call.was_read && tables.histograms.is_frozen() {
         let closed = (ended.id, ended.call.first_entry);
         thread.extras.closed_after_reading.push(closed);
     }
-    RowWaits::count(&mut thread.nodes.of(row).counters.waits, ended.call);
+    let node = thread.nodes.of(row);
+    RowWaits::count(&mut node.counters.waits, ended.call);
     let waits = ended.call.details.as_ref().and_then(|it| it.waits.as_ref());
     if let Some(since) = waits.and_then(|it| it.connection_since) {
         let during = since..ended.call.last_exit;
         recorder.pool_uses.add(row, during, Evidence::EndOfCall);
     }
-    let endings = &mut thread.nodes.of(row).counters.endings;
-    Endings::count(endings, ended.call, row, &recorder.tables.rows);
-    if ended.call.latency() >= thread.nodes.of(row).slowest_from {
-        let inherited = inherited_fields(recorder, thread, ended);
-        thread.nodes.of(row).slowest_from = recorder.slowest.offer(ended, row, inherited);
+    Endings::count(&mut node.counters.endings, ended.call, row, &tables.rows);
+    if !node.has_bands && recorder.keeps_bands() {
+        node.has_bands = bands::is_request(ended.call) || tables.bands.has(row);
     }
-    let has_bands =
-        recorder.keeps_bands() && bands::count(&recorder.tables, thread, ended.call, row);
-    let node = thread.nodes.of(row);
-    node.observed_from = if has_bands || recorder.watches_endings {
-        0
-    } else {
-        node.slowest_from
-    };
-    let notices = slow_call_notices(recorder, thread, ended, row);
-    afterwards.notices = (!notices.is_empty()).then(|| Box::new(notices));
+    let (has_bands, is_among_slowest) = (node.has_bands, ended.call.latency() >= node.slowest_from);
+    if has_bands {
+        node.observed_from = 0;
+        bands::count(tables, thread, ended.call, row);
+    }
+    if is_among_slowest {
+        let inherited = inherited_fields(recorder, thread, ended);
+        let slowest_from = recorder.slowest.offer(ended, row, inherited);
+        let node = thread.nodes.of(row);
+        node.slowest_from = slowest_from;
+        if !has_bands && !recorder.watches_endings {
+            node.observed_from = slowest_from;
+        }
+    }
+    if recorder.watches_endings {
+        let notices = slow_call_notices(recorder, thread, ended, row);
+        afterwards.notices = (!notices.is_empty()).then(|| Box::new(notices));
+    }
     ended.is_kept
 }
 

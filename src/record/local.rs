@@ -12,7 +12,7 @@ use std::{
 use smallvec::SmallVec;
 
 use super::{
-    clock::WallTime,
+    clock::{NEVER, WallTime},
     recorder::Recorder,
     span::{Blame, SpanHint, SpanId},
     thread::{READING_NANOS, Reading, Thread, ThreadClocks},
@@ -122,10 +122,6 @@ impl Local {
     /// Takes the thread's lock, and charges time and usage up to now.
     pub(super) fn lock_now(&mut self, recorder: &Recorder) -> Guard<'_, Thread> {
         recorder.clock.read(&mut self.last_reading);
-        self.lock_at_last_reading(recorder)
-    }
-
-    pub(super) fn lock_at_last_reading(&mut self, recorder: &Recorder) -> Guard<'_, Thread> {
         let mut thread = self.thread.lock();
         let now = recorder.clock.at(self.last_reading);
         if now.time >= thread.stack.next_reading {
@@ -146,11 +142,11 @@ impl Local {
 fn read_clocks(clocks: &mut ThreadClocks, thread: &mut Thread, recorder: &Recorder, now: WallTime) {
     // The user's clock need not agree with the thread's.
     if recorder.clock.is_custom() {
-        thread.stack.next_reading = u64::MAX;
+        thread.stack.set_next_reading(NEVER);
         return;
     }
     let time = recorder.clock.at(now).time;
-    thread.stack.next_reading = time + READING_NANOS;
+    thread.stack.set_next_reading(time + READING_NANOS);
     let stretch = time.saturating_sub(thread.stack.last);
     let innermost = thread.stack.innermost().copied();
     let row = innermost.and_then(|frame| frame.row);
@@ -218,21 +214,37 @@ pub(super) fn with_local<T>(
     recorder: &Recorder,
     action: impl FnOnce(&Recorder, &mut Local) -> T,
 ) -> Option<T> {
-    let is_ready =
-        |it: &Latest| ptr::eq(it.recorder.get(), recorder) && !it.is_inside_recorder.get();
-    if !LATEST.with(is_ready) {
+    if !is_ready(recorder) {
         #[allow(
             clippy::redundant_closure,
             reason = "or the captures go on the stack at every call"
         )]
         return look_up_local(recorder, move |recorder, local| action(recorder, local));
     }
+    if_ready(
+        recorder,
+        #[inline(always)]
+        |local| action(recorder, local),
+    )
+}
+
+#[inline(always)]
+fn is_ready(recorder: &Recorder) -> bool {
+    LATEST.with(|it| ptr::eq(it.recorder.get(), recorder) && !it.is_inside_recorder.get())
+}
+
+/// As [`with_local`], but only if this thread's last callback was for the same recorder.
+#[inline(always)]
+pub(super) fn if_ready<T>(recorder: &Recorder, action: impl FnOnce(&mut Local) -> T) -> Option<T> {
+    if !is_ready(recorder) {
+        return None;
+    }
     let _inside = InsideRecorder::begin();
     let local = LATEST.with(|latest| latest.local.get());
     #[allow(unsafe_code)]
     // SAFETY: the pointer is to an element of `LOCALS`, and every use of those forgets it first. No
     // such use begins while this thread is inside the recorder.
-    Some(action(recorder, unsafe { &mut *local }))
+    Some(action(unsafe { &mut *local }))
 }
 
 #[cold]

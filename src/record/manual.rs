@@ -60,7 +60,7 @@ impl ThisThread<'_> {
         }
         let parent = Parent::Given(Some(innermost.span.id));
         let wait = self.open(None, &site::BLOCKED, parent, None)?;
-        self.enter(wait, &mut None);
+        self.enter(self.recorder.span(wait)?);
         let mut thread = self.lock();
         let position = thread.stack.position(wait)?;
         thread.stack.frames[position].is_blocked = true;
@@ -87,12 +87,8 @@ fn add_call<'a>(
     nanos: u64,
     histograms: &Histograms,
 ) -> &'a mut Counters {
-    let samples = &mut thread.nodes.of(row).samples;
-    samples.add_entry_time(nanos, row, histograms);
-    samples.add_latency(nanos, row, histograms);
-    let counters = &mut thread.nodes.of(row).counters;
-    counters.begin_call(thread.stack.last);
-    counters.time += Nanos::from(nanos);
-    counters.self_time += Nanos::from(nanos);
-    counters
+    let node = thread.nodes.of(row);
+    node.add_whole_call(thread.stack.last, nanos, histograms);
+    node.samples.add_latency(nanos, row, histograms);
+    &mut node.counters
 }

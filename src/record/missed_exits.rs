@@ -42,13 +42,11 @@ pub(super) fn end_entries(this: &ThisThread, span: Span, most: usize, now: u64) 
 }
 
 /// A span that seems to be running may be so on a thread that has ended, and has waited since.
-/// Returns whether it seemed to be running.
-pub(super) fn end_departed_if_inside(this: &ThisThread, span: Span) -> bool {
-    let (recorder, seems_running) = (this.recorder, is_entered(this, span));
-    if seems_running {
+pub(super) fn end_departed_if_inside(this: &ThisThread, span: Span) {
+    let recorder = this.recorder;
+    if is_entered(this, span) {
         recorder.threads.end_departed(&recorder.tables, None);
     }
-    seems_running
 }
 
 fn is_entered(this: &ThisThread, span: Span) -> bool {

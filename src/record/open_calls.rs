@@ -20,7 +20,6 @@ pub(super) struct OpenCall {
     /// An index among the open calls.
     pub(super) parent: Option<usize>,
     pub(super) state: CallState,
-    pub(super) waiting_since_exit: u64,
 }
 
 /// An entry that was under way when its thread was visited.
@@ -69,7 +68,6 @@ impl Reader {
             row,
             parent: None,
             state: CallState::Waiting,
-            waiting_since_exit: 0,
         };
         match entry {
             Some(entry) => self.running.push((open, entry)),

@@ -42,9 +42,10 @@ impl Recorder {
                     _ => Seen::Otherwise,
                 };
                 let is_polled_by_parent = open.call.is_attached();
-                let more = call_end::decide(&mut open.call, open.row, seen, &self.tables.awaiting);
-                open.waiting_since_exit += more;
-                next = open.parent.filter(|_| more > 0 && is_polled_by_parent);
+                let last_exit = open.call.last_exit;
+                call_end::decide(&mut open.call, open.row, seen, &self.tables.awaiting);
+                let still_waits = open.call.last_exit > last_exit;
+                next = open.parent.filter(|_| still_waits && is_polled_by_parent);
                 has_waiting_child = true;
             }
         }

@@ -15,7 +15,6 @@ use super::{
     this_thread::ThisThread,
     thread::{Tables, Thread},
 };
-use crate::profile::Nanos;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Reported<'a> {
@@ -42,13 +41,12 @@ impl Recorder {
                 return;
             }
             // Without a reading of the thread's clocks, which would put the query's sleep on its parent.
-            let now = self.clock.at(self.clock.read(&mut this.local.last_reading));
+            let now = self.clock.time(&mut this.local.last_reading);
             let thread = &mut *this.lock();
-            thread.stack.advance(now.time);
+            thread.stack.advance(now);
             if !self.clock.is_paused() {
                 let parent = parent.map(|span| span.id);
                 let mut call = begin(&self.tables, thread, reported, nanos, parent);
-                count(&self.tables, thread, &call);
                 self.explain(thread, &mut call, reported);
                 let ended = Ended::new(SpanId::NONE, &mut call);
                 end_call(self, thread, ended, &mut afterwards);
@@ -135,10 +133,10 @@ fn begin(
         site: call.site,
     };
     let (cache, stack) = (&mut thread.cache, &thread.stack);
-    call.row = Some(match reported {
+    let row = match reported {
         Reported::Query(name) => cache.query_row(&tables.rows, place, name),
         Reported::Acquire => cache.row(&tables.rows, place, stack),
-    });
+    };
     // What its parent's entry has spent meanwhile was spent on it.
     let mut self_time = 0;
     if let Some(frame) = thread.stack.innermost()
@@ -149,18 +147,9 @@ fn begin(
     }
     call.begin(start, false);
     call.end_entry(now, 0, self_time, false);
+    (call.row, call.waited) = (Some(row), call.latency() - self_time);
     (call.thread, call.is_reported) = (thread.shown_number, true);
-    call
-}
-
-fn count(tables: &Tables, thread: &mut Thread, call: &Call) {
-    let Some(row) = call.row else { return };
     let node = thread.nodes.of(row);
-    node.samples
-        .add_entry_time(call.self_time, row, &tables.histograms);
-    let counters = &mut node.counters;
-    counters.begin_call(call.first_entry);
-    counters.time += Nanos::from(call.self_time);
-    counters.self_time += Nanos::from(call.self_time);
-    counters.waiting += Nanos::from(call.latency() - call.self_time);
+    node.add_whole_call(start, self_time, &tables.histograms);
+    call
 }

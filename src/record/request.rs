@@ -65,10 +65,10 @@ impl Probed for Recorder {
     }
 
     fn begin_probe(&self) -> bool {
-        let now = self.clock.at(self.clock.read(&mut WallTime::default()));
+        let now = self.clock.time(&mut WallTime::default());
         let since = &self.tables.executor.probe_since;
         since
-            .compare_exchange(0, now.time.max(1), Relaxed, Relaxed)
+            .compare_exchange(0, now.max(1), Relaxed, Relaxed)
             .is_ok()
     }
 

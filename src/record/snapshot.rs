@@ -304,7 +304,7 @@ fn add_provisional_samples(
         if open.state != CallState::Closed {
             samples[open.row.index()].0.push(open.call.latency());
         }
-        figures[open.row.index()].waiting += Nanos::from(open.waiting_since_exit);
+        figures[open.row.index()].waiting += Nanos::from(open.call.waited);
         figures[open.row.index()].running += u64::from(open.state == CallState::Running);
     }
     for &(row, time) in entry_times {

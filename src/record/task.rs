@@ -20,7 +20,6 @@ use super::{
 };
 use crate::{
     allocator::Uncounted,
-    profile::Nanos,
     sync::{Observer, Relay, WokenBy},
 };
 
@@ -61,8 +60,7 @@ impl Task {
                 let span = recorder.span(recorder.tables.spans.id_of(id)?)?;
                 let now = ThisThread::with(recorder, |mut this| {
                     this.site(span).filter(|&found| std::ptr::eq(found, site))?;
-                    let clock = &recorder.clock;
-                    Some(clock.at(clock.read(&mut this.local.last_reading)).time)
+                    Some(recorder.clock.time(&mut this.local.last_reading))
                 })??;
                 let wake = Wake {
                     at: now,
@@ -117,10 +115,9 @@ impl Task {
             let now = thread.stack.last;
             thread.last_task = (self.host, now);
             if let Some(mut call) = span.call(&mut thread.owner)
-                && let Some(row) = call.row.filter(|_| call.has_begun)
+                && call.has_begun
             {
-                let waited = call.end_exactly(now, end == End::Dropped, &mut thread.spare_details);
-                thread.nodes.of(row).counters.waiting += Nanos::from(waited);
+                call.end_exactly(now, end == End::Dropped, &mut thread.spare_details);
             }
         });
     }
@@ -194,13 +191,10 @@ impl Observer for Arc<Recorder> {
             #[inline(always)]
             move |local| match local {
                 Some(local) => {
-                    let now = clock.at(clock.read(&mut local.last_reading)).time;
+                    let now = clock.time(&mut local.last_reading);
                     (now, blame_waker(recorder, local, now, how))
                 }
-                None => (
-                    clock.at(clock.read(&mut WallTime::default())).time,
-                    Some(Blame::EXTERNAL),
-                ),
+                None => (clock.time(&mut WallTime::default()), Some(Blame::EXTERNAL)),
             },
         );
         if let Some((now, blame)) = noted {

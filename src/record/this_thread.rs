@@ -24,6 +24,17 @@ impl<'a> ThisThread<'a> {
         )
     }
 
+    /// Whether `attempt` succeeds. It is made only if this thread's last callback was for this recorder.
+    #[inline(always)]
+    pub(super) fn tries(recorder: &Recorder, attempt: impl FnOnce(ThisThread) -> bool) -> bool {
+        let outcome = local::if_ready(
+            recorder,
+            #[inline(always)]
+            move |local| attempt(ThisThread { recorder, local }),
+        );
+        outcome == Some(true)
+    }
+
     /// For a call of a cold function. Two words are passed in registers, and a reference would not be.
     #[inline]
     pub(crate) fn reborrow(&mut self) -> ThisThread<'_> {
@@ -52,26 +63,23 @@ impl<'a> ThisThread<'a> {
         }
     }
 
-    /// Reads the clock and takes this thread's lock. `None` in a pause.
+    /// Reads the clock and takes this thread's lock. The time is of use only for a usual event.
     #[inline(always)]
-    pub(super) fn lock_unless_paused(&mut self) -> Option<(Guard<'_, Thread>, u64)> {
+    pub(super) fn lock_for_usual_event(&mut self) -> (Guard<'_, Thread>, u64) {
         let clock = &self.recorder.clock;
-        let wall_time = clock.read(&mut self.local.last_reading);
+        let wall_time = clock.read_unchecked(&mut self.local.last_reading);
         let thread = self.lock();
-        Some((thread, clock.running_at(wall_time)?))
+        (thread, clock.running_at(wall_time))
     }
 
-    /// Has the span's slot and its ancestors shared if they are another thread's, and returns whether
-    /// they were. No lock may be held.
+    /// Has the span's slot and its ancestors shared if they are another thread's. No lock may be held.
     #[inline]
-    pub(super) fn share_if_foreign(&self, span: Span) -> bool {
+    pub(super) fn share_if_foreign(&self, span: Span) {
         if let Some(owner) = span.owner()
             && owner != self.local.number
         {
             share(self.recorder, span, owner);
-            return true;
         }
-        false
     }
 }
 

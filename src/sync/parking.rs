@@ -87,21 +87,10 @@ fn spin(_: &mut u32) {
     loom::thread::yield_now();
 }
 
-/// Whether a thread that unlocks has anything more to do.
-#[inline]
-pub(super) fn is_in_use() -> bool {
-    IN_USE.load(Relaxed) != 0
-}
-
-/// Makes [`is_in_use`] true until the lock is next unlocked.
-pub(super) fn watch<L>(lock: &L) {
-    IN_USE.fetch_or(1 << queue_of(ptr::from_ref(lock).addr()), SeqCst);
-}
-
 /// For a lock that has just become free.
 #[inline]
 pub(super) fn wake<L>(lock: &L) {
-    if is_in_use() {
+    if IN_USE.load(Relaxed) != 0 {
         wake_queue(ptr::from_ref(lock).addr());
     }
 }

@@ -6,7 +6,7 @@ use std::{
     cell::UnsafeCell,
     marker::PhantomData,
     ops::{Deref, DerefMut},
-    sync::atomic::Ordering::{Acquire, Relaxed, Release},
+    sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst},
     thread,
     time::Duration,
 };
@@ -22,6 +22,8 @@ pub(crate) struct ThreadLock<T> {
     is_held: AtomicBool,
     /// A visitor has found it held. Whoever unlocks it then waits until the visitor has had it.
     is_reserved: AtomicBool,
+    /// Another thread waits, or is about to. Whoever unlocks it then has more to do.
+    is_wanted: AtomicBool,
     value: UnsafeCell<T>,
 }
 
@@ -33,6 +35,7 @@ impl<T> ThreadLock<T> {
         Self {
             is_held: AtomicBool::new(false),
             is_reserved: AtomicBool::new(false),
+            is_wanted: AtomicBool::new(false),
             value: UnsafeCell::new(value),
         }
     }
@@ -41,7 +44,7 @@ impl<T> ThreadLock<T> {
     pub(crate) fn lock(&self) -> Guard<'_, T> {
         match self.try_lock() {
             Some(guard) => guard,
-            None => parking::wait_for(self, || self.try_lock()),
+            None => self.wait_for(|| self.try_lock()),
         }
     }
 
@@ -74,8 +77,19 @@ impl<T> ThreadLock<T> {
     #[cold]
     #[inline(never)]
     fn wake_and_give_way(&self) {
+        self.is_wanted.store(false, SeqCst);
         parking::wake(self);
-        parking::wait_for(self, || (!self.is_reserved.load(Relaxed)).then_some(()));
+        if self.is_reserved.load(Relaxed) {
+            self.wait_for(|| (!self.is_reserved.load(Relaxed)).then_some(()));
+        }
+    }
+
+    #[inline]
+    fn wait_for<R>(&self, attempt: impl Fn() -> Option<R>) -> R {
+        parking::wait_for(self, || {
+            self.is_wanted.store(true, SeqCst);
+            attempt()
+        })
     }
 }
 
@@ -93,7 +107,7 @@ pub(crate) fn visit_each<'a, T, Item>(
             let guard = lock.try_lock();
             lock.is_reserved.store(guard.is_none(), Relaxed);
             let Some(guard) = guard else {
-                parking::watch(*lock);
+                lock.is_wanted.store(true, SeqCst);
                 return true;
             };
             visit(guard, item);
@@ -143,7 +157,7 @@ impl<T> Drop for Guard<'_, T> {
     #[inline]
     fn drop(&mut self) {
         self.lock.is_held.store(false, Release);
-        if parking::is_in_use() {
+        if self.lock.is_wanted.load(Relaxed) {
             self.lock.wake_and_give_way();
         }
     }

@@ -16,7 +16,7 @@ pub(crate) fn is_request(call: &Call) -> bool {
     is_outermost && call.latency() > call.self_time
 }
 
-/// Has it [counted](count). This stands in the branches for children and for waits, so that a call with
+/// Has its row get bands. This stands in the branches for children and for waits, so that a call with
 /// neither pays nothing for it.
 #[inline(always)]
 pub(super) fn mark_if_request(call: &mut Call) {
@@ -25,18 +25,12 @@ pub(super) fn mark_if_request(call: &mut Call) {
     }
 }
 
-/// Counts a call whose children are settled, if its row has bands. Returns whether it has.
-pub(crate) fn count(tables: &Tables, thread: &mut Thread, call: &Call, row: RowId) -> bool {
-    let node = thread.nodes.of(row);
-    node.has_bands = node.has_bands || is_request(call) || tables.bands.has(row);
-    if !node.has_bands {
-        return false;
-    }
+/// Counts a call whose children are settled, in a row that has bands.
+pub(crate) fn count(tables: &Tables, thread: &mut Thread, call: &Call, row: RowId) {
     let (cache, extras) = (&mut thread.cache, &mut thread.extras);
     let parent_of = |row| cache.parent_of(&tables.rows, row);
     let cohort = cohort_of(call, row, &mut extras.band_scratch, parent_of);
     extras.cohorts.add(cohort, &tables.bands);
-    true
 }
 
 /// The cohort of just this call.

@@ -45,7 +45,7 @@ impl Awaiting {
         set(&self.has_any_reported);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_reported_children_in(&self, row: Option<RowId>) -> bool {
         if !self.has_any_reported.load(Relaxed) {
             return false;

@@ -32,6 +32,8 @@ pub(crate) struct Call {
     pub(crate) history: History,
     /// Of the entries that have ended.
     pub(crate) self_time: u64,
+    /// The gaps between its entries, and any before the first and after the last. Its row gets them at its end.
+    pub(crate) waited: u64,
     pub(crate) details: Option<Box<Details>>,
     /// The span's clones and children, where the `Registry` does not count them for us.
     pub(crate) references: u32,
@@ -87,6 +89,7 @@ impl Call {
             exits: 0,
             history: History::default(),
             self_time: 0,
+            waited: 0,
             details: None,
             references: 1,
             thread: 0,
@@ -178,6 +181,7 @@ impl Call {
     }
 
     /// Whether its parent is the one that runs it.
+    #[inline]
     pub(crate) fn is_attached(&self) -> bool {
         if self.has_mixed_entries {
             return self.attached_entries().was_attached;
@@ -186,6 +190,7 @@ impl Call {
     }
 
     /// Whether its future has finished in its parent, and its span has been entered elsewhere too.
+    #[inline]
     pub(crate) fn has_returned(&self) -> bool {
         self.has_mixed_entries && self.attached_entries().has_returned
     }
@@ -196,30 +201,28 @@ impl Call {
     }
 
     /// Whether it ended as a future does, and not as a span that was only kept.
+    #[inline]
     pub(crate) fn ended_with_drop(&self) -> bool {
         let follows_at_once = self.history.has_gaps() && !self.history.last_is(Gap::Wait);
         follows_at_once || self.is_cancelled || self.is_reported || self.has_returned()
     }
 
+    #[inline]
     pub(crate) fn last_entry_may_be_drop(&self) -> bool {
         self.last_exit.saturating_sub(self.last_entry) < LONGEST_DROP_NANOS
     }
 
     /// For a call that was awaited until `end`.
     pub(crate) fn end_at(&mut self, end: u64) {
+        self.waited += end.saturating_sub(self.last_exit);
         self.last_exit = self.last_exit.max(end);
         self.has_mixed_entries = false;
     }
 
-    /// For a future that `timed` has seen end. Returns how long it has waited since its last exit.
-    pub(crate) fn end_exactly(
-        &mut self,
-        now: u64,
-        was_dropped: bool,
-        spare: &mut SpareDetails,
-    ) -> u64 {
+    /// For a future that `timed` has seen end.
+    pub(crate) fn end_exactly(&mut self, now: u64, was_dropped: bool, spare: &mut SpareDetails) {
         if self.has_mixed_entries && self.attached_entries().is_final {
-            return 0;
+            return;
         }
         let (was_attached, last_exit) = (self.is_attached(), self.last_exit);
         // If it has just been left, that was its end.
@@ -237,10 +240,8 @@ impl Call {
             was_attached,
             ..AttachedEntries::default()
         };
-        if self.is_entered() {
-            0
-        } else {
-            self.last_exit - last_exit
+        if !self.is_entered() {
+            self.waited += self.last_exit - last_exit;
         }
     }
 
@@ -347,6 +348,7 @@ impl Call {
         self.history
             .add(waited, exits != self.exits, has_only_begun);
         self.add_thread();
+        self.waited = self.waited.wrapping_add(waited);
         (self.previous_exit, self.last_entry) = (self.last_exit, now);
         waited
     }
@@ -396,7 +398,12 @@ impl Call {
     /// Lets the call begin anew at its next entry.
     pub(crate) fn forget(&mut self) {
         (self.has_begun, self.has_mixed_entries, self.has_failed) = (false, false, false);
-        (self.first_entry, self.last_exit, self.self_time) = (0, 0, 0);
+        (
+            self.first_entry,
+            self.last_exit,
+            self.self_time,
+            self.waited,
+        ) = (0, 0, 0, 0);
         (self.history, self.has_late_child) = Default::default();
         if let Some(details) = &mut self.details {
             details.forget_children();

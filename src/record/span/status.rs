@@ -43,6 +43,7 @@ impl Status {
         }
     }
 
+    #[inline]
     pub(crate) fn http(self) -> Option<u16> {
         let [hundreds, rest] = self.http.map(u16::from);
         (hundreds > 0).then_some(100 * hundreds + rest)

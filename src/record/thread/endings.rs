@@ -20,9 +20,16 @@ impl Endings {
     /// A row gets its endings with the first call that has something to add.
     #[inline]
     pub(crate) fn count(all: &mut Option<Box<Self>>, call: &Call, row: RowId, tree: &SharedTree) {
-        if !call.is_unusual && call.details.as_ref().is_none_or(|it| it.fields.is_empty()) {
-            return;
+        let has_fields = call
+            .details
+            .as_ref()
+            .is_some_and(|it| !it.fields.is_empty());
+        if call.has_failed || call.is_cancelled || call.status.http().is_some() || has_fields {
+            Self::add_call(all, call, row, tree);
         }
+    }
+
+    fn add_call(all: &mut Option<Box<Self>>, call: &Call, row: RowId, tree: &SharedTree) {
         if call.has_failed {
             all.get_or_insert_default().failed.record(call.latency());
         } else if call.is_cancelled {

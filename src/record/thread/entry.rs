@@ -3,7 +3,7 @@
 //! `begin_entry` and `end_entry` do the work. `enter` and `exit` prepare for them in any case. The
 //! `try_usual` functions do so in a third of the instructions, or decline.
 
-use std::{sync::atomic::Ordering::Relaxed, thread::panicking};
+use std::thread::panicking;
 
 use super::{
     Polling, Tables, Thread,
@@ -11,50 +11,24 @@ use super::{
     stack::{Frame, FrameState, Left},
 };
 use crate::{
-    profile::{Nanos, limit::LONG_POLL_NANOS},
-    record::{
-        row::RowId,
-        span::{Call, Span, SpanHint, SpanId},
-    },
+    profile::limit::LONG_POLL_NANOS,
+    record::span::{Call, Span, SpanId},
 };
-
-/// The entry that a new one begins on top of.
-#[derive(Clone, Copy, Default)]
-struct Beneath {
-    /// Likely to be the parent.
-    span: Option<SpanHint>,
-    /// Where a call with no row is placed.
-    row: Option<RowId>,
-}
-
-impl Beneath {
-    #[inline]
-    fn of(frame: &Frame) -> Self {
-        Self {
-            span: Some(frame.span),
-            row: frame.row,
-        }
-    }
-}
 
 impl Thread {
     /// For a span that is not running: right within its parent's entry, or outside all spans, as a task
     /// is polled.
     #[inline(always)]
     pub(crate) fn try_usual_enter(&mut self, tables: &Tables, span: Span, now: u64) -> bool {
-        if let Some(&top) = self.stack.advance_within_usual_entry(now) {
-            let is_detached = |call: &Call| {
-                let is_within = call.parent == Some(top.span.id) && !call.is_entered();
-                is_within.then_some(false)
-            };
-            return self.begin_entry(tables, span, now, Beneath::of(&top), is_detached);
-        }
-        let is_detached = |call: &Call| {
-            let is_placed = call.parent.is_none() || is_placed_for_good(call, tables);
-            (is_placed && !call.is_entered()).then_some(call.parent.is_some())
+        let Some(beneath) = self.stack.try_usual_advance(now) else {
+            return false;
         };
-        self.stack.advance_outside_entries(now)
-            && self.begin_entry(tables, span, now, Beneath::default(), is_detached)
+        let is_detached = |call: &Call| {
+            let is_detached = call.parent != beneath;
+            let is_placed = !is_detached || (beneath.is_none() && is_placed_for_good(call, tables));
+            (is_placed && !call.is_entered()).then_some(is_detached)
+        };
+        self.begin_entry(tables, span, now, is_detached)
     }
 
     /// At the stack's last event. Returns a span to which this one has given up its reference, for the
@@ -66,7 +40,8 @@ impl Thread {
             return None;
         }
         if is_paused || self.stack.is_sqlx_worker {
-            let mut frame = Frame::new(span, call.site, now, tables.reloads.load(Relaxed));
+            let mut frame = Frame::new(span, &call, now, false, tables);
+            frame.row = None;
             if self.stack.is_sqlx_worker {
                 frame.state = FrameState::Ended;
             } else {
@@ -75,13 +50,11 @@ impl Thread {
             self.stack.begin_entry(frame, &tables.spans);
             return None;
         }
-        let beneath = self.stack.innermost().copied();
-        let is_within_parent = call.parent == beneath.map(|frame| frame.span.id);
+        let is_within_parent = call.parent == self.stack.innermost().map(|frame| frame.span.id);
         drop(call);
         let placed = (!is_within_parent).then(|| self.place_elsewhere(tables, span));
         let placed = placed.unwrap_or_default();
-        let beneath = beneath.as_ref().map(Beneath::of).unwrap_or_default();
-        self.begin_entry(tables, span, now, beneath, |_| Some(placed.is_detached));
+        self.begin_entry(tables, span, now, |_| Some(placed.is_detached));
         placed.released
     }
 
@@ -92,7 +65,6 @@ impl Thread {
         tables: &Tables,
         span: Span,
         now: u64,
-        beneath: Beneath,
         is_detached: impl FnOnce(&Call) -> Option<bool>,
     ) -> bool {
         let Some(mut call) = span.call(&mut self.owner) else {
@@ -101,43 +73,35 @@ impl Thread {
         let Some(is_detached) = is_detached(&call) else {
             return false;
         };
-        let row = match call.row {
-            Some(row) => row,
-            None => {
-                let (cache, spare) = (&mut self.cache, &mut self.spare_details);
-                place(&mut call, beneath.row, tables, cache, spare, &self.stack)
-            }
-        };
-        let mut frame = Frame::new(span, call.site, now, tables.reloads.load(Relaxed));
-        (frame.row, frame.is_detached) = (Some(row), is_detached);
-        self.stack.begin_entry(frame, &tables.spans);
-
-        let counters = &mut self.nodes.of(row).counters;
-        if is_detached {
-            counters.detached = true;
-        }
         if call.has_begun {
-            let waited = call.begin_later_entry(
-                now,
-                self.exits,
-                is_detached,
-                &tables.awaiting,
-                &mut self.spare_details,
-            );
-            counters.waiting += Nanos::from(waited);
+            let (awaiting, spare) = (&tables.awaiting, &mut self.spare_details);
+            let waited = call.begin_later_entry(now, self.exits, is_detached, awaiting, spare);
+            let frame = Frame::new(span, &call, now, is_detached, tables);
+            self.stack.begin_entry(frame, &tables.spans);
+            drop(call);
             if waited >= Polling::least_gap() {
-                drop(call);
                 self.explain_wait(tables, span);
             }
             return true;
         }
+
+        let row = match call.row {
+            Some(row) => row,
+            None => {
+                let above = self.stack.innermost().and_then(|frame| frame.row);
+                let (cache, spare) = (&mut self.cache, &mut self.spare_details);
+                place(&mut call, above, tables, cache, spare, &self.stack)
+            }
+        };
         call.begin(now, is_detached);
-        counters.begin_call(now);
-        let parent = call.parent.filter(|_| tables.explains);
+        self.nodes.of(row).counters.begin_call(now);
+        let parent = match call.parent {
+            Some(id) if tables.explains => self.stack.find(id, tables),
+            _ => None,
+        };
+        let frame = Frame::new(span, &call, now, is_detached, tables);
+        self.stack.begin_entry(frame, &tables.spans);
         drop(call);
-        #[allow(unsafe_code)]
-        // SAFETY: `beneath` comes from this thread's stack, which has only spans of its own recorder.
-        let parent = parent.and_then(|id| unsafe { tables.spans.find(id, beneath.span) });
         if let Some(mut parent) = parent.and_then(|parent| parent.call(&mut self.owner)) {
             let children = &mut self.spare_details.of(&mut parent.details).children;
             (children.open, children.latest_start) = (children.open + 1, now);
@@ -157,15 +121,11 @@ impl Thread {
         if panicking() {
             return None;
         }
-        let top = *self.stack.advance_within_usual_entry(now)?;
-        if top.span.id != id {
-            return None;
-        }
+        let frame = self.stack.try_usual_leave(id, now)?;
         #[allow(unsafe_code)]
         // SAFETY: this thread's stack has only spans of its own recorder.
-        let span = unsafe { tables.spans.find(id, Some(top.span)) }?;
-        self.stack.frames.pop();
-        self.end_entry(tables, span, &top, now, now - top.start);
+        let span = unsafe { tables.spans.find(id, Some(frame.span)) }?;
+        self.end_entry(tables, span, &frame, now, now - frame.start);
         Some(span)
     }
 
@@ -222,12 +182,12 @@ impl Thread {
         if let Some(row) = frame.row {
             let (node, length) = (self.nodes.of(row), now - frame.start);
             frame.add_to(&mut node.counters, time);
-            node.samples.add_entry_time(length, row, &tables.histograms);
             self.last_row = Some(row);
             if length >= LONG_POLL_NANOS {
                 self.stalls
                     .add_long_entry(frame.start..now, row, &tables.executor);
             }
+            node.samples.add_entry_time(length, row, &tables.histograms);
         }
     }
 }

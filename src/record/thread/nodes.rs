@@ -3,7 +3,7 @@
 use super::{RowWaits, endings::Endings, usage::RowUsage};
 use crate::{
     profile::{Figures, Nanos, RowName, Split},
-    record::row::{RowId, Samples},
+    record::row::{Histograms, RowId, Samples},
 };
 
 /// The part of a row's figures that adds up over threads.
@@ -52,20 +52,18 @@ impl Counters {
     }
 
     /// Takes out a call that has had no child, as far as this thread still has it.
-    pub(super) fn take_call(&mut self, time: Nanos, waiting: Nanos, first_entry: u64) -> Self {
+    pub(super) fn take_call(&mut self, time: Nanos, first_entry: u64) -> Self {
         let time = time.min(self.self_time).min(self.time - self.detached_time);
         let taken = Self {
             calls: self.calls.min(1),
             time,
             self_time: time,
-            waiting: waiting.min(self.waiting),
             first_entry,
             ..Self::default()
         };
         self.calls -= taken.calls;
         self.time -= time;
         self.self_time -= time;
-        self.waiting -= taken.waiting;
         taken
     }
 
@@ -154,6 +152,14 @@ impl Nodes {
 }
 
 impl Node {
+    /// For a call that has no span, and so no frame. It counts as one entry of that length.
+    pub(crate) fn add_whole_call(&mut self, start: u64, time: u64, histograms: &Histograms) {
+        self.samples.add_entry_time(time, self.row, histograms);
+        self.counters.begin_call(start);
+        self.counters.time += Nanos::from(time);
+        self.counters.self_time += Nanos::from(time);
+    }
+
     fn new(row: RowId) -> Box<Self> {
         Box::new(Self {
             counters: Counters::default(),

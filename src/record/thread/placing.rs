@@ -69,12 +69,8 @@ impl Thread {
             *row = new;
         }
         if call.has_begun {
-            let waited = call.last_entry.max(call.last_exit) - call.first_entry;
-            let moved = self.nodes.of(old).counters.take_call(
-                Nanos::from(call.self_time),
-                Nanos::from(waited.saturating_sub(call.self_time)),
-                call.first_entry,
-            );
+            let counters = &mut self.nodes.of(old).counters;
+            let moved = counters.take_call(Nanos::from(call.self_time), call.first_entry);
             self.nodes.of(new).counters.add(&moved);
         }
     }

@@ -97,11 +97,11 @@ impl Thread {
         let wait = since..call.first_entry;
         self.stalls.note_poll(wait.end, &tables.executor);
         let is_spawned = call.parent.is_none() || !call.is_attached();
-        let Some(row) = call.row.filter(|_| is_spawned && !wait.is_empty()) else {
+        if !is_spawned || wait.is_empty() {
             return;
-        };
+        }
         call.first_entry = since;
-        self.nodes.of(row).counters.waiting += u128::from(wait.end - wait.start);
+        call.waited += wait.end - wait.start;
         let waits = call.waits(&mut self.spare_details);
         let add = |blame, part| waits.add(blame, Condition::None, part);
         self.stalls.split_ready(wait, add);

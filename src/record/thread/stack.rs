@@ -3,7 +3,7 @@
 //! Guards that are held across awaits make the stack deep, and leave it in any order. So no step
 //! searches or shifts all of it.
 
-use std::{mem, thread::panicking};
+use std::{mem, sync::atomic::Ordering::Relaxed, thread::panicking};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -17,7 +17,7 @@ use crate::{
     profile::{Measured, Nanos},
     record::{
         row::{Enclosing, RowId, Site},
-        span::{Span, SpanHint, SpanId, SpanTable},
+        span::{Call, Span, SpanHint, SpanId, SpanTable},
     },
 };
 
@@ -62,23 +62,28 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    /// One that does not count.
-    #[inline]
-    pub(super) fn new(span: Span, site: Site, now: u64, reloads: u32) -> Self {
+    #[inline(always)]
+    pub(super) fn new(
+        span: Span,
+        call: &Call,
+        now: u64,
+        is_detached: bool,
+        tables: &Tables,
+    ) -> Self {
         Self {
             span: span.hint(),
-            site,
-            row: None,
+            site: call.site,
+            row: call.row,
             start: now,
             self_time: 0,
             state: FrameState::UnderWay,
-            is_detached: false,
+            is_detached,
             is_blocked: false,
             runs_executor: false,
             began_unwinding: false,
             reentries: 0,
-            reloads,
-            is_usual: false,
+            reloads: tables.reloads.load(Relaxed),
+            is_usual: true,
             inactive_beneath: 0,
         }
     }
@@ -89,6 +94,7 @@ impl Frame {
         counters.time += Nanos::from(time);
         counters.self_time += Nanos::from(self.self_time);
         if self.is_detached {
+            counters.detached = true;
             counters.detached_time += Nanos::from(time);
         }
     }
@@ -118,8 +124,10 @@ pub(crate) struct Stack {
     pub(crate) frames: Vec<Frame>,
     /// The time of the last event. Self is charged up to here.
     pub(crate) last: u64,
-    /// An event from this time on is not a usual one: it reads the thread's clocks.
+    /// An event from this time on reads the thread's clocks.
     pub(crate) next_reading: u64,
+    /// The same, or zero on a thread that has no usual events.
+    usual_until: u64,
     /// Such a thread enters its caller's span to run a query. Those entries do not count: the query does.
     pub(crate) is_sqlx_worker: bool,
     /// A frame beneath this position needs no index and no usage.
@@ -155,7 +163,16 @@ impl Stack {
             .filter(|frame| frame.is_under_way())
     }
 
+    #[inline]
     pub(crate) fn innermost(&mut self) -> Option<&mut Frame> {
+        if self.frames.last()?.is_under_way() {
+            return self.frames.last_mut();
+        }
+        self.search_innermost()
+    }
+
+    #[cold]
+    fn search_innermost(&mut self) -> Option<&mut Frame> {
         self.pop_removed();
         let top = self.frames.len().checked_sub(1)?;
         let mut end = top + 1;
@@ -224,28 +241,40 @@ impl Stack {
         now
     }
 
-    /// As [`Stack::advance`], if the entry on top is a usual one. Returns that entry.
-    #[inline]
-    pub(super) fn advance_within_usual_entry(&mut self, now: u64) -> Option<&Frame> {
-        match &mut self.frames[..] {
-            [.., top] if top.is_usual && (self.last..self.next_reading).contains(&now) => {
-                top.self_time += now - mem::replace(&mut self.last, now);
-                Some(top)
-            }
-            _ => None,
+    /// As [`Stack::advance`], if there is no entry or a usual one is on top. Returns that one's span.
+    #[inline(always)]
+    pub(super) fn try_usual_advance(&mut self, now: u64) -> Option<Option<SpanId>> {
+        if !(self.last..self.usual_until).contains(&now) {
+            return None;
         }
+        let span = match self.frames.last_mut() {
+            Some(top) if top.is_usual => {
+                top.self_time += now - self.last;
+                Some(top.span.id)
+            }
+            Some(_) => return None,
+            None => None,
+        };
+        self.last = now;
+        Some(span)
     }
 
-    /// As [`Stack::advance`], if there is no entry and the next can be a usual one. Returns whether so.
-    #[inline]
-    pub(super) fn advance_outside_entries(&mut self, now: u64) -> bool {
-        let is_outside = self.frames.is_empty()
-            && self.usual_depth > 0
-            && (self.last..self.next_reading).contains(&now);
-        if is_outside {
-            self.last = now;
+    /// As [`Stack::advance`] and [`Stack::leave`], if the span's entry is on top and is a usual one.
+    #[inline(always)]
+    pub(super) fn try_usual_leave(&mut self, span: SpanId, now: u64) -> Option<Frame> {
+        let is_in_time = (self.last..self.usual_until).contains(&now);
+        let is_it = |top: &mut Frame| is_in_time && top.span.id == span && top.is_usual;
+        let mut frame = self.frames.pop_if(is_it)?;
+        frame.self_time += now - mem::replace(&mut self.last, now);
+        Some(frame)
+    }
+
+    /// The thread's clocks are next read at the first event from `time` on.
+    pub(crate) fn set_next_reading(&mut self, time: u64) {
+        self.next_reading = time;
+        if self.usage.is_none() && !self.is_sqlx_worker {
+            self.usual_until = time;
         }
-        is_outside
     }
 
     pub(crate) fn measures_usage(&self) -> bool {
@@ -266,12 +295,9 @@ impl Stack {
             self.compact(spans);
         }
         let is_shallow = self.frames.len() < self.usual_depth;
-        self.frames.push(Frame {
-            is_usual: true,
-            ..frame
-        });
+        self.frames.push(frame);
         if !is_shallow || frame.row.is_none_or(RowId::is_overflowed) || panicking() {
-            self.begin_unusual_entry();
+            self.make_top_unusual();
         }
     }
 
@@ -376,7 +402,7 @@ impl Stack {
 
     #[cold]
     #[inline(never)]
-    fn begin_unusual_entry(&mut self) {
+    fn make_top_unusual(&mut self) {
         let Some(mut frame) = self.frames.pop() else {
             return;
         };

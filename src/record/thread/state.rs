@@ -146,6 +146,10 @@ impl Thread {
     }
 
     pub(crate) fn take_counts(&mut self) -> Counts {
+        // A thread is listed only if it has rows, and all that it has may be an entry under way.
+        for row in self.stack.entries().filter_map(|frame| frame.row) {
+            self.nodes.of(row);
+        }
         let (nodes, extras) = (mem::take(&mut self.nodes), mem::take(&mut self.extras));
         Counts { nodes, extras }
     }
