@@ -80,7 +80,7 @@ impl OfParent {
 #[inline(always)]
 pub(super) fn is_plain(call: &Call, exits: u32, awaiting: &Awaiting) -> bool {
     let history = call.history;
-    if call.has_late_child {
+    if call.has_late_child || call.has_gathered_children {
         return false;
     }
     if !history.has_gaps() {

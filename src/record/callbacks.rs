@@ -6,13 +6,13 @@ use super::{
     call_end,
     ending::{Afterwards, end_call},
     missed_exits,
-    observe::Ended,
+    observe::{Ended, short_children},
     recorder::Recorder,
     row::Site,
     span::{Call, Fields, Ids, Route, Span, SpanId, SpareDetails, Status},
     this_thread::ThisThread,
 };
-use crate::{allocator::Uncounted, sync::Access};
+use crate::allocator::Uncounted;
 
 /// Leaked clones of a span stop counting here, which leaves room for the references of its children.
 const MOST_CLONES: u32 = u32::MAX / 2;
@@ -210,15 +210,21 @@ impl ThisThread<'_> {
         }
         self.share_if_foreign(span);
         let mut thread = self.lock_now();
-        let call = span.call(&mut thread.owner);
-        let look = |mut call: Access<Call>| (call.drop_reference_unless_last(), call.is_entered());
-        let Some((false, is_entered)) = call.map(look) else {
+        let Some(mut call) = span.call(&mut thread.owner) else {
             return false;
         };
-        if is_entered {
+        if call.drop_reference_unless_last() {
+            return false;
+        }
+        let (is_entered, has_gathered) = (call.is_entered(), call.has_gathered_children);
+        drop(call);
+        if is_entered || has_gathered {
             let now = thread.stack.last;
             drop(thread);
             missed_exits::end_entries(&self, span, usize::MAX, now);
+            if has_gathered {
+                self.recorder.collect_gathered(|parent| parent == span.id);
+            }
             thread = self.lock();
         }
         call_end::decide_at_close(&mut thread, tables, span);
@@ -292,6 +298,22 @@ impl Recorder {
     #[inline]
     pub(crate) fn span(&self, id: SpanId) -> Option<Span<'_>> {
         self.tables.spans.get(id).filter(|span| span.is_open())
+    }
+
+    /// Has the threads hand over what they have gathered for the `wanted` parents, and stop gathering.
+    #[cold]
+    pub(super) fn collect_gathered(&self, wanted: impl Fn(SpanId) -> bool) {
+        for (_, thread) in self.threads.all() {
+            let thread = &mut *thread.lock();
+            if thread
+                .short_children
+                .parent
+                .is_some_and(|(id, _)| wanted(id))
+            {
+                short_children::hand_over(thread, &self.tables, &self.slowest);
+                thread.short_children = Default::default();
+            }
+        }
     }
 
     /// Returns whether the entry is recorded.

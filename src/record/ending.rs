@@ -1,7 +1,7 @@
 //! All that follows from the close of a call, whose end `call_end` has decided.
 
 use super::{
-    observe::{Ended, Notice, bands, critical_path, slow},
+    observe::{Ended, Notice, bands, critical_path, short_children, slow},
     pool::Evidence,
     recorder::Recorder,
     row::RowId,
@@ -62,6 +62,9 @@ fn end_entered(
     }
 
     // Its parent.
+    if ended.call.may_be_gathered {
+        return end_gathered(recorder, thread, ended.reborrow(), row, afterwards);
+    }
     let Some((id, mut parent)) = leave_parent(
         tables,
         &thread.stack,
@@ -83,12 +86,43 @@ fn end_entered(
         }
         None => {
             let (child, nodes) = (ended.reborrow(), &mut thread.nodes);
-            critical_path::add_unsettled(child, &mut parent, must_wait, nodes, slowest)
+            let has_settled =
+                critical_path::add_unsettled(child, &mut parent, must_wait, nodes, slowest);
+            if !has_settled
+                && !tables.nests_by_stack
+                && short_children::admit(ended.call, &mut parent)
+            {
+                let row = parent.row;
+                drop(parent);
+                return short_children::gather(thread, id, row, tables, slowest);
+            }
+            has_settled
         }
     };
     if has_settled && parent.was_read && tables.histograms.is_frozen() {
         let settled = (id, parent.first_entry, parent.settled());
         thread.extras.settled_after_reading.push(settled);
+    }
+}
+
+/// For a call that its parent has not been told of.
+#[inline(never)]
+fn end_gathered(
+    recorder: &Recorder,
+    thread: &mut Thread,
+    mut ended: Ended,
+    row: RowId,
+    afterwards: &mut Afterwards,
+) {
+    let (tables, slowest) = (&recorder.tables, &recorder.slowest);
+    let is_gathered = short_children::add(thread, ended.reborrow(), row, tables, slowest);
+    if is_gathered && !ended.call.holds_parent {
+        return;
+    }
+    let (stack, owner, spare) = (&thread.stack, &mut thread.owner, &mut thread.spare_details);
+    let parent = leave_parent(tables, stack, owner, spare, ended.call, afterwards);
+    if let Some((_, mut parent)) = parent.filter(|_| !is_gathered) {
+        critical_path::add_unsettled(ended, &mut parent, false, &mut thread.nodes, slowest);
     }
 }
 

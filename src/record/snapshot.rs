@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     control::Moment,
-    observe::{Slowest, bands},
+    observe::{Slowest, bands, short_children},
     oldest,
     open_calls::{self, OpenCall, Reader, RunningEntry},
     recorder::Recorder,
@@ -164,6 +164,9 @@ impl Recorder {
 
     /// Moves every thread's counters to the archive.
     fn collect_from_threads(&self, archive: &mut Archive, moment: Moment) -> Provisional {
+        self.threads.visit_all(|mut thread, _| {
+            short_children::hand_over(&mut thread, &self.tables, &self.slowest);
+        });
         let now = self.clock.at(self.clock.refresh(moment.wall_time));
         let mut provisional = Provisional {
             now: now.time,

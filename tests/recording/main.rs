@@ -28,6 +28,7 @@ mod request_layer;
 mod requests;
 mod routes;
 mod services;
+mod short_children;
 mod since;
 mod slowest;
 mod stalls;

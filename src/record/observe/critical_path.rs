@@ -88,7 +88,11 @@ pub(crate) fn take_whole(
 
 /// Moves a call and all beneath it to its parent's descendants, and returns its position there.
 #[inline(always)]
-fn list(ended: &mut Ended, among: &mut Descendants, summary: impl Fn(&Ended) -> Calls) -> u8 {
+pub(super) fn list(
+    ended: &mut Ended,
+    among: &mut Descendants,
+    summary: impl Fn(&Ended) -> Calls,
+) -> u8 {
     let ((descendants, fields), blame, blamed_share) = match &mut ended.call.details {
         Some(own) => (
             among.take_over(&mut own.descendants, &own.fields),
@@ -157,9 +161,10 @@ pub(crate) fn add_unsettled(
         return false;
     };
     let children = &mut parent.children;
-    children.open = children.open.saturating_sub(1);
-    if !ended.call.has_attached_entry {
-        children.spawned = children.spawned.saturating_sub(1);
+    if !ended.call.may_be_gathered {
+        let was_spawned = !ended.call.has_attached_entry;
+        children.open = children.open.saturating_sub(1);
+        children.spawned = children.spawned.saturating_sub(was_spawned.into());
     }
     if ended.call.is_reported || ended.call.is_timed {
         // Before it was known, its siblings may have got their final shares.
@@ -172,10 +177,6 @@ pub(crate) fn add_unsettled(
     if !site::takes_share(ended.call.site) || !has_begun || is_left_behind || end <= awaited.start {
         return false;
     }
-    if !children.has_room() {
-        parent.descendants.merge();
-        children.condense(awaited.clone(), |child| keep_share(child, slowest));
-    }
     let ending = if was_dropped {
         Ending::Dropped
     } else if is_pending_task {
@@ -186,21 +187,36 @@ pub(crate) fn add_unsettled(
         Ending::Finished
     };
     let child = Child {
-        start,
-        end,
-        share: 0,
-        row,
         kept_as: ended.is_kept.then_some(ended.id),
         position,
         ending,
+        ..Child::finished(row, start..end)
     };
-    children.add(child, entry);
+    add_child(parent, child, awaited.clone(), entry, slowest);
+    let children = &parent.children;
     let is_final =
         !ended.call.is_reported && children.open == 0 && children.all_end_by(awaited.end);
     if is_final {
         settle(parent, awaited, nodes, slowest);
     }
     is_final
+}
+
+/// The parent's latest entry began at `entry`.
+#[inline]
+pub(super) fn add_child(
+    parent: &mut Details,
+    child: Child,
+    awaited: Range<u64>,
+    entry: u64,
+    slowest: &Slowest,
+) {
+    if !parent.children.has_room() {
+        parent.descendants.merge();
+        let estimate = |child: &Child| keep_share(child, slowest);
+        parent.children.condense(awaited, estimate);
+    }
+    parent.children.add(child, entry);
 }
 
 fn settle(parent: &mut Details, awaited: Range<u64>, nodes: &mut Nodes, slowest: &Slowest) {

@@ -4,6 +4,7 @@ pub(super) mod bands;
 pub(super) mod critical_path;
 mod ended;
 pub(super) mod kept_call;
+pub(super) mod short_children;
 pub(super) mod slow;
 mod slowest;
 

@@ -55,6 +55,10 @@ pub(crate) struct Call {
     /// Whether a snapshot has made its copy last until now, since it still waits.
     pub(crate) is_pending: bool,
     pub(crate) has_late_child: bool,
+    /// Whether threads may have children of it that it has not been told of.
+    pub(crate) has_gathered_children: bool,
+    /// Whether it began without telling its parent, in order to be gathered.
+    pub(crate) may_be_gathered: bool,
     /// Whether it is one of its parent's `references`.
     pub(crate) holds_parent: bool,
     /// Whether nothing keeps its parent open for it, so that the parent's id may be used again.
@@ -103,6 +107,8 @@ impl Call {
             is_abandoned: false,
             is_pending: false,
             has_late_child: false,
+            has_gathered_children: false,
+            may_be_gathered: false,
             holds_parent: false,
             has_loose_parent: false,
             was_read: false,
@@ -277,16 +283,24 @@ impl Call {
             Some(grandchild) => grandchild.closed_at.max(child.last_exit),
             None => child.last_exit,
         };
+        let was_awaited_and_cancelled = child.is_cancelled && child.has_attached_entry;
+        self.note_late_close(closed_at, was_awaited_and_cancelled, spare);
+    }
+
+    pub(crate) fn note_late_close(
+        &mut self,
+        closed_at: u64,
+        was_awaited_and_cancelled: bool,
+        spare: &mut SpareDetails,
+    ) {
         // Of several children that are dropped with it, some may not show that they were cancelled.
         let along_with_cancelled = self.late_child().is_some_and(|other| {
             other.was_awaited_and_cancelled && closed_at.abs_diff(other.closed_at) < WAIT_NANOS
         });
-        let was_awaited_and_cancelled =
-            along_with_cancelled || (child.is_cancelled && child.has_attached_entry);
         self.has_late_child = true;
         spare.of(&mut self.details).late_child = LateChild {
             closed_at,
-            was_awaited_and_cancelled,
+            was_awaited_and_cancelled: was_awaited_and_cancelled || along_with_cancelled,
         };
     }
 
@@ -405,6 +419,7 @@ impl Call {
             self.waited,
         ) = (0, 0, 0, 0);
         (self.history, self.has_late_child) = Default::default();
+        (self.has_gathered_children, self.may_be_gathered) = (false, false);
         if let Some(details) = &mut self.details {
             details.forget_children();
         }

@@ -4,7 +4,7 @@
 //! That is every child in synchronous code. The others wait here for `walk.rs`. Past 1,024, the oldest
 //! become one block for each row. A block stays in the walk, so the shares always add up.
 
-use std::{cmp::Reverse, ops::Range};
+use std::ops::Range;
 
 use super::{
     budget::Budget,
@@ -26,6 +26,8 @@ pub(crate) struct Children {
     /// The sum of the shares that are final.
     pub(crate) settled: u64,
     unsettled: Vec<Child>,
+    /// How many have had to wait here.
+    added: u32,
     /// With children of many rows, condensing leaves many. It is not worth doing again below this.
     condense_from: u32,
     budget: Budget,
@@ -47,6 +49,16 @@ impl Children {
     /// Whether the call has had no child that took any time.
     pub(crate) fn are_none(&self) -> bool {
         self.open == 0 && self.settled == 0 && self.are_settled()
+    }
+
+    pub(crate) fn are_many(&self) -> bool {
+        self.added as usize >= UNSETTLED_CHILDREN
+    }
+
+    #[inline]
+    pub(crate) fn add_open(&mut self, is_spawned: bool) {
+        self.open += 1;
+        self.spawned += u32::from(is_spawned);
     }
 
     /// How many open ones the call polls.
@@ -102,6 +114,7 @@ impl Children {
             _ => {}
         }
         self.unsettled.push(child);
+        self.added = self.added.saturating_add(1);
         let bytes = self.unsettled.capacity() * size_of::<Child>();
         self.budget.set(bytes);
     }
@@ -145,7 +158,7 @@ impl Children {
             }
         }
         all[oldest.clone()].iter().for_each(estimate);
-        let left = unite_by_row(&mut all[oldest.clone()], awaited.start);
+        let left = walk::unite_by_row(&mut all[oldest.clone()], awaited.start);
         all.drain(oldest.start + left..oldest.end);
         self.condense_from = (all.len() + all.len() / 3 + 1) as u32;
     }
@@ -160,32 +173,12 @@ impl Children {
 
     #[inline]
     pub(super) fn clear(&mut self) {
-        (self.open, self.spawned, self.settled, self.condense_from) = (0, 0, 0, 0);
+        (self.open, self.spawned, self.settled) = (0, 0, 0);
+        (self.added, self.condense_from) = (0, 0);
         self.unsettled.clear();
         if self.budget.is_short() {
             self.unsettled = Vec::new();
             self.budget.set(0);
         }
     }
-}
-
-/// Puts one child for each row at the front, and returns how many.
-fn unite_by_row(children: &mut [Child], parents_start: u64) -> usize {
-    let with_share = children.iter().filter(|child| child.share > 0);
-    let ends = with_share.map(|child| child.start.max(parents_start) + child.share);
-    let mut end = ends.max().unwrap_or(0);
-
-    children.sort_unstable_by_key(|child| child.row);
-    for same_row in children.chunk_by_mut(|a, b| a.row == b.row) {
-        let shares = same_row.iter_mut().map(|c| std::mem::take(&mut c.share));
-        same_row[0].share = shares.sum();
-    }
-    children.sort_unstable_by_key(|child| Reverse(child.share));
-    let rows = children.partition_point(|child| child.share > 0);
-    for child in &mut children[..rows] {
-        (child.start, child.end) = (end.saturating_sub(child.share), end);
-        (child.kept_as, child.ending) = (None, Ending::Many);
-        end = child.start;
-    }
-    rows
 }

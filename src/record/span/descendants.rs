@@ -119,7 +119,7 @@ impl Descendants {
         (count as u8, own)
     }
 
-    fn merge_with(&mut self, below: &mut Self) {
+    pub(crate) fn merge_with(&mut self, below: &mut Self) {
         self.merge();
         // What memory is left goes to the direct children, which include all beneath them.
         if self.budget.is_spent() {

@@ -39,6 +39,27 @@ pub(crate) enum Ending {
 }
 
 impl Child {
+    #[inline]
+    pub(crate) fn finished(row: RowId, awaited: Range<u64>) -> Self {
+        Self {
+            start: awaited.start,
+            end: awaited.end,
+            share: 0,
+            row,
+            kept_as: None,
+            position: 0,
+            ending: Ending::Finished,
+        }
+    }
+
+    /// Replaces them by one block for each row, as long as its share among these children.
+    pub(crate) fn unite_all(children: &mut Vec<Self>) {
+        let end = children.iter().map(|child| child.end).max().unwrap_or(0);
+        walk(children, 0..end);
+        let rows = unite_by_row(children, 0);
+        children.truncate(rows);
+    }
+
     pub(super) fn lose_to(&mut self, winner: &Self) {
         (self.end, self.ending) = (self.end.min(winner.end).max(self.start), Ending::Lost);
     }
@@ -96,4 +117,25 @@ pub(super) fn walk(children: &mut [Child], awaited: Range<u64>) {
         child.share = child.end.min(t) - start;
         t = start;
     }
+}
+
+/// Puts one child for each row at the front, and returns how many.
+pub(super) fn unite_by_row(children: &mut [Child], parents_start: u64) -> usize {
+    let with_share = children.iter().filter(|child| child.share > 0);
+    let ends = with_share.map(|child| child.start.max(parents_start) + child.share);
+    let mut end = ends.max().unwrap_or(0);
+
+    children.sort_unstable_by_key(|child| child.row);
+    for same_row in children.chunk_by_mut(|a, b| a.row == b.row) {
+        let shares = same_row.iter_mut().map(|c| std::mem::take(&mut c.share));
+        same_row[0].share = shares.sum();
+    }
+    children.sort_unstable_by_key(|child| Reverse(child.share));
+    let rows = children.partition_point(|child| child.share > 0);
+    for child in &mut children[..rows] {
+        (child.start, child.end) = (end.saturating_sub(child.share), end);
+        (child.kept_as, child.ending) = (None, Ending::Many);
+        end = child.start;
+    }
+    rows
 }

@@ -6,7 +6,7 @@
 use std::thread::panicking;
 
 use super::{
-    Polling, Tables, Thread,
+    Polling, ShortChildren, Tables, Thread,
     placing::{is_placed_for_good, place},
     stack::{Frame, FrameState, Left},
 };
@@ -23,9 +23,10 @@ impl Thread {
         let Some(beneath) = self.stack.try_usual_advance(now) else {
             return false;
         };
-        let is_detached = |call: &Call| {
+        let is_detached = |call: &Call, gathered: &ShortChildren| {
             let is_detached = call.parent != beneath;
-            let is_placed = !is_detached || (beneath.is_none() && is_placed_for_good(call, tables));
+            let is_placed =
+                !is_detached || (beneath.is_none() && is_placed_for_good(call, gathered, tables));
             (is_placed && !call.is_entered()).then_some(is_detached)
         };
         self.begin_entry(tables, span, now, is_detached)
@@ -54,7 +55,7 @@ impl Thread {
         drop(call);
         let placed = (!is_within_parent).then(|| self.place_elsewhere(tables, span));
         let placed = placed.unwrap_or_default();
-        self.begin_entry(tables, span, now, |_| Some(placed.is_detached));
+        self.begin_entry(tables, span, now, |_, _| Some(placed.is_detached));
         placed.released
     }
 
@@ -65,12 +66,12 @@ impl Thread {
         tables: &Tables,
         span: Span,
         now: u64,
-        is_detached: impl FnOnce(&Call) -> Option<bool>,
+        is_detached: impl FnOnce(&Call, &ShortChildren) -> Option<bool>,
     ) -> bool {
         let Some(mut call) = span.call(&mut self.owner) else {
             return false;
         };
-        let Some(is_detached) = is_detached(&call) else {
+        let Some(is_detached) = is_detached(&call, &self.short_children) else {
             return false;
         };
         if call.has_begun {
@@ -85,10 +86,15 @@ impl Thread {
             return true;
         }
 
+        let mut above = None;
+        if is_detached {
+            above = self.short_children.row_of(call.parent);
+            call.may_be_gathered = above.is_some() && !call.has_loose_parent;
+        }
         let row = match call.row {
             Some(row) => row,
             None => {
-                let above = self.stack.innermost().and_then(|frame| frame.row);
+                let above = above.or_else(|| self.stack.innermost()?.row);
                 let (cache, spare) = (&mut self.cache, &mut self.spare_details);
                 place(&mut call, above, tables, cache, spare, &self.stack)
             }
@@ -96,7 +102,7 @@ impl Thread {
         call.begin(now, is_detached);
         self.nodes.of(row).counters.begin_call(now);
         let parent = match call.parent {
-            Some(id) if tables.explains => self.stack.find(id, tables),
+            Some(id) if tables.explains && !call.may_be_gathered => self.stack.find(id, tables),
             _ => None,
         };
         let frame = Frame::new(span, &call, now, is_detached, tables);
@@ -104,8 +110,8 @@ impl Thread {
         drop(call);
         if let Some(mut parent) = parent.and_then(|parent| parent.call(&mut self.owner)) {
             let children = &mut self.spare_details.of(&mut parent.details).children;
-            (children.open, children.latest_start) = (children.open + 1, now);
-            children.spawned += u32::from(is_detached);
+            children.add_open(is_detached);
+            children.latest_start = now;
         }
         true
     }

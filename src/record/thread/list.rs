@@ -277,6 +277,7 @@ impl Threads {
                 nodes: Default::default(),
                 cache: Default::default(),
                 spare_details: self.spare_details.for_new_thread(),
+                short_children: Default::default(),
                 extras: Default::default(),
                 stalls: Default::default(),
                 last_row: None,

@@ -11,6 +11,7 @@ mod off_cpu;
 mod placing;
 mod polling;
 mod resuming;
+mod short_children;
 mod stack;
 mod stalls;
 mod state;
@@ -25,6 +26,7 @@ pub(super) use self::{
     nodes::{Counters, Nodes},
     off_cpu::{READING_NANOS, ThreadClocks},
     polling::{Polling, Wake},
+    short_children::ShortChildren,
     stack::Stack,
     stalls::{Executor, Stalls},
     state::{Counts, Extras, Tables, Thread},

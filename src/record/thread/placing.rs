@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Stack, Tables, Thread};
+use super::{ShortChildren, Stack, Tables, Thread};
 use crate::{
     profile::Nanos,
     record::{
@@ -130,10 +130,11 @@ fn forget_closed_parent(call: &mut Call, tables: &Tables) {
     }
 }
 
-/// Whether [`Thread::place_elsewhere`] would change nothing.
+/// Whether the call can do without [`Thread::place_elsewhere`].
 #[inline]
-pub(super) fn is_placed_for_good(call: &Call, tables: &Tables) -> bool {
-    call.row.is_some() && !tables.nests_by_stack && !ends_long_chain(call)
+pub(super) fn is_placed_for_good(call: &Call, gathered: &ShortChildren, tables: &Tables) -> bool {
+    let is_known = call.row.is_some() || gathered.row_of(call.parent).is_some();
+    is_known && !tables.nests_by_stack && !ends_long_chain(call)
 }
 
 /// In a chain of tasks that each spawn the next, the last would keep all others open.

@@ -5,7 +5,7 @@ use std::{
     sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
 };
 
-use super::{BandScratch, Counters, Executor, Nodes, Stack, Stalls};
+use super::{BandScratch, Counters, Executor, Nodes, ShortChildren, Stack, Stalls};
 use crate::{
     profile::{Nanos, ThreadName, limit},
     record::{
@@ -61,6 +61,7 @@ pub(crate) struct Thread {
     pub(crate) nodes: Nodes,
     pub(crate) cache: RowCache,
     pub(crate) spare_details: SpareDetails,
+    pub(crate) short_children: ShortChildren,
     pub(crate) extras: Extras,
     pub(crate) stalls: Stalls,
     /// The row of its last exit.
@@ -171,6 +172,6 @@ impl Thread {
     pub(crate) fn clear(&mut self) {
         self.stack.stop_counting();
         (self.nodes, self.cache, self.extras) = Default::default();
-        (self.stalls, self.last_row) = Default::default();
+        (self.stalls, self.last_row, self.short_children) = Default::default();
     }
 }
