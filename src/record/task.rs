@@ -4,6 +4,7 @@
 //! the next enter, `thread/resuming.rs` splits the gap by cause.
 
 use std::{
+    cell::Cell,
     num::NonZeroU64,
     sync::Arc,
     task::{Context, Waker},
@@ -14,9 +15,9 @@ use super::{
     local::{self, Local},
     recorder::Recorder,
     row::{RowId, Site},
-    span::{Blame, Call, Span, SpanHint, SpanId},
+    span::{Call, Span, SpanHint, SpanId},
     this_thread::ThisThread,
-    thread::{Polling, Thread, Wake},
+    thread::{Polling, Source, Thread, Wake},
 };
 use crate::{
     allocator::Uncounted,
@@ -35,7 +36,7 @@ pub(crate) struct Task {
     polling: Polling,
     pub(super) span: SpanId,
     /// Until its first poll: since when it has been ready.
-    ready_since: Option<u64>,
+    ready_since: Cell<Option<u64>>,
     /// The data of the executor's waker, at the last poll.
     host: usize,
     pub(super) is_request: bool,
@@ -64,13 +65,13 @@ impl Task {
                 })??;
                 let wake = Wake {
                     at: now,
-                    ..Wake::unknown(recorder.tables.resets())
+                    source: Source::Unknown,
                 };
                 Some(Self {
                     relay: Relay::new(Arc::clone(recorder), Some(wake)),
                     polling: Polling::new(&recorder.tables),
                     span: span.id,
-                    ready_since: Some(now),
+                    ready_since: Cell::new(Some(now)),
                     host: 0,
                     is_request: false,
                     #[cfg(feature = "tower")]
@@ -85,26 +86,59 @@ impl Task {
 
     /// Runs `poll` with our waker. That must be inside the span, and call its second argument, before
     /// it polls the future.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn poll<T>(
         &mut self,
         host: &Waker,
         poll: impl FnOnce(&mut Context<'_>, &dyn Fn()) -> T,
     ) -> T {
-        let (recorder, id) = (&**self.relay.observer(), self.span);
-        let ready_since = self.ready_since.take();
         self.host = host.data().addr();
-        let may_be_spawned = ready_since.filter(|_| !Polling::is_under_way());
-        self.relay.poll(host, |context, wake| {
-            self.polling.during(wake, |polling| {
-                let has_entered = || {
-                    if ready_since.is_some() || !polling.has_entered.get() {
-                        catch_up(recorder, id, polling, may_be_spawned, host);
-                    }
-                };
-                poll(context, &has_entered)
-            })
+        let waker = self.relay.lend(host, self.polling.prepare());
+        self.polling.during(|is_nested| {
+            let has_entered = || {
+                if self.ready_since.get().is_some() || !self.polling.has_entered.get() {
+                    self.catch_up(is_nested);
+                }
+            };
+            poll(&mut waker.context(), &has_entered)
         })
+    }
+
+    /// For the first poll, and for a span that its middleware had entered before the poll.
+    #[inline(never)]
+    fn catch_up(&self, is_nested: bool) {
+        let (recorder, tables) = (&**self.recorder(), &self.recorder().tables);
+        let spawned_at = self.ready_since.take().filter(|_| !is_nested);
+        let Some(span) = recorder.span(self.span) else {
+            return;
+        };
+        ThisThread::with(recorder, |this| {
+            let thread = &mut *this.lock();
+            let mark = |call: &mut Call| {
+                if !std::mem::replace(&mut call.is_timed, true) {
+                    tables.awaiting.add(call.row?, call.history.began_with_pair);
+                }
+                call.has_begun.then(|| call.history.has_gaps())
+            };
+            let has_gaps = span
+                .call(&mut thread.owner)
+                .and_then(|mut it| mark(&mut it));
+            match (has_gaps, spawned_at) {
+                (Some(true), _) if !self.polling.has_entered.get() => {
+                    thread.explain_wait(tables, span);
+                }
+                (Some(false), Some(since)) if tables.explains => {
+                    let since = since.max(tables.epoch()).max(thread.idle_until);
+                    // One that is awaited after another was not spawned.
+                    let (last_host, ended) = thread.last_task;
+                    let follows = last_host == self.host && ended >= since;
+                    thread.explain_first_wait(tables, span, (!follows).then_some(since));
+                }
+                _ => {}
+            }
+            self.polling
+                .note_first_entry(thread.stack.last, thread.exits);
+        });
     }
 
     /// The call ends now, whatever becomes of its span.
@@ -140,84 +174,56 @@ impl Task {
     }
 }
 
-/// For the first poll, and for a span that its middleware had entered before the poll.
-#[inline(never)]
-fn catch_up(
-    recorder: &Recorder,
-    id: SpanId,
-    polling: &Polling,
-    ready_since: Option<u64>,
-    host: &Waker,
-) {
-    let (Some(span), tables) = (recorder.span(id), &recorder.tables) else {
-        return;
-    };
-    ThisThread::with(recorder, |this| {
-        let thread = &mut *this.lock();
-        let mark = |call: &mut Call| {
-            if !std::mem::replace(&mut call.is_timed, true) {
-                tables.awaiting.add(call.row?, call.history.began_with_pair);
-            }
-            call.has_begun.then(|| call.history.has_gaps())
-        };
-        let has_gaps = span
-            .call(&mut thread.owner)
-            .and_then(|mut it| mark(&mut it));
-        match (has_gaps, ready_since) {
-            (Some(true), _) if !polling.has_entered.get() => thread.explain_wait(tables, span),
-            (Some(false), Some(since)) if tables.explains => {
-                let since = since.max(tables.epoch()).max(thread.idle_until);
-                // One that is awaited after another was not spawned.
-                let (last_host, ended) = thread.last_task;
-                let follows = last_host == host.data().addr() && ended >= since;
-                thread.explain_first_wait(tables, span, if follows { u64::MAX } else { since });
-            }
-            _ => {}
-        }
-        polling.note_first_entry(thread.stack.last, thread.exits);
-    });
-}
-
 impl Observer for Arc<Recorder> {
     type Note = Wake;
 
     #[inline(always)]
     fn note(&self, how: WokenBy, wakers: usize) -> Wake {
         let (recorder, clock) = (&**self, &self.clock);
-        let mut wake = Wake::unknown(recorder.tables.resets());
-        wake.may_be_of_pool = wakers >= WAKERS_OF_ACQUIRE;
         let noted = local::if_joined(
             recorder,
             #[inline(always)]
             move |local| match local {
                 Some(local) => {
-                    let now = clock.time(&mut local.last_reading);
-                    (now, blame_waker(recorder, local, now, how))
+                    let at = clock.time(&mut local.last_reading);
+                    (at, find_waking_call(recorder, local, at, how))
                 }
-                None => (clock.time(&mut WallTime::default()), Some(Blame::EXTERNAL)),
+                None => (clock.time(&mut WallTime::default()), Waking::Other),
             },
         );
-        if let Some((now, blame)) = noted {
-            (wake.at, wake.blame) = (now, blame);
-            if blame.is_some_and(|it| it.by.is_some()) {
-                wake.held = Polling::with(&self.tables, |polling| polling?.held_since(wake.resets));
+        let (at, waking) = noted.unwrap_or((u64::MAX, Waking::Unknown));
+        let source = match waking {
+            Waking::Unknown => Source::Unknown,
+            Waking::Other => Source::External {
+                may_be_pool: wakers >= WAKERS_OF_ACQUIRE,
+            },
+            Waking::Call(row) => {
+                let resets = self.tables.resets();
+                let held = Polling::with(&self.tables, |polling| polling?.held_since(resets));
+                Source::Call { row, resets, held }
             }
-        }
-        wake
+        };
+        Wake { at, source }
     }
 }
 
-/// `None` while a snapshot holds this thread: a wake waits for nothing.
+/// What a thread is doing as it wakes a task.
+#[derive(Clone, Copy)]
+enum Waking {
+    /// A snapshot holds it, and a wake waits for nothing.
+    Unknown,
+    Call(RowId),
+    Other,
+}
+
 #[inline(always)]
-fn blame_waker(recorder: &Recorder, local: &Local, now: u64, how: WokenBy) -> Option<Blame> {
-    local.thread.with_unless_held(
+fn find_waking_call(recorder: &Recorder, local: &Local, now: u64, how: WokenBy) -> Waking {
+    let waking = local.thread.with_unless_held(
         #[inline(always)]
         |thread| {
             let last_row = thread.last_row.take();
-            if !thread.stack.frames.is_empty()
-                && let Some(frame) = thread.stack.innermost().filter(|it| !it.runs_executor)
-            {
-                return frame.row.map(Blame::woken);
+            if let Some(frame) = thread.stack.innermost().filter(|it| !it.runs_executor) {
+                return frame.row.map_or(Waking::Unknown, Waking::Call);
             }
             // tokio's timers and sockets wake by value, and its `JoinHandle` by reference.
             let limit = if thread.stalls.has_polled {
@@ -228,9 +234,10 @@ fn blame_waker(recorder: &Recorder, local: &Local, now: u64, how: WokenBy) -> Op
             let may_be_join =
                 how == WokenBy::Reference && now.saturating_sub(thread.stack.last) <= limit;
             let task = last_row.filter(|&row| may_be_join && has_ended_task(recorder, local, row));
-            Some(task.map_or(Blame::EXTERNAL, Blame::woken))
+            task.map_or(Waking::Other, Waking::Call)
         },
-    )?
+    );
+    waking.unwrap_or(Waking::Unknown)
 }
 
 /// Whether the thread's last span, of that row, has closed and was no request.

@@ -5,18 +5,16 @@
 
 #![allow(unsafe_code)]
 
-#[cfg(not(all(test, timetree_loom)))]
-use std::sync::{Mutex, MutexGuard};
 use std::{
     mem::ManuallyDrop,
-    sync::{Arc, PoisonError},
+    sync::Arc,
     task::{Context, RawWaker, RawWakerVTable, Waker},
 };
 
-#[cfg(all(test, timetree_loom))]
-use loom::sync::{Mutex, MutexGuard};
-
-use super::atomic::{AtomicUsize, Ordering::AcqRel, Ordering::Acquire, Ordering::Relaxed};
+use super::{
+    ThreadLock,
+    atomic::{AtomicUsize, Ordering::AcqRel, Ordering::Acquire, Ordering::Relaxed},
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum WokenBy {
@@ -25,7 +23,7 @@ pub(crate) enum WokenBy {
 }
 
 pub(crate) trait Observer: Send + Sync + 'static {
-    type Note: Send;
+    type Note: Copy + Send;
 
     /// Runs on the waking thread. It must not wait. `wakers` is how many clones there are.
     fn note(&self, how: WokenBy, wakers: usize) -> Self::Note;
@@ -37,7 +35,7 @@ struct Shared<O: Observer> {
     observer: O,
     /// The clones of our waker, and one more during a poll.
     holders: AtomicUsize,
-    state: Mutex<State<O::Note>>,
+    state: ThreadLock<State<O::Note>>,
 }
 
 struct State<Note> {
@@ -51,7 +49,7 @@ impl<O: Observer> Relay<O> {
         Self(Arc::new(Shared {
             observer,
             holders: AtomicUsize::new(0),
-            state: Mutex::new(State { host: None, note }),
+            state: ThreadLock::new(State { host: None, note }),
         }))
     }
 
@@ -59,30 +57,44 @@ impl<O: Observer> Relay<O> {
         &self.0.observer
     }
 
-    /// Runs `poll` with our waker in place of `host`, and with the note of the wake that led to it.
-    #[inline]
-    pub(crate) fn poll<T>(
-        &self,
-        host: &Waker,
-        poll: impl FnOnce(&mut Context<'_>, Option<O::Note>) -> T,
-    ) -> T {
+    /// Begins a poll, in which our waker stands in for `host`. `note` gets that of the wake that led to it.
+    #[inline(always)]
+    pub(crate) fn lend(&self, host: &Waker, note: &mut Option<O::Note>) -> Lent<'_, O> {
         self.0.holders.fetch_add(1, Relaxed);
-        let _holding = Holding(&self.0);
-        let mut state = self.0.lock();
-        let note = state.note.take();
-        let is_known = state.host.as_ref().is_some_and(|it| it.will_wake(host));
-        let outdated = if is_known {
-            None
-        } else {
-            state.host.replace(host.clone())
-        };
-        // The drop of a waker can drop a task, which can wake this one.
-        drop(state);
-        drop(outdated);
+        let holding = Holding(&*self.0);
+        let mut state = self.0.state.lock();
+        *note = state.note;
+        state.note = None;
+        match &mut state.host {
+            none @ None => *none = Some(host.clone()),
+            Some(known) if known.will_wake(host) => {}
+            Some(_) => {
+                let outdated = state.host.replace(host.clone());
+                // The drop of a waker can drop a task, which can wake this one.
+                drop(state);
+                drop(outdated);
+            }
+        }
         // SAFETY: the pointer is an `Arc`'s, as the table expects. This waker is never dropped, and is
         // only lent out while `self` keeps the `Arc` alive.
         let waker = unsafe { Waker::new(Arc::as_ptr(&self.0).cast(), Shared::<O>::table()) };
-        poll(&mut Context::from_waker(&ManuallyDrop::new(waker)), note)
+        Lent {
+            waker: ManuallyDrop::new(waker),
+            _holding: holding,
+        }
+    }
+}
+
+/// Our waker, for one poll.
+pub(crate) struct Lent<'a, O: Observer> {
+    waker: ManuallyDrop<Waker>,
+    _holding: Holding<'a, O>,
+}
+
+impl<O: Observer> Lent<'_, O> {
+    #[inline]
+    pub(crate) fn context(&self) -> Context<'_> {
+        Context::from_waker(&self.waker)
     }
 }
 
@@ -99,14 +111,9 @@ impl<O: Observer> Drop for Holding<'_, O> {
 }
 
 impl<O: Observer> Shared<O> {
-    #[inline]
-    fn lock(&self) -> MutexGuard<'_, State<O::Note>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     #[inline(never)]
     fn let_go_of_host(&self) {
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         // A poll may have begun meanwhile.
         let host = state.host.take_if(|_| self.holders.load(Acquire) == 0);
         drop(state);
@@ -138,8 +145,10 @@ impl<O: Observer> Shared<O> {
         let note = shared
             .observer
             .note(WokenBy::Value, shared.holders.load(Relaxed));
-        let mut state = shared.lock();
-        state.note.get_or_insert(note);
+        let mut state = shared.state.lock();
+        if state.note.is_none() {
+            state.note = Some(note);
+        }
         let host = if shared.holders.fetch_sub(1, AcqRel) == 1 {
             state.host.take()
         } else {
@@ -157,8 +166,10 @@ impl<O: Observer> Shared<O> {
         let note = shared
             .observer
             .note(WokenBy::Reference, shared.holders.load(Relaxed));
-        let mut state = shared.lock();
-        state.note.get_or_insert(note);
+        let mut state = shared.state.lock();
+        if state.note.is_none() {
+            state.note = Some(note);
+        }
         let host = state.host.clone();
         drop(state);
         if let Some(host) = host {
@@ -200,7 +211,9 @@ mod loom_tests {
 
     fn clone_in(relay: &Relay<Unit>, host: &Arc<Count>) -> (Waker, Option<()>) {
         let host = Arc::clone(host).into();
-        relay.poll(&host, |context, note| (context.waker().clone(), note))
+        let mut note = None;
+        let waker = relay.lend(&host, &mut note).context().waker().clone();
+        (waker, note)
     }
 
     /// The task moves to another executor, while its old waker is used in each way.

@@ -16,8 +16,6 @@ use super::{atomic::AtomicBool, parking};
 /// Between the rounds of [`visit_each`].
 const PAUSE: Duration = Duration::from_micros(20);
 
-/// The alignment keeps two threads' locks off one cache line.
-#[repr(C, align(128))]
 pub(crate) struct ThreadLock<T> {
     is_held: AtomicBool,
     /// A visitor has found it held. Whoever unlocks it then waits until the visitor has had it.
@@ -64,13 +62,15 @@ impl<T> ThreadLock<T> {
     }
 
     /// Runs `action` if the lock is free. It waits neither for the lock nor for a visitor afterwards.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_unless_held<R>(&self, action: impl FnOnce(&mut T) -> R) -> Option<R> {
         let mut guard = self.try_lock()?;
         let result = action(&mut guard);
         std::mem::forget(guard);
         self.is_held.store(false, Release);
-        parking::wake(self);
+        if self.is_wanted.load(Relaxed) {
+            parking::wake(self);
+        }
         Some(result)
     }
 

@@ -251,10 +251,13 @@ impl Call {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn waits(&mut self, spare: &mut SpareDetails) -> &mut CallWaits {
         self.is_unusual = true;
-        spare.of(&mut self.details).waits.get_or_insert_default()
+        match &mut spare.of(&mut self.details).waits {
+            Some(waits) => waits,
+            none => none.insert(Box::default()),
+        }
     }
 
     /// For a panic or an ERROR event. A status goes before both.

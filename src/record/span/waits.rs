@@ -11,8 +11,8 @@ use crate::{
 
 /// An acquire can take this long with a connection at hand, since sqlx tests it first.
 pub(crate) const LEAST_POOL_WAIT: u64 = 5_000_000;
-/// The causes of a call past so many stay unnamed.
-const MOST_PER_CALL: usize = 8;
+/// The causes of a call past the usual two and so many stay unnamed.
+const MOST_OTHERS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Blame {
@@ -65,9 +65,38 @@ struct Waited {
     latest: Range<u64>,
 }
 
+impl Waited {
+    const fn none(blame: Blame) -> Self {
+        Self {
+            blame,
+            condition: Condition::None,
+            nanos: 0,
+            latest: 0..0,
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, wait: Range<u64>) {
+        if wait.start < wait.end {
+            (self.nanos, self.latest) = (self.nanos + (wait.end - wait.start), wait);
+        }
+    }
+}
+
+/// The two causes that nearly every wait has.
+#[derive(Clone)]
+struct Usual([Waited; 2]);
+
+impl Default for Usual {
+    fn default() -> Self {
+        Self([Blame::READY, Blame::EXTERNAL].map(Waited::none))
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct CallWaits {
-    all: Vec<Waited>,
+    usual: Usual,
+    others: Vec<Waited>,
     /// Its last two waits that may have been for a pool. The later can be for the query itself.
     pool_waits: [Range<u64>; 2],
     /// Up to here its queries stand for its waits.
@@ -82,48 +111,55 @@ pub(crate) struct CallWaits {
 
 impl CallWaits {
     pub(super) fn clear(&mut self) {
-        self.all.clear();
+        self.usual = Usual::default();
+        self.others.clear();
         self.pool_waits = Default::default();
         (self.explained_until, self.connection_since, self.main) = (0, None, None);
     }
 
-    pub(crate) fn sum(&self) -> u64 {
-        self.all.iter().map(|it| it.nanos).sum()
+    fn all(&mut self) -> impl Iterator<Item = &mut Waited> {
+        self.usual.0.iter_mut().chain(&mut self.others)
+    }
+
+    pub(crate) fn sum(&mut self) -> u64 {
+        self.all().map(|it| it.nanos).sum()
     }
 
     /// Comes before the waits that a poll tells of.
     #[inline]
     pub(crate) fn begin_poll(&mut self) {
-        while self
-            .all
-            .pop_if(|it| it.condition == Condition::EndsNow)
-            .is_some()
-        {}
+        let has_not_ended = |it: &mut Waited| it.condition == Condition::EndsNow;
+        while self.others.pop_if(has_not_ended).is_some() {}
     }
 
+    /// For a wait that a timer or I/O has ended, and the time from then until the poll.
     #[inline]
+    pub(crate) fn add_external(&mut self, wait: Range<u64>, polled: u64) {
+        let Usual([ready, external]) = &mut self.usual;
+        ready.add(wait.end..polled);
+        external.add(wait);
+    }
+
     pub(crate) fn add(&mut self, blame: Blame, condition: Condition, wait: Range<u64>) {
-        if wait.is_empty() {
-            return;
-        }
-        let nanos = wait.end - wait.start;
         let is_same = |it: &&mut Waited| it.blame == blame && it.condition == condition;
-        match self.all.iter_mut().find(is_same) {
-            Some(known) => (known.nanos, known.latest) = (known.nanos + nanos, wait),
-            None => self.add_new(blame, condition, wait),
+        if let Some(known) = self.all().find(is_same) {
+            return known.add(wait);
+        }
+        if !wait.is_empty() {
+            self.add_new(blame, condition, wait);
         }
     }
 
     fn add_new(&mut self, blame: Blame, condition: Condition, latest: Range<u64>) {
         let nanos = latest.end - latest.start;
-        if self.all.len() == MOST_PER_CALL {
-            let smallest = (0..MOST_PER_CALL).min_by_key(|&at| self.all[at].nanos);
-            match smallest.filter(|&at| self.all[at].nanos < nanos) {
-                Some(at) => self.all.remove(at),
+        if self.others.len() == MOST_OTHERS {
+            let smallest = (0..MOST_OTHERS).min_by_key(|&at| self.others[at].nanos);
+            match smallest.filter(|&at| self.others[at].nanos < nanos) {
+                Some(at) => self.others.remove(at),
                 None => return,
             };
         }
-        self.all.push(Waited {
+        self.others.push(Waited {
             blame,
             condition,
             nanos,
@@ -146,9 +182,8 @@ impl CallWaits {
 
     /// For a wait from [`CallWaits::take_wait_before`].
     pub(crate) fn blame_instead(&mut self, blame: Blame, wait: Range<u64>) {
-        if let Some(external) = self.all.iter_mut().find(|it| it.blame == Blame::EXTERNAL) {
-            external.nanos = external.nanos.saturating_sub(wait.end - wait.start);
-        }
+        let Usual([_, external]) = &mut self.usual;
+        external.nanos = external.nanos.saturating_sub(wait.end - wait.start);
         self.add(blame, Condition::None, wait);
     }
 
@@ -156,7 +191,7 @@ impl CallWaits {
     pub(crate) fn move_to(&mut self, query: &mut Self, during: Range<u64>) {
         self.explained_until = during.end;
         let mut unexplained = during.end - during.start;
-        for waited in &mut self.all {
+        for waited in self.all() {
             let within = waited.latest.start.max(during.start)..waited.latest.end;
             let nanos = within.end.saturating_sub(within.start).min(waited.nanos);
             (waited.nanos, waited.latest) = (waited.nanos - nanos, 0..0);
@@ -167,7 +202,7 @@ impl CallWaits {
             }
         }
         // A query can take several waits.
-        for waited in self.all.iter_mut().filter(|it| it.blame == Blame::EXTERNAL) {
+        for waited in self.all().filter(|it| it.blame == Blame::EXTERNAL) {
             waited.nanos = waited.nanos.saturating_sub(unexplained);
         }
     }
@@ -179,11 +214,13 @@ impl CallWaits {
         holds: impl Fn(Condition) -> bool,
         mut count: impl FnMut(Blame, u64),
     ) {
-        self.all
-            .sort_unstable_by_key(|it| (it.condition, it.blame == Blame::EXTERNAL));
+        let all = &mut self.others;
+        let Usual(usual) = std::mem::take(&mut self.usual);
+        all.extend(usual.into_iter().filter(|it| it.nanos > 0));
+        all.sort_unstable_by_key(|it| (it.condition, it.blame == Blame::EXTERNAL));
         let mut left = own_waiting;
-        for at in 0..self.all.len() {
-            let (earlier, later) = self.all.split_at_mut(at);
+        for at in 0..all.len() {
+            let (earlier, later) = all.split_at_mut(at);
             let waited = &mut later[0];
             let most = if holds(waited.condition) { left } else { 0 };
             waited.nanos = waited.nanos.min(most);
@@ -192,7 +229,7 @@ impl CallWaits {
                 same.nanos += std::mem::take(&mut waited.nanos);
             }
         }
-        for waited in self.all.drain(..).filter(|it| it.nanos > 0) {
+        for waited in all.drain(..).filter(|it| it.nanos > 0) {
             count(waited.blame, waited.nanos);
             if waited.nanos > own_waiting / 2 {
                 self.main = Some(waited.blame);

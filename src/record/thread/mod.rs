@@ -25,7 +25,7 @@ pub(super) use self::{
     list::{ThreadKey, Threads},
     nodes::{Counters, Nodes},
     off_cpu::{READING_NANOS, ThreadClocks},
-    polling::{Polling, Wake},
+    polling::{Polling, Source, Wake},
     short_children::ShortChildren,
     stack::Stack,
     stalls::{Executor, Stalls},

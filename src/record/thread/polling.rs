@@ -7,49 +7,46 @@ use std::{cell::Cell, ops::Range, ptr};
 use super::Tables;
 use crate::record::{
     row::RowId,
-    span::{Blame, Call, WAIT_NANOS},
+    span::{Call, WAIT_NANOS},
 };
 
 thread_local! {
-    static CURRENT: Cell<*const Polling> = const { Cell::new(ptr::null()) };
-    static LEAST_GAP: Cell<u64> = const { Cell::new(WAIT_NANOS) };
+    static CURRENT: Cell<Current> = const {
+        Cell::new(Current {
+            polling: ptr::null(),
+            least_gap: WAIT_NANOS,
+        })
+    };
+}
+
+#[derive(Clone, Copy)]
+struct Current {
+    polling: *const Polling,
+    /// From what length a gap between two entries can have a cause.
+    least_gap: u64,
 }
 
 /// What the waking thread has noted.
 #[derive(Clone, Copy)]
 pub(crate) struct Wake {
     pub(crate) at: u64,
-    /// `None` if it could not be found out.
-    pub(crate) blame: Option<Blame>,
-    /// What the waking task had itself waited for.
-    pub(crate) held: Option<Held>,
-    pub(crate) may_be_of_pool: bool,
-    /// Rows have other numbers after a reset.
-    pub(crate) resets: u32,
+    pub(crate) source: Source,
 }
 
-impl Wake {
-    /// Nothing is known of it but that it came after `resets` resets.
-    pub(crate) fn unknown(resets: u32) -> Self {
-        Self {
-            at: u64::MAX,
-            blame: None,
-            held: None,
-            may_be_of_pool: false,
-            resets,
-        }
-    }
-
-    /// The part of `wait` in which the waking task was itself waiting.
-    pub(super) fn passed_on(&self, wait: Range<u64>) -> Option<Held> {
-        let held = self.held?;
-        let (from, until) = (held.from.max(wait.start), held.until.min(wait.end));
-        (from < until).then_some(Held {
-            from,
-            until,
-            ..held
-        })
-    }
+#[derive(Clone, Copy)]
+pub(crate) enum Source {
+    Unknown,
+    /// A timer or I/O.
+    External {
+        may_be_pool: bool,
+    },
+    Call {
+        row: RowId,
+        /// Rows have other numbers after a reset.
+        resets: u32,
+        /// What the waking task had itself waited for.
+        held: Option<Held>,
+    },
 }
 
 /// A task waited from one time until another for a call of a row.
@@ -61,6 +58,15 @@ pub(crate) struct Held {
 }
 
 impl Held {
+    pub(super) fn within(self, wait: Range<u64>) -> Option<Self> {
+        let (from, until) = (self.from.max(wait.start), self.until.min(wait.end));
+        (from < until).then_some(Self {
+            from,
+            until,
+            ..self
+        })
+    }
+
     fn length(self) -> u64 {
         self.until.saturating_sub(self.from)
     }
@@ -69,9 +75,8 @@ impl Held {
 pub(crate) struct Polling {
     /// The address of its recorder's tables.
     tables: usize,
-    pub(super) wake: Wake,
-    /// False if the task is polled for another reason than that wake.
-    pub(super) is_woken: Cell<bool>,
+    /// `None` if the task is polled for another reason than a wake.
+    pub(super) wake: Cell<Option<Wake>>,
     /// Whether a span of the task has been entered in this poll.
     pub(crate) has_entered: Cell<bool>,
     /// When that was, and the thread's count of exits then.
@@ -88,8 +93,7 @@ impl Polling {
     pub(crate) fn new(tables: &Tables) -> Self {
         Self {
             tables: ptr::from_ref(tables).addr(),
-            wake: Wake::unknown(0),
-            is_woken: Cell::new(false),
+            wake: Cell::new(None),
             has_entered: Cell::new(false),
             began: Cell::new((0, 0)),
             has_branches: Cell::new(false),
@@ -98,57 +102,65 @@ impl Polling {
         }
     }
 
-    /// Runs `poll` with this as the current one.
-    #[inline]
-    pub(crate) fn during<T>(&mut self, wake: Option<Wake>, poll: impl FnOnce(&Self) -> T) -> T {
-        struct Restore(*const Polling);
+    /// Comes before each poll. Returns the place for the wake that has led to it.
+    #[inline(always)]
+    pub(crate) fn prepare(&mut self) -> &mut Option<Wake> {
+        if self.wake.get_mut().is_some() {
+            self.waiting_since.set(u64::MAX);
+        }
+        self.has_entered.set(false);
+        self.has_branches.set(false);
+        self.wake.get_mut()
+    }
+
+    /// Runs `poll` with this as the current one, and tells it whether that is inside another.
+    #[inline(always)]
+    pub(crate) fn during<T>(&self, poll: impl FnOnce(bool) -> T) -> T {
+        struct Restore(Current);
         impl Drop for Restore {
             #[inline]
             fn drop(&mut self) {
                 CURRENT.set(self.0);
-                if self.0.is_null() {
-                    LEAST_GAP.set(WAIT_NANOS);
-                }
             }
         }
-        if self.is_woken.replace(wake.is_some()) {
-            self.waiting_since.set(u64::MAX);
-        }
-        if let Some(wake) = wake {
-            self.wake = wake;
-        }
-        self.has_entered.set(false);
-        self.has_branches.set(false);
-        let this = &*self;
-        let _restore = Restore(CURRENT.replace(this));
-        LEAST_GAP.set(0);
-        poll(this)
+        let outer = Restore(CURRENT.replace(Current {
+            polling: self,
+            least_gap: 0,
+        }));
+        poll(!outer.0.polling.is_null())
     }
 
     /// For the task's own span, which has been entered after `gap`.
-    #[inline]
-    pub(super) fn begin(&self, gap: &Range<u64>, exits: u32, resets: u32) {
+    #[inline(always)]
+    pub(super) fn begin(&self, gap: &Range<u64>, exits: u32, tables: &Tables) {
         self.began.set((gap.end, exits));
         self.waiting_since
             .set(self.waiting_since.get().min(gap.start));
-        self.is_woken
-            .set(self.is_woken.get() && self.wake.resets == resets);
-        if let Some(by) = self
-            .wake
-            .blame
-            .and_then(|it| it.by)
-            .filter(|_| self.is_woken.get())
-        {
-            self.remember_holder(by);
+        if let Some(Source::Call { .. }) = self.wake.get().map(|wake| wake.source) {
+            self.remember_holder(tables.resets());
         }
     }
 
     /// In case the task wakes the next in a queue.
     #[inline(never)]
-    fn remember_holder(&self, by: RowId) {
-        let (from, until, resets) = (self.waiting_since.get(), self.wake.at, self.wake.resets);
-        let direct = Held { from, until, by };
-        let passed = self.wake.passed_on(from..until);
+    fn remember_holder(&self, resets_now: u32) {
+        let Some(Wake {
+            at: until,
+            source: Source::Call { row, resets, held },
+        }) = self.wake.get()
+        else {
+            return;
+        };
+        if resets != resets_now {
+            return self.wake.set(None);
+        }
+        let from = self.waiting_since.get();
+        let direct = Held {
+            from,
+            until,
+            by: row,
+        };
+        let passed = held.and_then(|it| it.within(from..until));
         let held = passed
             .filter(|it| 2 * it.length() > direct.length())
             .unwrap_or(direct);
@@ -173,7 +185,7 @@ impl Polling {
         if !self.has_entered.replace(true) {
             self.began.set((now, exits));
             // Its spans all begin in this poll, so none of them has waited.
-            self.is_woken.set(false);
+            self.wake.set(None);
         }
     }
 
@@ -182,22 +194,16 @@ impl Polling {
         Some(self.held.get().filter(|&(_, then)| then == resets)?.0)
     }
 
-    /// From what length a gap between two entries can have a cause.
     #[inline(always)]
     pub(super) fn least_gap() -> u64 {
-        LEAST_GAP.get()
-    }
-
-    #[inline]
-    pub(crate) fn is_under_way() -> bool {
-        !CURRENT.get().is_null()
+        CURRENT.get().least_gap
     }
 
     /// Runs `action` on the current one, if that is of these tables.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with<T>(tables: &Tables, action: impl FnOnce(Option<&Self>) -> T) -> T {
         // SAFETY: the pointer is set only while `during` borrows what it points to, on this thread.
-        let current = unsafe { CURRENT.get().as_ref() };
+        let current = unsafe { CURRENT.get().polling.as_ref() };
         action(current.filter(|it| it.tables == ptr::from_ref(tables).addr()))
     }
 }

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::{
     Tables, Thread,
-    polling::{Polling, Wake},
+    polling::{Polling, Source},
     stalls::Stalls,
 };
-use crate::record::span::{Blame, Call, Condition, Details, Span, SpareDetails};
+use crate::record::span::{Blame, Call, CallWaits, Condition, Details, Span, SpareDetails};
 
 impl Thread {
     /// For a call that has just been entered again, under `timed` or after a long gap.
@@ -37,13 +37,11 @@ impl Thread {
                 tables.executor.note_moved_task();
             }
             self.stalls.note_poll(gap.end, &tables.executor);
-            polling.begin(&gap, self.exits, tables.resets());
+            polling.begin(&gap, self.exits, tables);
         } else if polling.has_seen_exit(call, self.shown_number, self.exits) {
             return;
         }
-        if polling.is_woken.get() {
-            add_waits(call, gap, polling, &self.stalls, &mut self.spare_details);
-        }
+        add_waits(call, gap, polling, &self.stalls, &mut self.spare_details);
     }
 
     /// Without a waker, all that shows is that a call comes back right after a long poll.
@@ -88,19 +86,24 @@ impl Thread {
         }
     }
 
-    /// For the first entry of a task that has been ready `since` then.
-    pub(crate) fn explain_first_wait(&mut self, tables: &Tables, span: Span, since: u64) {
+    /// For the first entry of a task that was spawned then, if it was.
+    pub(crate) fn explain_first_wait(
+        &mut self,
+        tables: &Tables,
+        span: Span,
+        spawned_at: Option<u64>,
+    ) {
         self.note_executor(tables);
         let Some(call) = &mut span.call(&mut self.owner) else {
             return;
         };
-        let wait = since..call.first_entry;
+        let wait = spawned_at.unwrap_or(call.first_entry)..call.first_entry;
         self.stalls.note_poll(wait.end, &tables.executor);
         let is_spawned = call.parent.is_none() || !call.is_attached();
         if !is_spawned || wait.is_empty() {
             return;
         }
-        call.first_entry = since;
+        call.first_entry = wait.start;
         call.waited += wait.end - wait.start;
         let waits = call.waits(&mut self.spare_details);
         let add = |blame, part| waits.add(blame, Condition::None, part);
@@ -116,6 +119,9 @@ fn add_waits(
     stalls: &Stalls,
     spare: &mut SpareDetails,
 ) {
+    let Some(wake) = polling.wake.get() else {
+        return;
+    };
     let mut condition = Condition::None;
     if polling.has_branches.get() {
         condition = Condition::EndsNow;
@@ -137,43 +143,48 @@ fn add_waits(
         .start
         .min(polling.waiting_since.get())
         .max(call.first_entry);
-    let (waits, wake) = (call.waits(spare), &polling.wake);
+    let waits = call.waits(spare);
     waits.begin_poll();
     let from = since.max(waits.explained_until).min(gap.end);
     let woken = wake.at.max(from).min(gap.end);
-    if wake.may_be_of_pool && wake.blame == Some(Blame::EXTERNAL) && condition == Condition::None {
+    let is_external = matches!(wake.source, Source::External { may_be_pool: false });
+    if is_external && condition == Condition::None && !stalls.has_any_since(from) {
+        return waits.add_external(from..woken, gap.end);
+    }
+    add_parts(waits, polling, condition, [from, woken, gap.end], stalls);
+}
+
+/// For a wait that others may have a part in: a call, a pool or a long poll.
+#[inline(never)]
+fn add_parts(
+    waits: &mut CallWaits,
+    polling: &Polling,
+    condition: Condition,
+    [from, woken, polled]: [u64; 3],
+    stalls: &Stalls,
+) {
+    let source = polling
+        .wake
+        .get()
+        .map_or(Source::Unknown, |wake| wake.source);
+    if matches!(source, Source::External { may_be_pool: true }) && condition == Condition::None {
         waits.suspect_pool(from..woken);
     }
     let mut add = |blame, part| waits.add(blame, condition, part);
-    if wake.held.is_some() || stalls.has_any_since(from) {
-        return add_parts(wake, [from, woken, gap.end], stalls, &mut add);
-    }
-    if let Some(blame) = wake.blame {
-        add(blame, from..woken);
-    }
-    add(Blame::READY, woken..gap.end);
-}
-
-/// For a wait that others have a part in: a long poll, or whoever the waking task had waited for.
-#[inline(never)]
-fn add_parts(
-    wake: &Wake,
-    [from, woken, polled]: [u64; 3],
-    stalls: &Stalls,
-    add: &mut dyn FnMut(Blame, Range<u64>),
-) {
-    match (wake.blame, wake.passed_on(from..woken)) {
-        (Some(blame), Some(passed)) => {
-            add(blame, from..passed.from);
-            add(Blame::woken(passed.by), passed.from..passed.until);
-            add(blame, passed.until..woken);
-        }
-        (Some(Blame::EXTERNAL), None) => {
-            let due = stalls.split_due(from..woken, &mut *add);
+    match source {
+        Source::Call { row, held, .. } => match held.and_then(|it| it.within(from..woken)) {
+            Some(passed) => {
+                add(Blame::woken(row), from..passed.from);
+                add(Blame::woken(passed.by), passed.from..passed.until);
+                add(Blame::woken(row), passed.until..woken);
+            }
+            None => add(Blame::woken(row), from..woken),
+        },
+        Source::External { .. } => {
+            let due = stalls.split_due(from..woken, &mut add);
             add(Blame::EXTERNAL, from..due);
         }
-        (Some(blame), None) => add(blame, from..woken),
-        (None, _) => {}
+        Source::Unknown => {}
     }
     stalls.split_ready(woken..polled, add);
 }

@@ -47,7 +47,9 @@ impl Tables {
     }
 }
 
-/// It lies behind a lock, which also guards the calls that belong to `owner`.
+/// It lies behind a lock, which also guards the calls that belong to `owner`. The alignment keeps two
+/// threads' locks off one cache line.
+#[repr(align(128))]
 pub(crate) struct Thread {
     pub(crate) owner: Owner,
     /// `None` while no thread has this place in the list.
