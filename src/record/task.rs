@@ -196,6 +196,7 @@ impl Observer for Arc<Recorder> {
             Waking::Unknown => Source::Unknown,
             Waking::Other => Source::External {
                 may_be_pool: wakers >= WAKERS_OF_ACQUIRE,
+                may_be_join: how == WokenBy::Reference,
             },
             Waking::Call(row) => {
                 let resets = self.tables.resets();

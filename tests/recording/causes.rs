@@ -137,6 +137,37 @@ fn an_awaited_task_is_blamed_unless_it_has_the_share_as_a_child() {
     });
 }
 
+// parent:  |------- a timer -------|
+// job:     |--------|
+//          0        30             50
+#[test]
+fn a_task_that_ends_during_another_wait_has_no_share() {
+    on_paused_tokio("", |tokio| {
+        let parent = async {
+            let job = spawn(info_span!("job"), wait(30));
+            wait(50).await;
+            job.await.unwrap();
+        };
+        tokio.run(timed(info_span!("parent"), parent));
+        let profile = tokio.snapshot();
+        assert_eq!(waits(&profile, &["parent"]), ["External 50"]);
+        assert_eq!(split(&profile, &["parent", "job"])[0], 0);
+    });
+}
+
+#[test]
+fn an_awaited_task_that_goes_on_after_its_span_keeps_its_share() {
+    on_paused_tokio("", |tokio| {
+        let parent = async {
+            let job = wait(30).instrument(info_span!("job"));
+            let task = task::spawn(async { (job.await, wait(20).await) });
+            task.await.unwrap();
+        };
+        tokio.run(timed(info_span!("parent"), parent));
+        assert_eq!(split(&tokio.snapshot(), &["parent", "job"])[0], 30);
+    });
+}
+
 #[test]
 fn a_job_of_spawn_blocking_is_blamed() {
     on_both("", |stage| {

@@ -119,6 +119,16 @@ impl Children {
         self.budget.set(bytes);
     }
 
+    /// For a time in which the call waited for something else. Those that ended then get no share.
+    pub(crate) fn drop_ended_in(&mut self, wait: Range<u64>) {
+        let all = &mut self.unsettled;
+        let earlier = all.iter().rposition(|child| child.end <= wait.start);
+        let recent = earlier.map_or(0, |at| at + 1)..;
+        let is_in_wait =
+            |child: &mut Child| child.end < wait.end && child.ending != Ending::Reported;
+        all.extract_if(recent, is_in_wait).for_each(drop);
+    }
+
     /// Gives each unsettled child its final share of `awaited`, and tells `grant` of it.
     pub(crate) fn settle(&mut self, awaited: Range<u64>, mut grant: impl FnMut(&Child)) {
         walk::walk(&mut self.unsettled, awaited);

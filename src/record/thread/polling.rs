@@ -39,6 +39,8 @@ pub(crate) enum Source {
     /// A timer or I/O.
     External {
         may_be_pool: bool,
+        /// A task with no span looks the same, but its `JoinHandle` wakes by reference.
+        may_be_join: bool,
     },
     Call {
         row: RowId,

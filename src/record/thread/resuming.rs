@@ -7,7 +7,9 @@ use super::{
     polling::{Polling, Source},
     stalls::Stalls,
 };
-use crate::record::span::{Blame, Call, CallWaits, Condition, Details, Span, SpareDetails};
+use crate::record::span::{
+    Blame, Call, CallWaits, Condition, Details, Span, SpareDetails, WAIT_NANOS,
+};
 
 impl Thread {
     /// For a call that has just been entered again, under `timed` or after a long gap.
@@ -126,7 +128,7 @@ fn add_waits(
     if polling.has_branches.get() {
         condition = Condition::EndsNow;
     }
-    if let Some(Details { children, .. }) = call.details.as_deref() {
+    if let Some(Details { children, .. }) = call.details.as_deref_mut() {
         // The wait is that of the children that it polls.
         if children.polled() > 0 {
             polling
@@ -136,6 +138,14 @@ fn add_waits(
         }
         if children.has_any_since(gap.start) {
             condition = Condition::IsOwnWaiting;
+            // A task that it awaited would have woken it.
+            if let Source::External {
+                may_be_join: false, ..
+            } = wake.source
+                && !polling.has_branches.get()
+            {
+                children.drop_ended_in(gap.start..wake.at.saturating_sub(WAIT_NANOS));
+            }
         }
     }
     // Polls that no wake led to have not ended the wait.
@@ -147,7 +157,13 @@ fn add_waits(
     waits.begin_poll();
     let from = since.max(waits.explained_until).min(gap.end);
     let woken = wake.at.max(from).min(gap.end);
-    let is_external = matches!(wake.source, Source::External { may_be_pool: false });
+    let is_external = matches!(
+        wake.source,
+        Source::External {
+            may_be_pool: false,
+            ..
+        }
+    );
     if is_external && condition == Condition::None && !stalls.has_any_since(from) {
         return waits.add_external(from..woken, gap.end);
     }
@@ -167,7 +183,14 @@ fn add_parts(
         .wake
         .get()
         .map_or(Source::Unknown, |wake| wake.source);
-    if matches!(source, Source::External { may_be_pool: true }) && condition == Condition::None {
+    if matches!(
+        source,
+        Source::External {
+            may_be_pool: true,
+            ..
+        }
+    ) && condition == Condition::None
+    {
         waits.suspect_pool(from..woken);
     }
     let mut add = |blame, part| waits.add(blame, condition, part);
