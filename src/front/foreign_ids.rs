@@ -1,4 +1,4 @@
-//! Our ids for the spans of a subscriber that is not built on the `Registry`.
+//! Our ids for spans whose own we can't use: the subscriber is no `Registry`, or has a great many open.
 
 use std::collections::HashMap;
 

@@ -29,6 +29,10 @@ use crate::{
     sync::AtomicChoice,
 };
 
+/// We look for a chain of tasks once a thread has so many spans open, at so many links from its end.
+const SPANS_OF_CHAIN: u32 = 4_096;
+const OPEN_LINKS: usize = 32;
+
 /// A [`Layer`] that times spans, from [`layer`](crate::layer) or
 /// [`Builder::layer`](crate::Builder::layer).
 ///
@@ -146,6 +150,9 @@ impl TimingLayer {
         if self.is_selective.load(Relaxed) && !self.wants(site) {
             return;
         }
+        if !S::direct_id(id).is_some_and(|id| id.is_among_first(SPANS_OF_CHAIN)) {
+            self.close_old_link(attributes, id, context);
+        }
         self.parts.open(
             attributes,
             #[inline(always)]
@@ -166,6 +173,27 @@ impl TimingLayer {
                 Some(opened)
             },
         );
+    }
+
+    /// Where each task spawns the next inside its span, the `Registry` closes none. We close our calls.
+    #[cold]
+    fn close_old_link<S: Host>(
+        &self,
+        attributes: &Attributes<'_>,
+        id: &Id,
+        context: &Context<'_, S>,
+    ) {
+        // An entered parent has its row, so no descendant will ask an old link for one.
+        if attributes.is_contextual()
+            && let Some(link) = context
+                .span_scope(id)
+                .and_then(|mut all| all.nth(OPEN_LINKS))
+            && self.span::<S>(&link.id()).is_some()
+            && let Some(dispatch) = self.neighbours.dispatch()
+            && references::has_only_one_child(&dispatch, &link.id())
+        {
+            self.close::<S>(&link.id());
+        }
     }
 
     /// The nearest ancestor of a new span that we time.

@@ -27,6 +27,12 @@ pub(super) fn has_only_children(dispatch: &Dispatch, span: SpanId, descendants: 
     children.len() == references
 }
 
+/// For a span that is known to have an open child.
+pub(super) fn has_only_one_child(dispatch: &Dispatch, span: &Id) -> bool {
+    let registry = dispatch.downcast_ref::<Registry>();
+    registry.and_then(|registry| count_references(registry, span)) == Some(1)
+}
+
 /// The count is private, and shows only in the span's `Debug` text.
 fn count_references(registry: &Registry, id: &Id) -> Option<usize> {
     let text = format!("{:?}", registry.span_data(id)?);

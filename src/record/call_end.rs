@@ -205,12 +205,14 @@ fn was_only_delayed(call: &Call, parent: OfParent) -> bool {
     has_stayed && call.history.last_is(Gap::Wait) && call.history.waited_alone
 }
 
-/// A parent that awaits is left meanwhile. One that was not is synchronous, unless it runs an executor.
+/// Until a future has finished, a span is taken for a synchronous one if it has done real work, or if its
+/// parent was not left meanwhile.
 fn is_synchronous(call: &Call, parent: OfParent, awaiting: &Awaiting) -> bool {
     let has_stayed = parent
         .entered_since
         .is_some_and(|since| since <= call.first_entry);
-    has_stayed && !awaiting.has_futures()
+    let has_worked = call.latency().saturating_sub(call.waited) >= WAIT_NANOS;
+    (has_stayed || has_worked) && !awaiting.has_futures()
 }
 
 /// Where a finished call or a synchronous span would look the same, the answer is no.

@@ -201,8 +201,17 @@ fn a_synchronous_span_with_a_short_last_entry_is_not_cancelled() {
             stage.spend(&info_span!("link"), 100);
             stage.spend(&output, 0);
         });
-        let ends = Ends::of(&stage.snapshot(), &["compile", "output"]);
-        assert_eq!(ends, finished(105, 105));
+        let at_top = info_span!("at_top");
+        stage.spend(&at_top, 5);
+        stage.pass(100);
+        stage.spend(&at_top, 0);
+        drop(at_top);
+        let profile = stage.snapshot();
+        assert_eq!(
+            Ends::of(&profile, &["compile", "output"]),
+            finished(105, 105)
+        );
+        assert_eq!(Ends::of(&profile, &["at_top"]), finished(105, 0));
     });
 }
 

@@ -153,19 +153,33 @@ fn a_span_that_is_open_under_overflow_survives_a_reset() {
 
 #[test]
 fn a_chain_of_tasks_is_one_folded_row_and_lets_its_early_links_close() {
-    let stage = Stage::new(Front::Subscriber, "slow=1ms");
-    stage.run(|| {
+    on_both("slow=1ms", |stage| {
         let open = || info_span!("round");
         let mut task = open();
-        for _ in 0..5_000 {
+        for _ in 0..9_000 {
             task = task.in_scope(|| (stage.pass(1), open()).1);
         }
         let folded = stage.snapshot().folded();
-        let rounds: Vec<_> = (folded
+        let rounds = folded
             .rows()
-            .map(|row| (row.name(), row.calls(), row.time())))
-        .collect();
-        assert_eq!(rounds, [("round", 5_000, ms(5_000))], "{folded}");
-        assert!(stage.output.text().lines().count() > 4_700);
+            .map(|row| (row.name(), row.calls(), row.time()));
+        assert!(rounds.eq([("round", 9_000, ms(9_000))]), "{folded}");
+        // A slow call's line comes at its close.
+        assert!(stage.output.text().lines().count() > 4_800);
+        // The `Registry` would close the chain by recursion.
+        std::mem::forget(task);
+    });
+}
+
+#[test]
+fn spans_past_a_quarter_million_on_one_thread_are_counted_alike() {
+    let stage = Stage::new(Front::Layer, "quiet");
+    stage.run(|| {
+        let unentered = Vec::from_iter((0..1 << 18).map(|_| info_span!("idle")));
+        info_span!("outer").in_scope(|| stage.spend(&info_span!("inner"), 3));
+        let profile = stage.snapshot();
+        assert_eq!(crate::figures(&profile, &["outer", "inner"]), (1, 3, 3));
+        assert_eq!(crate::split(&profile, &["outer", "inner"])[0], 3);
+        drop(unentered);
     });
 }

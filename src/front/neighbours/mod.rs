@@ -275,7 +275,7 @@ impl Neighbours {
             || self.role.is_played_in(beneath)
     }
 
-    fn dispatch(&self) -> Option<Dispatch> {
+    pub(super) fn dispatch(&self) -> Option<Dispatch> {
         self.dispatch.get()?.upgrade()
     }
 

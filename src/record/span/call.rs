@@ -349,19 +349,18 @@ impl Call {
         awaiting: &Awaiting,
         spare: &mut SpareDetails,
     ) -> u64 {
-        let is_attached = !is_detached;
+        let (is_attached, was_entered) = (!is_detached, self.is_entered());
         let mut waited = now.saturating_sub(self.last_exit);
         if is_attached != self.has_attached_entry || self.has_mixed_entries {
             self.mix_entries(is_attached, exits, awaiting, spare);
             waited = if self.has_returned() { 0 } else { waited };
         }
-        if self.is_entered() {
+        if was_entered {
             // Of two threads that race for the first entry, the earlier one may come second.
             self.first_entry = self.first_entry.min(now);
             waited = 0;
         }
-        let has_only_begun =
-            || self.last_exit - self.first_entry < WAIT_NANOS && self.threads_inside == 0;
+        let has_only_begun = || self.last_exit - self.first_entry < WAIT_NANOS && !was_entered;
         self.history
             .add(waited, exits != self.exits, has_only_begun);
         self.add_thread();

@@ -12,6 +12,8 @@ const SHARD_SHIFT: u32 = 38;
 const GENERATION_SHIFT: u32 = 51;
 /// The `Registry` uses only the shards below this one.
 pub(super) const REGISTRY_SHARDS: u32 = 4_096;
+/// A slot is never freed, and the `Registry` can leak spans. So past this index we issue ids ourselves.
+const REGISTRY_INDICES: u32 = 1 << 18;
 
 /// A slot and which of its uses is meant, so that a closed span's id finds nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -32,17 +34,23 @@ impl SpanId {
         self.0
     }
 
-    /// `None` for an id that is not laid out as the `Registry`'s are.
+    /// `None` for an id that is not laid out as the `Registry`'s are, or is past [`REGISTRY_INDICES`].
     #[inline]
     pub(crate) fn of_registry(id: NonZeroU64) -> Option<Self> {
-        const UNUSED: u64 =
-            ((1 << SHARD_SHIFT) - (1 << INDEX_BITS)) | (REGISTRY_SHARDS as u64) << SHARD_SHIFT;
+        let mut ours = Self(id);
         if usize::BITS < 64 {
             // There, the three parts have 2, 8 and 22 bits.
             let id = u32::try_from(id.get()).ok()?;
-            return Self::new(id >> 22 & 0xff, id % (1 << 22), u64::from(id >> 30));
+            ours = Self::new(id >> 22 & 0xff, id % (1 << 22), u64::from(id >> 30))?;
         }
-        (id.get() & UNUSED == 0).then_some(Self(id))
+        ours.is_below(REGISTRY_SHARDS, REGISTRY_INDICES)
+            .then_some(ours)
+    }
+
+    /// For an id of the `Registry`: whether its thread has fewer than so many spans open, a power of two.
+    #[inline]
+    pub(crate) fn is_among_first(self, spans: u32) -> bool {
+        self.is_below(REGISTRY_SHARDS, spans)
     }
 
     /// `None` for the one slot that has no id in its first generation.

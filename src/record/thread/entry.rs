@@ -86,15 +86,16 @@ impl Thread {
             return true;
         }
 
-        let mut above = None;
-        if is_detached {
-            above = self.short_children.row_of(call.parent);
-            call.may_be_gathered = above.is_some() && !call.has_loose_parent;
-        }
+        let above = if is_detached {
+            let row = self.short_children.row_of(call.parent);
+            call.may_be_gathered = row.is_some() && !call.has_loose_parent;
+            row
+        } else {
+            self.stack.innermost().and_then(|frame| frame.row)
+        };
         let row = match call.row {
             Some(row) => row,
             None => {
-                let above = above.or_else(|| self.stack.innermost()?.row);
                 let (cache, spare) = (&mut self.cache, &mut self.spare_details);
                 place(&mut call, above, tables, cache, spare, &self.stack)
             }

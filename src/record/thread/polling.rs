@@ -11,19 +11,8 @@ use crate::record::{
 };
 
 thread_local! {
-    static CURRENT: Cell<Current> = const {
-        Cell::new(Current {
-            polling: ptr::null(),
-            least_gap: WAIT_NANOS,
-        })
-    };
-}
-
-#[derive(Clone, Copy)]
-struct Current {
-    polling: *const Polling,
-    /// From what length a gap between two entries can have a cause.
-    least_gap: u64,
+    static CURRENT: Cell<*const Polling> = const { Cell::new(ptr::null()) };
+    static LEAST_GAP: Cell<u64> = const { Cell::new(WAIT_NANOS) };
 }
 
 /// What the waking thread has noted.
@@ -118,18 +107,16 @@ impl Polling {
     /// Runs `poll` with this as the current one, and tells it whether that is inside another.
     #[inline(always)]
     pub(crate) fn during<T>(&self, poll: impl FnOnce(bool) -> T) -> T {
-        struct Restore(Current);
+        struct Restore(*const Polling, u64);
         impl Drop for Restore {
             #[inline]
             fn drop(&mut self) {
                 CURRENT.set(self.0);
+                LEAST_GAP.set(self.1);
             }
         }
-        let outer = Restore(CURRENT.replace(Current {
-            polling: self,
-            least_gap: 0,
-        }));
-        poll(!outer.0.polling.is_null())
+        let outer = Restore(CURRENT.replace(self), LEAST_GAP.replace(0));
+        poll(!outer.0.is_null())
     }
 
     /// For the task's own span, which has been entered after `gap`.
@@ -196,16 +183,17 @@ impl Polling {
         Some(self.held.get().filter(|&(_, then)| then == resets)?.0)
     }
 
+    /// From what length a gap between two entries can have a cause.
     #[inline(always)]
     pub(super) fn least_gap() -> u64 {
-        CURRENT.get().least_gap
+        LEAST_GAP.get()
     }
 
     /// Runs `action` on the current one, if that is of these tables.
     #[inline(always)]
     pub(crate) fn with<T>(tables: &Tables, action: impl FnOnce(Option<&Self>) -> T) -> T {
         // SAFETY: the pointer is set only while `during` borrows what it points to, on this thread.
-        let current = unsafe { CURRENT.get().polling.as_ref() };
+        let current = unsafe { CURRENT.get().as_ref() };
         action(current.filter(|it| it.tables == ptr::from_ref(tables).addr()))
     }
 }
