@@ -109,7 +109,7 @@ impl TimingLayer {
 
     #[inline]
     fn is_query(&self, site: &Metadata<'_>) -> bool {
-        self.parts.is_query(site) && !self.parts.off && self.level.get() >= LevelFilter::DEBUG
+        self.parts.is_query(site) && self.level.get() >= LevelFilter::DEBUG
     }
 
     fn note_obstacle(&self, obstacle: Option<Obstacle>) {

@@ -52,8 +52,8 @@ impl Parts {
 
     /// Whether we have a use for it: a span to time, an event that fails one, or a query.
     fn wants(&self, site: &Metadata<'_>) -> bool {
-        let is_timed = site.is_span() && self.passes_filter(site) || self.is_query(site);
-        !self.off && (is_timed || sites::tells_of_failure(site))
+        let is_timed = site.is_span() && self.passes_filter(site);
+        !self.off && (is_timed || sites::tells_of_failure(site)) || self.is_query(site)
     }
 
     /// sqlx reports a slow query at WARN. Where DEBUG is left out, a row of only those would mislead.
@@ -61,6 +61,7 @@ impl Parts {
     fn is_query(&self, site: &Metadata<'_>) -> bool {
         let passes = |filter: &Targets| filter.would_enable(site.target(), &Level::DEBUG);
         sqlx::is_of_sqlx(site)
+            && !self.off
             && self.conventions.is_on()
             && self.filter.as_ref().is_none_or(passes)
     }

@@ -107,7 +107,7 @@ impl Subscriber for TimingSubscriber {
         if self.writes_to_log {
             to_log::event(event);
         }
-        if self.parts.is_query(event.metadata()) && !self.parts.off {
+        if self.parts.is_query(event.metadata()) {
             return self.parts.add_query(event, |this| match event.parent() {
                 Some(parent) => Some(ours(parent)),
                 None => Some(this.current().filter(|_| event.is_contextual())?.0),

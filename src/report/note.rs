@@ -188,7 +188,7 @@ impl Note {
     }
 
     pub(crate) fn more_rows_have_bands(rows: usize) -> Self {
-        let rows = counted(rows as u64, "more request", "more requests");
+        let rows = counted(rows as u64, "more row", "more rows");
         let text = format!("Left out {rows}: focus=NAME picks one, rows=all shows every row");
         Self::new(Topic::RowsLeftOut, text)
     }

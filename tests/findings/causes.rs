@@ -80,6 +80,28 @@ fn a_holder_is_named_once_and_in_place_of_its_symptoms() {
     assert_eq!(troubles(&profile_of(with_export(ms(2)))), [""; 0]);
 }
 
+/// Each waiter passes the lock to the next, and the first is woken as if by a timer.
+#[test]
+fn the_waiters_are_not_called_holders_when_the_holder_has_no_span() {
+    let profile = profile_of(async {
+        let lock = Arc::new(Mutex::new(()));
+        let held = Arc::clone(&lock);
+        task::spawn(async move {
+            sleep(ms(101)).await;
+            let _held = held.lock().await;
+            sleep(ms(400)).await;
+        });
+        let handler = || {
+            let lock = Arc::clone(&lock);
+            async move { drop(lock.lock().instrument(info_span!("read_stock")).await) }
+        };
+        serve(&["GET /a"], handler).await;
+    });
+    let expected = "Holder: GET /a waits 95% of its latency behind other calls of read_stock. \
+                    One of them, or a task with no span, holds what it needs.";
+    assert_eq!(troubles(&profile), [expected]);
+}
+
 #[test]
 fn a_worker_that_idles_on_its_channel_has_no_holder() {
     let profile = profile_of(async {
@@ -113,7 +135,7 @@ fn a_blocker_is_named_and_not_the_query_that_its_victims_awaited() {
         serve(&["GET /a", "GET /b"], query).await;
     });
     let expected = "LongPoll: resize in upload blocked the executor 3 times, for up to 140.0 ms, and \
-                    delayed 6 requests. Move the work off the executor.";
+                    delayed 6 requests in flight. Move the work off the executor.";
     assert_eq!(troubles(&profile), [expected]);
 }
 

@@ -57,7 +57,7 @@ fn a_focus_picks_requests_by_themselves_or_by_what_they_call() {
     assert!(
         footnotes(&feed(), "view=tail,rows=1")
             .concat()
-            .contains("Left out 1 more request")
+            .contains("Left out 1 more row")
     );
 }
 

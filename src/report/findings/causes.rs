@@ -46,7 +46,34 @@ impl Victims<'_> {
     }
 }
 
+/// The Self of all rows, and the part of it in which threads had no core.
+#[derive(Clone, Copy)]
+struct Cores {
+    all_self: Nanos,
+    preempted: Nanos,
+}
+
+impl Cores {
+    fn of(profile: &Profile) -> Self {
+        Self {
+            all_self: sum(profile.rows().map(|row| row.figures().self_time)),
+            preempted: sum(profile.rows().map(|row| row.time_lost_to(Cause::Preempted))),
+        }
+    }
+
+    fn are_lacking(self) -> bool {
+        reaches(self.preempted, LEAST_SHARE_PREEMPTED, self.all_self)
+    }
+
+    /// If not, tasks were ready for so long because their threads had no core.
+    fn are_busy_with(self, profile: &Profile) -> bool {
+        let on_core = self.all_self.saturating_sub(self.preempted);
+        !self.are_lacking() || reaches(on_core, 25, profile.run().total)
+    }
+}
+
 pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
+    let cores = Cores::of(survey.profile);
     let mut all = BTreeMap::<(Cause, Option<&RowKey>), Victims>::new();
     for row in survey
         .suspects()
@@ -75,14 +102,15 @@ pub(super) fn find<'a>(survey: &Survey<'a>, words: Words) -> Vec<Finding<'a>> {
     }
     let found = all
         .into_iter()
-        .filter_map(|((cause, _), victims)| finding(survey, cause, victims, words));
-    found.chain(preempted(survey, words)).collect()
+        .filter_map(|((cause, _), victims)| finding(survey, cause, victims, cores, words));
+    found.chain(preempted(survey, cores, words)).collect()
 }
 
 fn finding<'a>(
     survey: &Survey<'a>,
     cause: Cause,
     victims: Victims<'a>,
+    cores: Cores,
     words: Words,
 ) -> Option<Finding<'a>> {
     let profile = survey.profile;
@@ -108,12 +136,16 @@ fn finding<'a>(
     let (kind, row, mut sentence) = match cause {
         Cause::Woken => {
             let holder = culprit?;
-            let sentence = words.sentence(|words| of_holder(request, &share, holder, words));
+            let queue = doubtful_queue(request, holder, &victims);
+            let sentence = words.sentence(|words| match queue {
+                Some(queue) => of_queue(request, &share, queue, words),
+                None => of_holder(request, &share, holder, words),
+            });
             (FindingKind::Holder, culprit, sentence)
         }
         Cause::Stalled if culprit.is_some_and(long_poll::was_preempted) => return None,
         Cause::Stalled
-            if culprit.is_none() && lacks_cores(profile) && victims.cost_each() < LONG_WAIT =>
+            if culprit.is_none() && cores.are_lacking() && victims.cost_each() < LONG_WAIT =>
         {
             return None;
         }
@@ -121,7 +153,7 @@ fn finding<'a>(
             let sentence = words.sentence(|words| of_stall(culprit, &victims, words));
             (FindingKind::LongPoll, culprit, sentence)
         }
-        Cause::Ready if !is_busy_itself(profile) => return None,
+        Cause::Ready if !cores.are_busy_with(profile) => return None,
         Cause::Ready => {
             let busiest = profile.rows().max_by_key(|row| row.figures().self_time)?;
             let sentence = words.sentence(|words| of_overload(request, &share, busiest, words));
@@ -146,28 +178,31 @@ fn finding<'a>(
     })
 }
 
-/// If not, tasks were ready for so long because their threads had no core.
-fn is_busy_itself(profile: &Profile) -> bool {
-    let (preempted, all_self) = preempted_and_self(profile);
-    !lacks_cores(profile) || reaches(all_self.saturating_sub(preempted), 25, profile.run().total)
-}
-
-fn lacks_cores(profile: &Profile) -> bool {
-    let (preempted, all_self) = preempted_and_self(profile);
-    reaches(preempted, LEAST_SHARE_PREEMPTED, all_self)
-}
-
-fn preempted_and_self(profile: &Profile) -> (Nanos, Nanos) {
-    let preempted = profile.rows().map(|row| row.time_lost_to(Cause::Preempted));
-    (
-        sum(preempted),
-        sum(profile.rows().map(|row| row.figures().self_time)),
-    )
-}
-
 fn name_in_full(row: Row, words: Words) -> String {
     let is_request = |row: &Row| row.route().is_some() || row.parent().is_none();
     words.name_with(row.upwards().find(is_request).unwrap_or(row), row)
+}
+
+/// The row in which a request's calls wake each other, if they wait long there for code outside all spans
+/// too. That may be a timer that one awaits as it holds a lock, or it may be a holder with no span.
+fn doubtful_queue<'a>(request: Row, holder: Row, victims: &Victims<'a>) -> Option<Row<'a>> {
+    let is_of_request = |row: Row| row.upwards().any(|it| it.index() == request.index());
+    let rows = victims.rows.iter().filter(|&&(row, _)| is_of_request(row));
+    let &(queue, _) = rows.max_by_key(|&&(_, cost)| cost)?;
+    let is_long = queue.time_lost_to(Cause::External) >= queue.latency().max().as_nanos() / 2;
+    (is_long && is_of_request(holder)).then_some(queue)
+}
+
+fn of_queue(request: Row, share: &str, queue: Row, words: Words) -> String {
+    let place = if queue.index() == request.index() {
+        "itself".to_owned()
+    } else {
+        words.name_beneath(request, queue)
+    };
+    format!(
+        "{} waits {share} of its latency behind other calls of {place}. One of them, or a task with no span, holds what it needs.",
+        words.name(request),
+    )
 }
 
 fn of_holder(request: Row, share: &str, holder: Row, words: Words) -> String {
@@ -195,7 +230,7 @@ fn of_stall(blocker: Option<Row>, victims: &Victims, words: Words) -> String {
         polls => format!("{}, for up to {longest},", counted(polls, "time", "times")),
     };
     let name = name_in_full(blocker, words);
-    format!("{name} blocked the executor {how_long} and delayed {requests}.")
+    format!("{name} blocked the executor {how_long} and delayed {requests} in flight.")
 }
 
 fn of_overload(request: Row, share: &str, busiest: Row, words: Words) -> String {
@@ -206,9 +241,9 @@ fn of_overload(request: Row, share: &str, busiest: Row, words: Words) -> String 
     )
 }
 
-fn preempted<'a>(survey: &Survey<'a>, words: Words) -> Option<Finding<'a>> {
-    let (time, all_self) = preempted_and_self(survey.profile);
-    if time < LEAST_PREEMPTED || !lacks_cores(survey.profile) {
+fn preempted<'a>(survey: &Survey<'a>, cores: Cores, words: Words) -> Option<Finding<'a>> {
+    let (time, all_self) = (cores.preempted, cores.all_self);
+    if time < LEAST_PREEMPTED || !cores.are_lacking() {
         return None;
     }
     let sentence = format!(
