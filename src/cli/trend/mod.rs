@@ -6,6 +6,7 @@ mod json;
 mod levels;
 mod lines;
 mod processes;
+mod reader;
 mod shifts;
 mod terminal;
 

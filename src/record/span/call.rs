@@ -1,11 +1,7 @@
 //! One call: where its span stands, and when it ran.
 
-use std::ops::Range;
-
 use super::{
-    CallWaits, Calls, Details, Gap, SpanId, SpareDetails, Status, WAIT_NANOS,
-    details::{AttachedEntries, LateChild},
-    history::History,
+    CallWaits, Calls, Details, Gap, SpanId, SpareDetails, Status, WAIT_NANOS, history::History,
 };
 use crate::{
     profile::CallState,
@@ -165,42 +161,6 @@ impl Call {
         self.threads_inside = self.threads_inside.wrapping_sub(1);
     }
 
-    /// From the first entry to the last exit of an attached entry, or of any if there is none.
-    #[inline(always)]
-    pub(crate) fn awaited(&self) -> Range<u64> {
-        let end = if self.has_mixed_entries {
-            self.attached_entries().last_exit
-        } else {
-            self.last_exit
-        };
-        self.first_entry..end
-    }
-
-    /// Whether an entry is running whose exit will be in the awaited part.
-    #[inline]
-    pub(crate) fn is_being_awaited(&self) -> bool {
-        if self.has_mixed_entries {
-            self.attached_entries().running > 0
-        } else {
-            self.is_entered() && self.has_begun
-        }
-    }
-
-    /// Whether its parent is the one that runs it.
-    #[inline]
-    pub(crate) fn is_attached(&self) -> bool {
-        if self.has_mixed_entries {
-            return self.attached_entries().was_attached;
-        }
-        self.has_attached_entry
-    }
-
-    /// Whether its future has finished in its parent, and its span has been entered elsewhere too.
-    #[inline]
-    pub(crate) fn has_returned(&self) -> bool {
-        self.has_mixed_entries && self.attached_entries().has_returned
-    }
-
     /// Whether it has ended, and only a child or a task keeps its span open.
     pub(crate) fn has_ended_while_open(&self) -> bool {
         self.is_abandoned || self.has_returned()
@@ -225,32 +185,6 @@ impl Call {
         self.has_mixed_entries = false;
     }
 
-    /// For a future that `timed` has seen end.
-    pub(crate) fn end_exactly(&mut self, now: u64, was_dropped: bool, spare: &mut SpareDetails) {
-        if self.has_mixed_entries && self.attached_entries().is_final {
-            return;
-        }
-        let (was_attached, last_exit) = (self.is_attached(), self.last_exit);
-        // If it has just been left, that was its end.
-        let is_later = self.is_entered() || now.saturating_sub(last_exit) >= WAIT_NANOS;
-        if is_later {
-            self.last_exit = last_exit.max(now);
-        }
-        self.has_mixed_entries = true;
-        (self.was_dropped, self.is_cancelled) = (was_dropped, was_dropped && !self.has_failed);
-        self.is_unusual |= was_dropped;
-        spare.of(&mut self.details).attached = AttachedEntries {
-            last_exit: self.last_exit,
-            has_returned: true,
-            is_final: true,
-            was_attached,
-            ..AttachedEntries::default()
-        };
-        if !self.is_entered() {
-            self.waited += self.last_exit - last_exit;
-        }
-    }
-
     #[inline(always)]
     pub(crate) fn waits(&mut self, spare: &mut SpareDetails) -> &mut CallWaits {
         self.is_unusual = true;
@@ -271,40 +205,6 @@ impl Call {
         self.status.doubt_ok(self.site);
         self.has_failed = self.status.has_failed().unwrap_or(self.has_failed);
         self.is_unusual |= status != Status::default();
-    }
-
-    pub(crate) fn late_child(&self) -> Option<LateChild> {
-        let details = self.details.as_ref().filter(|_| self.has_late_child)?;
-        Some(details.late_child)
-    }
-
-    /// For a child that closes while this call is not entered.
-    #[inline(never)]
-    pub(crate) fn add_late_child(&mut self, child: &Self, spare: &mut SpareDetails) {
-        let closed_at = match child.late_child() {
-            _ if !child.has_begun => u64::MAX,
-            Some(grandchild) => grandchild.closed_at.max(child.last_exit),
-            None => child.last_exit,
-        };
-        let was_awaited_and_cancelled = child.is_cancelled && child.has_attached_entry;
-        self.note_late_close(closed_at, was_awaited_and_cancelled, spare);
-    }
-
-    pub(crate) fn note_late_close(
-        &mut self,
-        closed_at: u64,
-        was_awaited_and_cancelled: bool,
-        spare: &mut SpareDetails,
-    ) {
-        // Of several children that are dropped with it, some may not show that they were cancelled.
-        let along_with_cancelled = self.late_child().is_some_and(|other| {
-            other.was_awaited_and_cancelled && closed_at.abs_diff(other.closed_at) < WAIT_NANOS
-        });
-        self.has_late_child = true;
-        spare.of(&mut self.details).late_child = LateChild {
-            closed_at,
-            was_awaited_and_cancelled: was_awaited_and_cancelled || along_with_cancelled,
-        };
     }
 
     /// The sum of its children's final shares.
@@ -380,14 +280,6 @@ impl Call {
         }
     }
 
-    /// For a snapshot's copy. The entry goes on, so however short it is so far, it is no drop.
-    pub(crate) fn cut_entry(&mut self, now: u64, self_time: u64, is_detached: bool) {
-        self.end_entry(now, 0, self_time, is_detached);
-        if let Some(details) = &mut self.details {
-            details.attached.has_returned &= is_detached || details.attached.is_final;
-        }
-    }
-
     /// As a kept tree has it, with no share yet. It has begun.
     #[inline(always)]
     pub(crate) fn summary(&self, row: RowId, state: CallState) -> Calls {
@@ -425,66 +317,6 @@ impl Call {
         if let Some(details) = &mut self.details {
             details.forget_children();
         }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn attached_entries(&self) -> AttachedEntries {
-        let details = self.details.as_ref();
-        details.map_or_else(Default::default, |details| details.attached)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn end_attached_entry(&mut self, now: u64) {
-        let may_be_drop = self.last_entry_may_be_drop();
-        if let Some(Details { attached, .. }) = self.details.as_deref_mut()
-            && !attached.is_final
-        {
-            attached.last_exit = attached.last_exit.max(now);
-            attached.running = attached.running.saturating_sub(1);
-            attached.exits = self.exits;
-            attached.has_returned = attached.ends_with_pair && may_be_drop;
-        }
-    }
-
-    /// Comes before an entry is added that is not of the one kind that all others are.
-    #[cold]
-    #[inline(never)]
-    fn mix_entries(
-        &mut self,
-        is_attached: bool,
-        exits: u32,
-        awaiting: &Awaiting,
-        spare: &mut SpareDetails,
-    ) {
-        if self.has_mixed_entries && self.attached_entries().is_final {
-            return;
-        }
-        // A synchronous span can be entered twice in a row too.
-        let is_future = self.history.has_waited || awaiting.has_futures();
-        let had_attached = self.has_attached_entry;
-        if !self.has_mixed_entries && (had_attached || self.is_entered()) {
-            self.has_mixed_entries = true;
-            let ends_with_pair = is_future && had_attached && self.history.last_is(Gap::Empty);
-            let has_returned =
-                ends_with_pair && !self.is_entered() && self.last_entry_may_be_drop();
-            spare.of(&mut self.details).attached = AttachedEntries {
-                last_exit: self.last_exit,
-                running: if had_attached { self.threads_inside } else { 0 },
-                exits: self.exits,
-                ends_with_pair,
-                has_returned,
-                ..AttachedEntries::default()
-            };
-        }
-        if self.has_mixed_entries && is_attached {
-            let attached = &mut spare.of(&mut self.details).attached;
-            attached.running = attached.running.saturating_add(1);
-            attached.ends_with_pair = is_future && exits == attached.exits;
-            attached.has_returned = false;
-        }
-        self.has_attached_entry = true;
     }
 }
 

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Blame, CallWaits, Children, Descendants, Fields, Route, SharedFields, budget::Budget};
+use super::{
+    Blame, CallWaits, Children, Descendants, Fields, Route, SharedFields,
+    attached::AttachedEntries, budget::Budget, late_child::LateChild,
+};
 use crate::sync::Pool;
 
 /// After a burst of open spans, all but this many are given back to the system.
@@ -25,29 +28,6 @@ pub(crate) struct Details {
     pub(crate) child_cancelled_at: Option<u64>,
     /// Only while the call `has_late_child`.
     pub(super) late_child: LateChild,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct AttachedEntries {
-    pub(super) last_exit: u64,
-    pub(super) running: u16,
-    /// Its thread's `exits` at `last_exit`.
-    pub(super) exits: u32,
-    /// Whether the latest came right after the one before it.
-    pub(super) ends_with_pair: bool,
-    /// Whether the latest was the drop of a future that had finished.
-    pub(super) has_returned: bool,
-    /// Whether `timed` has told of the end, so that no later entry moves it.
-    pub(super) is_final: bool,
-    /// Whether it was attached until then.
-    pub(super) was_attached: bool,
-}
-
-/// The last child to close while its parent was not entered.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct LateChild {
-    pub(crate) closed_at: u64,
-    pub(crate) was_awaited_and_cancelled: bool,
 }
 
 impl Details {

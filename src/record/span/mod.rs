@@ -1,5 +1,6 @@
 //! The open spans: the table that holds them, and what each knows of its call.
 
+mod attached;
 mod budget;
 mod call;
 mod children;
@@ -8,6 +9,7 @@ mod details;
 mod fields;
 mod history;
 mod id;
+mod late_child;
 mod route;
 mod status;
 mod summary;
