@@ -1,13 +1,12 @@
 //! Our ids for spans whose own we can't use: the subscriber is no `Registry`, or has a great many open.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use tracing_core::span::Id;
 
 use crate::{record::SpanId, sync::Mutex};
 
 #[derive(Default)]
-pub(super) struct ForeignIds(Mutex<HashMap<u64, SpanId>>);
+pub(super) struct ForeignIds(Mutex<FxHashMap<u64, SpanId>>);
 
 impl ForeignIds {
     /// Returns the span that had this id before, whose close we must have missed.

@@ -25,7 +25,7 @@ use super::{
 use crate::{
     Handle,
     deliver::Obstacle,
-    record::{CurrentSpan, Parent, Span, SpanId, ThisThread, outside_spans},
+    record::{CurrentSpan, Parent, Span, SpanId, ThisThread},
     sync::AtomicChoice,
 };
 
@@ -126,10 +126,7 @@ impl TimingLayer {
     /// The map has a lock, so it is used only inside the recorder.
     #[cold]
     fn foreign_id(&self, id: &Id, find: fn(&ForeignIds, &Id) -> Option<SpanId>) -> Option<SpanId> {
-        if self.parts.recorder.is_inherited() {
-            return None;
-        }
-        outside_spans(|| find(&self.foreign_ids, id)).flatten()
+        ThisThread::with(&self.parts.recorder, |_| find(&self.foreign_ids, id)).flatten()
     }
 
     /// `None` for a span that we do not time, or that began before we were switched on.
