@@ -165,6 +165,8 @@ mod manual {
     struct AsyncAndThreads;
     #[doc = include_str!("../docs/recipes.md")]
     struct Recipes;
+    #[doc = include_str!("../docs/services.md")]
+    struct Services;
     #[doc = include_str!("../docs/settings.md")]
     struct Settings;
     #[doc = include_str!("../docs/views.md")]
