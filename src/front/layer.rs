@@ -148,7 +148,7 @@ impl TimingLayer {
             return;
         }
         if !S::direct_id(id).is_some_and(|id| id.is_among_first(SPANS_OF_CHAIN)) {
-            self.close_old_link(attributes, id, context);
+            self.close_old_link(id, context);
         }
         self.parts.open(
             attributes,
@@ -172,25 +172,29 @@ impl TimingLayer {
         );
     }
 
-    /// Where each task spawns the next inside its span, the `Registry` closes none. We close our calls.
+    /// Where each task spawns the next inside its span, the `Registry` closes none. We close our call of a
+    /// link once that and the next have ended.
     #[cold]
-    fn close_old_link<S: Host>(
-        &self,
-        attributes: &Attributes<'_>,
-        id: &Id,
-        context: &Context<'_, S>,
-    ) {
-        // An entered parent has its row, so no descendant will ask an old link for one.
-        if attributes.is_contextual()
-            && let Some(link) = context
-                .span_scope(id)
-                .and_then(|mut all| all.nth(OPEN_LINKS))
-            && self.span::<S>(&link.id()).is_some()
-            && let Some(dispatch) = self.neighbours.dispatch()
-            && references::has_only_one_child(&dispatch, &link.id())
+    fn close_old_link<S: Host>(&self, newest: &Id, context: &Context<'_, S>) {
+        let upwards = context.span_scope(newest).into_iter().flatten();
+        let mut links = upwards.skip(OPEN_LINKS).map(|link| link.id());
+        if let (Some(next), Some(old)) = (links.next(), links.next())
+            && self.has_ended::<S>(&old)
+            && self.has_ended::<S>(&next)
         {
-            self.close::<S>(&link.id());
+            self.close::<S>(&old);
         }
+    }
+
+    /// For a span that is known to have an open child.
+    fn has_ended<S: Host>(&self, id: &Id) -> bool {
+        let Some(span) = self.span::<S>(id) else {
+            return false;
+        };
+        let has_begun = ThisThread::with(&self.parts.recorder, |mut this| this.has_begun(span));
+        let dispatch = self.neighbours.dispatch();
+        has_begun == Some(true)
+            && dispatch.is_some_and(|it| references::has_only_one_child(&it, id))
     }
 
     /// The nearest ancestor of a new span that we time.

@@ -250,6 +250,10 @@ impl ThisThread<'_> {
         self.with_call(span, |call, _| call.site)
     }
 
+    pub(crate) fn has_begun(&mut self, span: Span) -> bool {
+        self.with_call(span, |call, _| call.has_begun) == Some(true)
+    }
+
     pub(crate) fn set_fields(&mut self, span: Span, fields: &mut Fields) {
         self.with_call(span, |call, spare| {
             spare.of(&mut call.details).update_fields(fields);

@@ -155,7 +155,7 @@ impl Clock {
         matches!(self.source, Source::Custom { .. })
     }
 
-    /// The time. In a pause, or for a reading from before the last one ended, it is at least [`NEVER`].
+    /// The time, or in a pause at least [`NEVER`]. A reading from before a pause ended gives too little, or wraps.
     #[inline]
     pub(super) fn running_at(&self, wall: WallTime) -> u64 {
         wall.nanos().wrapping_sub(self.pauses.load(Relaxed))

@@ -168,6 +168,23 @@ fn an_awaited_task_that_goes_on_after_its_span_keeps_its_share() {
     });
 }
 
+/// A `JoinSet` wakes as a timer does.
+#[test]
+fn all_steps_of_a_task_in_a_join_set_keep_their_shares() {
+    on_paused_tokio("field=name", |tokio| {
+        let parent = async {
+            let (first, second) = (step("first", 30), step("second", 20));
+            let mut tasks = task::JoinSet::new();
+            tasks.spawn(async { (first.await, second.await) });
+            tasks.join_next().await;
+        };
+        tokio.run(timed(info_span!("parent"), parent));
+        let profile = tokio.snapshot();
+        assert_eq!(split(&profile, &["parent", "step{name=first}"])[0], 30);
+        assert_eq!(split(&profile, &["parent"])[1], 0);
+    });
+}
+
 #[test]
 fn a_job_of_spawn_blocking_is_blamed() {
     on_both("", |stage| {

@@ -171,6 +171,47 @@ fn a_chain_of_tasks_is_one_folded_row_and_lets_its_early_links_close() {
     });
 }
 
+/// With so many spans open, the layer looks for a chain of tasks.
+fn among_5000_open_spans(test: impl FnOnce(&Stage)) {
+    let stage = Stage::new(Front::Layer, "quiet");
+    stage.run(|| {
+        let _open = Vec::from_iter((0..5_000).map(|_| info_span!("idle")));
+        test(&stage);
+    });
+}
+
+#[test]
+fn deep_calls_under_a_dropped_span_are_no_chain_of_tasks() {
+    fn descend(levels: u32) {
+        if levels > 0 {
+            info_span!("level").in_scope(|| descend(levels - 1));
+        }
+    }
+    among_5000_open_spans(|stage| {
+        info_span!("root").in_scope(|| {
+            let work = info_span!("group").in_scope(|| info_span!("work"));
+            work.in_scope(|| descend(40));
+        });
+        let profile = stage.snapshot();
+        let root = row(&profile, &["root"]).slowest().next().unwrap();
+        assert_eq!(root.children().next().unwrap().children().count(), 1);
+    });
+}
+
+#[test]
+fn a_chain_that_grows_in_a_pause_stays_under_its_root() {
+    among_5000_open_spans(|stage| {
+        stage.handle.pause();
+        let mut task = info_span!("root");
+        for _ in 0..40 {
+            task = task.in_scope(|| info_span!("round"));
+        }
+        stage.handle.resume();
+        stage.spend(&task, 3);
+        assert_eq!(paths(&stage.snapshot())[0], "root");
+    });
+}
+
 #[test]
 fn spans_past_a_quarter_million_on_one_thread_are_counted_alike() {
     let stage = Stage::new(Front::Layer, "quiet");

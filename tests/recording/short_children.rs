@@ -87,6 +87,22 @@ fn those_after_the_parents_end_have_no_share_and_do_not_cancel_it() {
 }
 
 #[test]
+fn they_do_not_hide_that_a_later_child_kept_a_request_open() {
+    on_both("", |stage| {
+        let request = info_span!(target: "tower_http::trace", "request").entered();
+        let task = info_span!("task");
+        stage.on_thread("task", || stage.spend(&task, 0));
+        jobs(stage, &request, 2_000);
+        drop(request);
+        stage.spend(&task, 50);
+        drop(task);
+        let profile = stage.snapshot();
+        let request = row(&profile, &["request"]);
+        assert_eq!((request.latency().sum(), request.cancelled()), (ms(60), 0));
+    });
+}
+
+#[test]
 fn a_reset_and_another_parent_start_anew() {
     on_both("", |stage| {
         let parent = info_span!("parent").entered();

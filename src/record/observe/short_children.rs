@@ -1,5 +1,5 @@
-//! Threads that all run short children of one parent would queue for its lock. So once it has had 1,024
-//! children that overlap, each thread gathers its own, and hands over one block for each row.
+//! Threads that all run short children of one parent would queue for its lock. So once 1,024 of its
+//! children have had to wait for their shares, each thread gathers its own, and hands them over in blocks.
 //!
 //! The parent is not told when such a child begins. It counts one more open child instead, so that it
 //! settles no share before its end.
@@ -82,13 +82,15 @@ pub(crate) fn add(
 /// Gives the parent what the thread has gathered.
 pub(crate) fn hand_over(thread: &mut Thread, tables: &Tables, slowest: &Slowest) {
     let (gathered, spare) = (&mut thread.short_children, &mut thread.spare_details);
-    let (Some((id, _)), Some(&last)) = (gathered.parent, gathered.calls.last()) else {
+    let last_end = gathered.calls.iter().map(|child| child.end).max();
+    let (Some((id, _)), Some(last_end)) = (gathered.parent, last_end) else {
         return;
     };
     Child::unite_all(&mut gathered.calls);
     if let Some(mut parent) = tables.spans.call(id, &mut thread.owner) {
-        if !parent.is_entered() {
-            parent.note_late_close(last.end, false, spare);
+        let is_latest = parent.late_child().is_none_or(|it| it.closed_at < last_end);
+        if is_latest && last_end > parent.last_exit && !parent.is_entered() {
+            parent.note_late_close(last_end, false, spare);
         }
         let awaited = parent.awaited();
         let details = spare.of(&mut parent.details);

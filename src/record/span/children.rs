@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::{
+    WAIT_NANOS,
     budget::Budget,
     walk::{self, Child, Ending},
 };
@@ -119,14 +120,19 @@ impl Children {
         self.budget.set(bytes);
     }
 
-    /// For a time in which the call waited for something else. Those that ended then get no share.
+    /// For a wait that was ended from outside all spans. Those that ended meanwhile get no share, unless one
+    /// ended just then: its task may have done the waking.
     pub(crate) fn drop_ended_in(&mut self, wait: Range<u64>) {
         let all = &mut self.unsettled;
         let earlier = all.iter().rposition(|child| child.end <= wait.start);
-        let recent = earlier.map_or(0, |at| at + 1)..;
-        let is_in_wait =
-            |child: &mut Child| child.end < wait.end && child.ending != Ending::Reported;
-        all.extract_if(recent, is_in_wait).for_each(drop);
+        let recent = earlier.map_or(0, |at| at + 1);
+        let is_task = |child: &Child| child.ending != Ending::Reported;
+        let may_have_woken =
+            |child: &Child| is_task(child) && wait.end.saturating_sub(child.end) <= WAIT_NANOS;
+        if !all[recent..].iter().any(may_have_woken) {
+            all.extract_if(recent.., |child| is_task(child))
+                .for_each(drop);
+        }
     }
 
     /// Gives each unsettled child its final share of `awaited`, and tells `grant` of it.

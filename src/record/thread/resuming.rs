@@ -7,9 +7,7 @@ use super::{
     polling::{Polling, Source},
     stalls::Stalls,
 };
-use crate::record::span::{
-    Blame, Call, CallWaits, Condition, Details, Span, SpareDetails, WAIT_NANOS,
-};
+use crate::record::span::{Blame, Call, CallWaits, Condition, Details, Span, SpareDetails};
 
 impl Thread {
     /// For a call that has just been entered again, under `timed` or after a long gap.
@@ -144,7 +142,7 @@ fn add_waits(
             } = wake.source
                 && !polling.has_branches.get()
             {
-                children.drop_ended_in(gap.start..wake.at.saturating_sub(WAIT_NANOS));
+                children.drop_ended_in(gap.start..wake.at);
             }
         }
     }
