@@ -195,12 +195,12 @@ fn observe(
         recorder.pool_uses.add(row, during, Evidence::EndOfCall);
     }
     Endings::count(&mut node.counters.endings, ended.call, row, &tables.rows);
-    if !node.has_bands && recorder.keeps_bands() {
-        node.has_bands = bands::is_request(ended.call) || tables.bands.has(row);
-    }
-    let (has_bands, is_among_slowest) = (node.has_bands, ended.call.latency() >= node.slowest_from);
+    // All threads share the table's lock, so it is asked only once.
+    let had_bands = *node.has_bands.get_or_insert_with(|| tables.bands.has(row));
+    let has_bands = had_bands || (recorder.keeps_bands() && bands::is_request(ended.call));
+    let is_among_slowest = ended.call.latency() >= node.slowest_from;
     if has_bands {
-        node.observed_from = 0;
+        (node.has_bands, node.observed_from) = (Some(true), 0);
         bands::count(tables, thread, ended.call, row);
     }
     if is_among_slowest {

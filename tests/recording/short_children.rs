@@ -1,6 +1,6 @@
 //! Thousands of short children on other threads, which those threads hand to their parent in blocks.
 
-use std::time::Duration;
+use std::{thread, time::Duration};
 
 use tracing::{Span, info_span};
 use tracing_timetree::Profile;
@@ -49,6 +49,38 @@ fn none_is_missing_from_a_snapshot_or_at_the_close() {
         jobs(stage, &parent, 2_000);
         drop((idle, parent));
         check(&stage.snapshot(), 5);
+    });
+}
+
+#[test]
+fn none_is_lost_while_threads_run_side_by_side_and_are_read() {
+    on_both("", |stage| {
+        let parent = info_span!("parent").entered();
+        let (idle, id) = (beside(&parent), parent.id());
+        let work = || {
+            for _ in 0..5_000 {
+                let job = info_span!(parent: id.clone(), "job");
+                job.in_scope(|| stage.clock.advance(Duration::from_micros(1)));
+            }
+        };
+        thread::scope(|scope| {
+            let workers = [(); 4].map(|()| scope.spawn(|| stage.run(work)));
+            while !workers.iter().all(|worker| worker.is_finished()) {
+                stage.snapshot();
+            }
+        });
+        drop((idle, parent));
+        let profile = stage.snapshot();
+        let (parent, job) = (
+            row(&profile, &["parent"]),
+            row(&profile, &["parent", "job"]),
+        );
+        let share = job.critical().unwrap();
+        assert_eq!(parent.own_latency().unwrap() + share, ms(20));
+        assert!(share > ms(2), "{share:?}");
+        let kept = parent.slowest().next().unwrap();
+        let jobs = kept.children().find(|it| it.row().name() == "job");
+        assert_eq!(jobs.unwrap().count(), 20_000);
     });
 }
 

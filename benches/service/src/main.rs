@@ -42,7 +42,7 @@ fn main() -> Result<()> {
 }
 
 fn print_table() -> Result<()> {
-    for load in [Load::Service, Load::DebugService] {
+    for load in [Load::Service, Load::DebugService, Load::Routed] {
         let setups = Setup::for_service(load);
         let nanos = measure::best_nanos(load, &setups, ROUNDS)?;
         let alone = measure::instructions(load, Setup::Neither, None)?;
@@ -63,7 +63,7 @@ fn print_table() -> Result<()> {
         }
     }
     println!("\n| With the layer | Instructions |\n|---|--:|");
-    for &load in [Load::Routed].iter().chain(Load::polls()) {
+    for &load in Load::polls() {
         let count = measure::instructions(load, Setup::Layer, None)?;
         println!("| {} | {count:.0} |", load.name());
     }

@@ -56,7 +56,9 @@ impl Setup {
         let fits = |setup: &Self| match setup {
             Self::Subscriber => false,
             Self::Filter => load == Load::Service,
-            _ => true,
+            Self::Neither | Self::Layer => true,
+            #[cfg(feature = "peers")]
+            _ => load != Load::Routed,
         };
         Self::ALL.iter().copied().filter(fits).collect()
     }

@@ -83,19 +83,11 @@ impl Waited {
     }
 }
 
-/// The two causes that nearly every wait has.
 #[derive(Clone)]
-struct Usual([Waited; 2]);
-
-impl Default for Usual {
-    fn default() -> Self {
-        Self([Blame::READY, Blame::EXTERNAL].map(Waited::none))
-    }
-}
-
-#[derive(Clone, Default)]
 pub(crate) struct CallWaits {
-    usual: Usual,
+    /// Nearly every wait has these two causes.
+    ready: Waited,
+    external: Waited,
     others: Vec<Waited>,
     /// Its last two waits that may have been for a pool. The later can be for the query itself.
     pool_waits: [Range<u64>; 2],
@@ -109,16 +101,33 @@ pub(crate) struct CallWaits {
     pub(crate) main_share: u16,
 }
 
+impl Default for CallWaits {
+    fn default() -> Self {
+        Self {
+            ready: Waited::none(Blame::READY),
+            external: Waited::none(Blame::EXTERNAL),
+            others: Vec::new(),
+            pool_waits: Default::default(),
+            explained_until: 0,
+            connection_since: None,
+            main: None,
+            main_share: 0,
+        }
+    }
+}
+
 impl CallWaits {
     pub(super) fn clear(&mut self) {
-        self.usual = Usual::default();
+        (self.ready, self.external) = (Waited::none(Blame::READY), Waited::none(Blame::EXTERNAL));
         self.others.clear();
         self.pool_waits = Default::default();
         (self.explained_until, self.connection_since, self.main) = (0, None, None);
     }
 
     fn all(&mut self) -> impl Iterator<Item = &mut Waited> {
-        self.usual.0.iter_mut().chain(&mut self.others)
+        [&mut self.ready, &mut self.external]
+            .into_iter()
+            .chain(&mut self.others)
     }
 
     pub(crate) fn sum(&mut self) -> u64 {
@@ -135,9 +144,8 @@ impl CallWaits {
     /// For a wait that a timer or I/O has ended, and the time from then until the poll.
     #[inline]
     pub(crate) fn add_external(&mut self, wait: Range<u64>, polled: u64) {
-        let Usual([ready, external]) = &mut self.usual;
-        ready.add(wait.end..polled);
-        external.add(wait);
+        self.ready.add(wait.end..polled);
+        self.external.add(wait);
     }
 
     pub(crate) fn add(&mut self, blame: Blame, condition: Condition, wait: Range<u64>) {
@@ -182,8 +190,7 @@ impl CallWaits {
 
     /// For a wait from [`CallWaits::take_wait_before`].
     pub(crate) fn blame_instead(&mut self, blame: Blame, wait: Range<u64>) {
-        let Usual([_, external]) = &mut self.usual;
-        external.nanos = external.nanos.saturating_sub(wait.end - wait.start);
+        self.external.nanos = self.external.nanos.saturating_sub(wait.end - wait.start);
         self.add(blame, Condition::None, wait);
     }
 
@@ -214,28 +221,42 @@ impl CallWaits {
         holds: impl Fn(Condition) -> bool,
         mut count: impl FnMut(Blame, u64),
     ) {
-        let all = &mut self.others;
-        let Usual(usual) = std::mem::take(&mut self.usual);
-        all.extend(usual.into_iter().filter(|it| it.nanos > 0));
-        all.sort_unstable_by_key(|it| (it.condition, it.blame == Blame::EXTERNAL));
         let mut left = own_waiting;
-        for at in 0..all.len() {
-            let (earlier, later) = all.split_at_mut(at);
-            let waited = &mut later[0];
+        let mut cut = |waited: &mut Waited| {
             let most = if holds(waited.condition) { left } else { 0 };
             waited.nanos = waited.nanos.min(most);
             left -= waited.nanos;
-            if let Some(same) = earlier.iter_mut().find(|it| it.blame == waited.blame) {
-                same.nanos += std::mem::take(&mut waited.nanos);
+        };
+        self.others.sort_unstable_by_key(|it| it.condition);
+        let sure = self
+            .others
+            .partition_point(|it| it.condition == Condition::None);
+        cut(&mut self.ready);
+        self.others[..sure].iter_mut().for_each(&mut cut);
+        cut(&mut self.external);
+        self.others[sure..].iter_mut().for_each(&mut cut);
+
+        let mut main = None;
+        let mut count = |waited: &Waited| {
+            if waited.nanos > 0 {
+                count(waited.blame, waited.nanos);
+            }
+            if waited.nanos > own_waiting / 2 {
+                main = Some((waited.blame, waited.nanos));
+            }
+        };
+        while let Some(waited) = self.others.pop() {
+            match self.all().find(|it| it.blame == waited.blame) {
+                Some(same) => same.nanos += waited.nanos,
+                None => count(&waited),
             }
         }
-        for waited in all.drain(..).filter(|it| it.nanos > 0) {
-            count(waited.blame, waited.nanos);
-            if waited.nanos > own_waiting / 2 {
-                self.main = Some(waited.blame);
-                let share = waited.nanos as f64 / own_waiting as f64;
-                self.main_share = (share * f64::from(u16::MAX)) as u16;
-            }
+        count(&self.ready);
+        count(&self.external);
+        (self.ready.nanos, self.external.nanos) = (0, 0);
+        if let Some((blame, nanos)) = main {
+            self.main = Some(blame);
+            self.main_share = (nanos as f64 / own_waiting as f64 * f64::from(u16::MAX)) as u16;
         }
     }
 }

@@ -120,7 +120,8 @@ pub(crate) struct Node {
     pub(crate) slowest_from: u64,
     /// No call with less latency needs a closer look, unless it is unusual in another way.
     pub(crate) observed_from: u64,
-    pub(crate) has_bands: bool,
+    /// `None` until a call has ended.
+    pub(crate) has_bands: Option<bool>,
     pub(crate) row: RowId,
 }
 
@@ -166,7 +167,7 @@ impl Node {
             samples: Samples::default(),
             slowest_from: 0,
             observed_from: 0,
-            has_bands: false,
+            has_bands: None,
             row,
         })
     }
