@@ -223,7 +223,10 @@ impl ThisThread<'_> {
             drop(thread);
             missed_exits::end_entries(&self, span, usize::MAX, now);
             if has_gathered {
-                self.recorder.collect_gathered(|parent| parent == span.id);
+                let Recorder {
+                    threads, slowest, ..
+                } = self.recorder;
+                short_children::collect(span.id, threads, tables, slowest);
             }
             thread = self.lock();
         }
@@ -302,22 +305,6 @@ impl Recorder {
     #[inline]
     pub(crate) fn span(&self, id: SpanId) -> Option<Span<'_>> {
         self.tables.spans.get(id).filter(|span| span.is_open())
-    }
-
-    /// Has the threads hand over what they have gathered for the `wanted` parents, and stop gathering.
-    #[cold]
-    pub(super) fn collect_gathered(&self, wanted: impl Fn(SpanId) -> bool) {
-        for (_, thread) in self.threads.all() {
-            let thread = &mut *thread.lock();
-            if thread
-                .short_children
-                .parent
-                .is_some_and(|(id, _)| wanted(id))
-            {
-                short_children::hand_over(thread, &self.tables, &self.slowest);
-                thread.short_children = Default::default();
-            }
-        }
     }
 
     /// Returns whether the entry is recorded.

@@ -106,6 +106,7 @@ impl Recorder {
                 epoch: AtomicU64::new(0),
                 resets: AtomicU32::new(0),
                 executor: Default::default(),
+                has_gathered: AtomicBool::new(false),
             },
             threads: Threads::new(measured, config.conventions),
             slowest: Slowest::new(config.slowest, config.slow_latency.is_some()),

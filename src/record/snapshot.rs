@@ -164,9 +164,7 @@ impl Recorder {
 
     /// Moves every thread's counters to the archive.
     fn collect_from_threads(&self, archive: &mut Archive, moment: Moment) -> Provisional {
-        self.threads.visit_all(|mut thread, _| {
-            short_children::hand_over(&mut thread, &self.tables, &self.slowest);
-        });
+        short_children::hand_over_all(&self.threads, &self.tables, &self.slowest);
         let now = self.clock.at(self.clock.refresh(moment.wall_time));
         let mut provisional = Provisional {
             now: now.time,

@@ -4,11 +4,13 @@
 //! The parent is not told when such a child begins. It counts one more open child instead, so that it
 //! settles no share before its end.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::{Ended, Slowest, critical_path};
 use crate::record::{
     row::RowId,
     span::{Call, Child, SpanId},
-    thread::{ShortChildren, Tables, Thread},
+    thread::{ShortChildren, Tables, Thread, Threads},
 };
 
 /// Beside a longer call, the wait for the lock hardly matters.
@@ -47,6 +49,7 @@ pub(crate) fn gather(
 ) {
     if thread.short_children.row_of(Some(parent)).is_none() {
         hand_over(thread, tables, slowest);
+        tables.has_gathered.store(true, Relaxed);
         thread.short_children.parent = row.map(|row| (parent, row));
     }
 }
@@ -79,8 +82,27 @@ pub(crate) fn add(
     true
 }
 
+/// For a parent that closes. No lock may be held.
+#[cold]
+pub(crate) fn collect(parent: SpanId, threads: &Threads, tables: &Tables, slowest: &Slowest) {
+    for (_, thread) in threads.all() {
+        let thread = &mut *thread.lock();
+        if thread.short_children.row_of(Some(parent)).is_some() {
+            hand_over(thread, tables, slowest);
+            thread.short_children = ShortChildren::default();
+        }
+    }
+}
+
+/// For a snapshot. Most programs never gather, and their threads are not held up.
+pub(crate) fn hand_over_all(threads: &Threads, tables: &Tables, slowest: &Slowest) {
+    if tables.has_gathered.load(Relaxed) {
+        threads.visit_all(|mut thread, _| hand_over(&mut thread, tables, slowest));
+    }
+}
+
 /// Gives the parent what the thread has gathered.
-pub(crate) fn hand_over(thread: &mut Thread, tables: &Tables, slowest: &Slowest) {
+fn hand_over(thread: &mut Thread, tables: &Tables, slowest: &Slowest) {
     let (gathered, spare) = (&mut thread.short_children, &mut thread.spare_details);
     let last_end = gathered.calls.iter().map(|child| child.end).max();
     let (Some((id, _)), Some(last_end)) = (gathered.parent, last_end) else {

@@ -306,12 +306,8 @@ impl Call {
     /// Lets the call begin anew at its next entry.
     pub(crate) fn forget(&mut self) {
         (self.has_begun, self.has_mixed_entries, self.has_failed) = (false, false, false);
-        (
-            self.first_entry,
-            self.last_exit,
-            self.self_time,
-            self.waited,
-        ) = (0, 0, 0, 0);
+        (self.first_entry, self.last_exit) = (0, 0);
+        (self.self_time, self.waited) = (0, 0);
         (self.history, self.has_late_child) = Default::default();
         (self.has_gathered_children, self.may_be_gathered) = (false, false);
         if let Some(details) = &mut self.details {

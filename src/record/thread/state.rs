@@ -2,7 +2,7 @@
 
 use std::{
     mem,
-    sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
 };
 
 use super::{BandScratch, Counters, Executor, Nodes, ShortChildren, Stack, Stalls};
@@ -34,6 +34,8 @@ pub(crate) struct Tables {
     /// Likewise, how many there have been.
     pub(crate) resets: AtomicU32,
     pub(crate) executor: Executor,
+    /// Whether any thread has gathered [`ShortChildren`].
+    pub(crate) has_gathered: AtomicBool,
 }
 
 impl Tables {
