@@ -62,9 +62,20 @@ trait Host: Subscriber + for<'a> LookupSpan<'a> {
     /// Our id of a span, if the `Registry` issued its own.
     #[inline]
     fn direct_id(id: &Id) -> Option<SpanId> {
-        let data = TypeId::of::<<Self as LookupSpan<'static>>::Data>();
-        let is_registry = data == TypeId::of::<registry::Data<'static>>();
-        SpanId::of_registry(id.into_non_zero_u64()).filter(|_| is_registry)
+        SpanId::of_registry(id.into_non_zero_u64()).filter(|_| Self::is_registry())
+    }
+
+    /// As [`Host::direct_id`] if that has an answer. If not, it names no span.
+    #[inline]
+    fn likely_id(id: &Id) -> SpanId {
+        let ours = SpanId::like_registry(id.into_non_zero_u64());
+        ours.filter(|_| Self::is_registry()).unwrap_or(SpanId::NONE)
+    }
+
+    #[inline]
+    fn is_registry() -> bool {
+        TypeId::of::<<Self as LookupSpan<'static>>::Data>()
+            == TypeId::of::<registry::Data<'static>>()
     }
 }
 
@@ -253,8 +264,12 @@ impl TimingLayer {
         });
     }
 
-    #[inline(always)]
+    #[cold]
+    #[inline(never)]
     fn enter<S: Host>(&self, id: &Id) {
+        if self.parts.off {
+            return;
+        }
         let is_timed = self
             .id::<S>(id)
             .is_some_and(|id| self.parts.recorder.enter(id));
@@ -264,9 +279,12 @@ impl TimingLayer {
         }
     }
 
-    #[inline(always)]
+    #[cold]
+    #[inline(never)]
     fn exit<S: Host>(&self, id: &Id) {
-        if let Some(id) = self.id::<S>(id) {
+        if !self.parts.off
+            && let Some(id) = self.id::<S>(id)
+        {
             self.parts.recorder.exit(id);
         }
     }
@@ -375,16 +393,14 @@ where
 
     #[inline(always)]
     fn on_enter(&self, id: &Id, _: Context<'_, S>) {
-        if !self.parts.off {
-            self.enter::<S>(id);
-        }
+        let recorder = &self.parts.recorder;
+        recorder.enter_or(S::likely_id(id), || self.enter::<S>(id));
     }
 
     #[inline(always)]
     fn on_exit(&self, id: &Id, _: Context<'_, S>) {
-        if !self.parts.off {
-            self.exit::<S>(id);
-        }
+        let recorder = &self.parts.recorder;
+        recorder.exit_or(S::likely_id(id), || self.exit::<S>(id));
     }
 
     #[inline(always)]

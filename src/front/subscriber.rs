@@ -124,11 +124,13 @@ impl Subscriber for TimingSubscriber {
     }
 
     fn enter(&self, id: &Id) {
-        self.parts.recorder.enter(ours(id));
+        let (recorder, id) = (&*self.parts.recorder, ours(id));
+        recorder.enter_or(id, || _ = recorder.enter(id));
     }
 
     fn exit(&self, id: &Id) {
-        self.parts.recorder.exit(ours(id));
+        let (recorder, id) = (&*self.parts.recorder, ours(id));
+        recorder.exit_or(id, || recorder.exit(id));
     }
 
     fn clone_span(&self, id: &Id) -> Id {

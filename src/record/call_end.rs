@@ -76,9 +76,14 @@ impl OfParent {
 }
 
 /// Whether a call that is closing simply ends at its last exit. If not, it is for [`decide`].
-/// `exits` is the thread's count.
+/// `exits` is the thread's count. Only middleware needs `now`.
 #[inline(always)]
-pub(super) fn is_plain(call: &Call, exits: u32, awaiting: &Awaiting) -> bool {
+pub(super) fn is_plain(
+    call: &Call,
+    exits: u32,
+    now: impl FnOnce() -> Option<u64>,
+    awaiting: &Awaiting,
+) -> bool {
     let history = call.history;
     if call.has_late_child || call.has_gathered_children {
         return false;
@@ -86,31 +91,36 @@ pub(super) fn is_plain(call: &Call, exits: u32, awaiting: &Awaiting) -> bool {
     if !history.has_gaps() {
         return true;
     }
-    let has_finished = history.last_is(Gap::Empty) && !call.has_mixed_entries;
-    let Some(row) = call.row.filter(|_| has_finished) else {
+    if !history.last_is(Gap::Empty) || call.has_mixed_entries() {
         return false;
-    };
+    }
+    let Some(row) = call.row else { return false };
+    if history.has_waited && !awaiting.has_futures_in(row) {
+        return false;
+    }
     // Within one entry of its parent it was polled and dropped, with no room for a wait.
-    let is_within_entry = call.exits == exits
-        && call.parent.is_some()
-        && call.is_attached()
-        && !history.has_one_gap();
-    let is_news = history.has_waited && !awaiting.has_futures_in(row);
-    !is_news && (is_within_entry || !is_middleware(call, row, awaiting))
+    if call.exits == exits && call.parent.is_some() && call.is_attached() && !history.has_one_gap()
+    {
+        return true;
+    }
+    if !is_middleware(call, row, awaiting) {
+        return true;
+    }
+    // Middleware that closes at once has finished. Its row must learn that from one call that has waited.
+    let is_news = history.has_waited && !awaiting.has_middleware_in(row);
+    !is_news && now().is_some_and(|now| now.saturating_sub(call.last_exit) < WAIT_NANOS)
 }
 
-/// For a call of this thread, or a shared one, that closes at the thread's last event.
+/// For a call of this thread, or a shared one, that closes at the thread's last event and is not plain.
+#[inline(never)]
 pub(super) fn decide_at_close(thread: &mut Thread, tables: &Tables, span: Span) {
-    let parents_id = match span.call(&mut thread.owner) {
-        Some(call) if !is_plain(&call, thread.exits, &tables.awaiting) => call.parent,
-        _ => return,
-    };
+    let parents_id = span.call(&mut thread.owner).and_then(|call| call.parent);
     let parent = parents_id.and_then(|id| tables.spans.call(id, &mut thread.owner));
     let parent = parent.map(|it| OfParent::of(&it)).unwrap_or_default();
     let Some(mut call) = span.call(&mut thread.owner) else {
         return;
     };
-    let Some(row) = call.row.filter(|_| call.has_begun) else {
+    let Some(row) = call.row.filter(|_| call.has_begun()) else {
         return;
     };
     let now = thread.stack.last;
@@ -218,7 +228,7 @@ fn is_synchronous(call: &Call, parent: OfParent, awaiting: &Awaiting) -> bool {
 /// Where a finished call or a synchronous span would look the same, the answer is no.
 fn is_known_to_be_cancelled(call: &Call, parent: OfParent, awaiting: &Awaiting) -> bool {
     // A span that was handed to another thread ends outside its parent too.
-    if call.has_mixed_entries {
+    if call.has_mixed_entries() {
         return parent.may_be_middleware || awaiting.has_futures();
     }
     if call.history.last_is(Gap::Interrupted) || call.history.has_one_gap() {
@@ -242,10 +252,10 @@ fn was_dropped_without_entry(call: &Call, row: RowId, now: u64, awaiting: &Await
     now - call.last_exit >= LATE_CLOSE_NANOS && is_middleware(call, row, awaiting)
 }
 
-#[inline]
+#[inline(always)]
 fn is_middleware(call: &Call, row: RowId, awaiting: &Awaiting) -> bool {
     let fits = call.history.began_with_pair || !call.history.last_is(Gap::Empty);
-    fits && (awaiting.has_middleware_in(row) || is_of_tower_http(call))
+    fits && (is_of_tower_http(call) || awaiting.has_middleware_in(row))
 }
 
 #[inline]

@@ -5,14 +5,16 @@ use std::{sync::atomic::Ordering::Relaxed, thread, time::Duration};
 use super::{
     call_end,
     ending::{Afterwards, end_call},
+    local::LatestLocal,
     missed_exits,
     observe::{Ended, short_children},
     recorder::Recorder,
     row::Site,
     span::{Call, Fields, Ids, Route, Span, SpanId, SpareDetails, Status},
     this_thread::ThisThread,
+    thread::Thread,
 };
-use crate::allocator::Uncounted;
+use crate::{allocator::Uncounted, sync::Guard};
 
 /// Leaked clones of a span stop counting here, which leaves room for the references of its children.
 const MOST_CLONES: u32 = u32::MAX / 2;
@@ -58,8 +60,8 @@ impl ThisThread<'_> {
             self.share_if_foreign(parent);
         }
 
-        self.local.latest_span = Some(span.hint());
         let mut thread = self.lock();
+        thread.latest_span = Some(span.hint());
         let mut parent = match parent {
             Parent::Current => thread.stack.current(),
             Parent::Given(parent) => parent,
@@ -107,16 +109,6 @@ impl ThisThread<'_> {
         }
     }
 
-    #[inline(always)]
-    fn try_usual_enter(mut self, id: SpanId) -> bool {
-        let tables = &self.recorder.tables;
-        let Some(span) = self.find(id) else {
-            return false;
-        };
-        let (mut thread, now) = self.lock_for_usual_event();
-        thread.try_usual_enter(tables, span, now)
-    }
-
     /// Returns a span to which this one has given up its reference, for the caller to release.
     pub(super) fn enter(&mut self, span: Span) -> Option<SpanId> {
         let recorder = self.recorder;
@@ -128,26 +120,15 @@ impl ThisThread<'_> {
         thread.enter(&recorder.tables, span, recorder.clock.is_paused())
     }
 
-    #[inline(always)]
-    fn try_usual_exit(mut self, id: SpanId) -> bool {
-        let tables = &self.recorder.tables;
-        let (mut thread, now) = self.lock_for_usual_event();
-        let Some(span) = thread.try_usual_exit(tables, id, now) else {
-            return false;
-        };
-        drop(thread);
-        self.local.latest_span = Some(span.hint());
-        true
-    }
-
     pub(super) fn exit(&mut self, id: SpanId) {
         let recorder = self.recorder;
-        let Some(span) = self.find(id) else { return };
+        let Some(span) = recorder.tables.spans.get(id) else {
+            return;
+        };
         // A span that is not timed must not cost a reading of the thread's usage.
         if !span.is_open() && self.lock().stack.position(span.id).is_none() {
             return;
         }
-        self.local.latest_span = Some(span.hint());
         let mut thread = self.lock_now();
         let (was_inside, now) = (thread.exit(&recorder.tables, span), thread.stack.last);
         let is_sqlx_worker = thread.stack.is_sqlx_worker;
@@ -161,18 +142,21 @@ impl ThisThread<'_> {
     #[inline(always)]
     fn release(&mut self, id: SpanId, afterwards: &mut Afterwards) -> bool {
         let (recorder, tables) = (self.recorder, &self.recorder.tables);
-        let Some(span) = self.find(id) else {
+        let mut thread = self.lock();
+        let Some(span) = thread.find(id, tables) else {
             return false;
         };
-        let mut thread = self.lock();
         let exits = thread.exits;
         let mut call = span.call(&mut thread.owner);
-        let needs_preparing = |call: &Call| {
-            let is_plain =
-                || !call.is_entered() && call_end::is_plain(call, exits, &tables.awaiting);
-            call.references == 1 && !is_plain()
+        let needs_preparing = match &call {
+            Some(call) if call.references > 1 => false,
+            Some(call) if !call.is_entered() => {
+                let now = || recorder.clock.time_under_lock();
+                !call_end::is_plain(call, exits, now, &tables.awaiting)
+            }
+            _ => true,
         };
-        if call.as_deref().is_none_or(needs_preparing) {
+        if needs_preparing {
             drop(call);
             drop(thread);
             if !self.reborrow().prepare_close(span) {
@@ -230,7 +214,15 @@ impl ThisThread<'_> {
             }
             thread = self.lock();
         }
-        call_end::decide_at_close(&mut thread, tables, span);
+        let (exits, now) = (thread.exits, thread.stack.last);
+        let is_plain =
+            |call: &Call| call_end::is_plain(call, exits, || Some(now), &tables.awaiting);
+        if span
+            .call(&mut thread.owner)
+            .is_some_and(|call| !is_plain(&call))
+        {
+            call_end::decide_at_close(&mut thread, tables, span);
+        }
         true
     }
 
@@ -254,7 +246,7 @@ impl ThisThread<'_> {
     }
 
     pub(crate) fn has_begun(&mut self, span: Span) -> bool {
-        self.with_call(span, |call, _| call.has_begun) == Some(true)
+        self.with_call(span, |call, _| call.has_begun()) == Some(true)
     }
 
     pub(crate) fn set_fields(&mut self, span: Span, fields: &mut Fields) {
@@ -307,20 +299,39 @@ impl Recorder {
         self.tables.spans.get(id).filter(|span| span.is_open())
     }
 
-    /// Returns whether the entry is recorded.
+    /// Runs `attempt` with the time, if this thread's last callback was for this recorder. It must
+    /// decline a time that is out of order. If it does not succeed, this runs `otherwise`.
     #[inline(always)]
-    pub(crate) fn enter(&self, id: SpanId) -> bool {
-        let is_usual = ThisThread::tries(
-            self,
-            #[inline(always)]
-            move |this| this.try_usual_enter(id),
-        );
-        is_usual || self.enter_any(id)
+    fn usually(&self, attempt: impl FnOnce(&mut Thread, u64) -> bool, otherwise: impl FnOnce()) {
+        if !thread::panicking()
+            && let Some(mut latest) = LatestLocal::of(self)
+        {
+            let local = latest.get();
+            let wall_time = self.clock.read_unchecked(&mut local.last_reading);
+            local.read_clocks_if_due(self, wall_time);
+            let mut thread = local.thread.lock();
+            if attempt(&mut thread, self.clock.running_at(wall_time)) {
+                return;
+            }
+            unlock(thread);
+        }
+        otherwise();
     }
 
+    /// Enters the span if that is a usual event, and else runs `otherwise`.
+    #[inline(always)]
+    pub(crate) fn enter_or(&self, id: SpanId, otherwise: impl FnOnce()) {
+        self.usually(
+            #[inline(always)]
+            |thread, now| thread.try_usual_enter(&self.tables, id, now),
+            otherwise,
+        );
+    }
+
+    /// In any case. Returns whether the entry is recorded.
     #[cold]
     #[inline(never)]
-    fn enter_any(&self, id: SpanId) -> bool {
+    pub(crate) fn enter(&self, id: SpanId) -> bool {
         let Some(span) = self.span(id) else {
             return false;
         };
@@ -331,21 +342,20 @@ impl Recorder {
         entered.is_some()
     }
 
+    /// Leaves the span if that is a usual event, and else runs `otherwise`.
     #[inline(always)]
-    pub(crate) fn exit(&self, id: SpanId) {
-        let is_usual = ThisThread::tries(
-            self,
+    pub(crate) fn exit_or(&self, id: SpanId, otherwise: impl FnOnce()) {
+        self.usually(
             #[inline(always)]
-            move |this| this.try_usual_exit(id),
+            |thread, now| thread.try_usual_exit(&self.tables, id, now),
+            otherwise,
         );
-        if !is_usual {
-            self.exit_any(id);
-        }
     }
 
+    /// In any case.
     #[cold]
     #[inline(never)]
-    fn exit_any(&self, id: SpanId) {
+    pub(crate) fn exit(&self, id: SpanId) {
         ThisThread::with(self, |mut this| this.exit(id));
     }
 
@@ -398,3 +408,8 @@ impl Recorder {
         }
     }
 }
+
+/// As a function of its own, it keeps the way of a declined event apart from that of a usual one.
+#[cold]
+#[inline(never)]
+fn unlock(_: Guard<Thread>) {}

@@ -13,8 +13,6 @@ use crate::os;
 
 /// Set in [`Clock::pauses`] during a pause. Readings stay below it, which is 292 years.
 const PAUSED: u64 = 1 << 63;
-/// Later than any usual event, at 146 years.
-pub(super) const NEVER: u64 = PAUSED / 2;
 /// Processors can disagree a little. A longer step back is taken for a restart of the source.
 const LONGEST_SKEW: i64 = 100_000;
 
@@ -151,11 +149,17 @@ impl Clock {
         }
     }
 
+    /// `None` for the user's clock, which must not run under a lock.
+    #[inline(never)]
+    pub(super) fn time_under_lock(&self) -> Option<u64> {
+        (!self.is_custom()).then(|| self.at(self.read_unchecked(&mut WallTime::default())).time)
+    }
+
     pub(super) fn is_custom(&self) -> bool {
         matches!(self.source, Source::Custom { .. })
     }
 
-    /// The time, or in a pause at least [`NEVER`]. A reading from before a pause ended gives too little, or wraps.
+    /// The time, or in a pause centuries more. A reading from before a pause ended gives too little, or wraps.
     #[inline]
     pub(super) fn running_at(&self, wall: WallTime) -> u64 {
         wall.nanos().wrapping_sub(self.pauses.load(Relaxed))

@@ -12,9 +12,9 @@ use std::{
 use smallvec::SmallVec;
 
 use super::{
-    clock::{NEVER, WallTime},
+    clock::WallTime,
     recorder::Recorder,
-    span::{Blame, SpanHint, SpanId},
+    span::{Blame, SpanId},
     thread::{READING_NANOS, Reading, Thread, ThreadClocks},
 };
 use crate::{
@@ -28,9 +28,8 @@ thread_local! {
     static LOCALS: RefCell<Locals> = const { RefCell::new(Locals(Vec::new())) };
     static LATEST: Latest = const {
         Latest {
-            recorder: Cell::new(ptr::null()),
+            recorder: Cell::new(0),
             local: Cell::new(ptr::null_mut()),
-            is_inside_recorder: Cell::new(false),
         }
     };
 }
@@ -38,32 +37,34 @@ thread_local! {
 /// The recorder of the last callback, and its element of `LOCALS`. It has no destructor, so it is
 /// quick to reach and outlasts them.
 struct Latest {
-    recorder: Cell<*const Recorder>,
+    /// Its address or zero, plus [`INSIDE`].
+    recorder: Cell<usize>,
     local: Cell<*mut Local>,
-    /// A span that a clock or an allocator opens meanwhile is ignored, so that it can't run into our
-    /// locks.
-    is_inside_recorder: Cell<bool>,
 }
+
+/// The bit for a thread that is inside a recorder. A span that a clock or an allocator opens meanwhile
+/// is ignored, so that it can't run into our locks.
+const INSIDE: usize = 1;
 
 /// A forked child does this too, so that its next callback finds that its recorder is inherited.
 fn forget_latest() {
-    LATEST.with(|latest| latest.recorder.set(ptr::null()));
+    LATEST.with(|latest| latest.recorder.update(|bits| bits & INSIDE));
 }
 
 struct InsideRecorder;
 
 impl InsideRecorder {
-    #[inline]
+    #[inline(always)]
     fn begin() -> Self {
-        LATEST.with(|latest| latest.is_inside_recorder.set(true));
+        LATEST.with(|latest| latest.recorder.update(|bits| bits | INSIDE));
         Self
     }
 }
 
 impl Drop for InsideRecorder {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        LATEST.with(|latest| latest.is_inside_recorder.set(false));
+        LATEST.with(|latest| latest.recorder.update(|bits| bits & !INSIDE));
     }
 }
 
@@ -74,14 +75,14 @@ pub(super) struct Local {
     pub(super) number: u32,
     pub(super) thread: Arc<ThreadLock<Thread>>,
     pub(super) free_ids: Vec<SpanId>,
-    /// The span of its last open or exit, which its next callback is likely to be for.
-    pub(super) latest_span: Option<SpanHint>,
     pub(super) last_reading: WallTime,
     /// The highest net bytes since this recorder's last reading.
     pub(super) peak_bytes: i64,
     /// The recorder's count of reloads when the stack was last known to be right.
     pub(super) checked_reloads: u32,
     clocks: ThreadClocks,
+    /// The first event from this wall time on reads them.
+    next_reading: i64,
 }
 
 impl Local {
@@ -93,11 +94,16 @@ impl Local {
             number,
             thread,
             free_ids: Vec::new(),
-            latest_span: None,
             last_reading: WallTime::default(),
             peak_bytes: allocator::totals().2,
             checked_reloads: 0,
             clocks: ThreadClocks::default(),
+            // The user's clock need not agree with the thread's.
+            next_reading: if recorder.clock.is_custom() {
+                i64::MAX
+            } else {
+                0
+            },
         }
     }
 
@@ -121,12 +127,10 @@ impl Local {
 
     /// Takes the thread's lock, and charges time and usage up to now.
     pub(super) fn lock_now(&mut self, recorder: &Recorder) -> Guard<'_, Thread> {
-        recorder.clock.read(&mut self.last_reading);
+        let wall_time = recorder.clock.read(&mut self.last_reading);
+        self.read_clocks_if_due(recorder, wall_time);
         let mut thread = self.thread.lock();
-        let now = recorder.clock.at(self.last_reading);
-        if now.time >= thread.stack.next_reading {
-            read_clocks(&mut self.clocks, &mut thread, recorder, self.last_reading);
-        }
+        let now = recorder.clock.at(wall_time);
         thread.stack.advance(now.time);
         if thread.stack.measures_usage() {
             let reading = Reading::take(recorder.measured, &mut self.peak_bytes);
@@ -134,35 +138,39 @@ impl Local {
         }
         thread
     }
-}
 
-/// Tells the innermost entry's row how much of its Self since the last event was not on a core.
-#[cold]
-#[inline(never)]
-fn read_clocks(clocks: &mut ThreadClocks, thread: &mut Thread, recorder: &Recorder, now: WallTime) {
-    // The user's clock need not agree with the thread's.
-    if recorder.clock.is_custom() {
-        thread.stack.set_next_reading(NEVER);
-        return;
+    /// Comes before the time up to `now` is charged.
+    #[inline(always)]
+    pub(super) fn read_clocks_if_due(&mut self, recorder: &Recorder, now: WallTime) {
+        if now.nanos().cast_signed() >= self.next_reading {
+            self.read_clocks(recorder, now);
+        }
     }
-    let time = recorder.clock.at(now).time;
-    thread.stack.set_next_reading(time + READING_NANOS);
-    let stretch = time.saturating_sub(thread.stack.last);
-    let innermost = thread.stack.innermost().copied();
-    let row = innermost.and_then(|frame| frame.row);
-    let off = clocks.read(now.nanos(), stretch, row.is_some());
-    if innermost.is_none_or(|frame| frame.runs_executor) && off.asleep > stretch / 2 {
-        thread.idle_until = time;
-    }
-    for (cause, nanos) in [
-        (Cause::Asleep, off.asleep),
-        (Cause::Preempted, off.preempted),
-    ] {
-        if let Some(row) = row.filter(|_| nanos > 0) {
-            let waits = &mut thread.nodes.of(row).counters.waits;
-            waits
-                .get_or_insert_default()
-                .add_one(Blame::of(cause), nanos);
+
+    /// Tells the innermost entry's row how much of its Self since the last event was not on a core.
+    #[cold]
+    #[inline(never)]
+    fn read_clocks(&mut self, recorder: &Recorder, now: WallTime) {
+        self.next_reading = now.nanos().saturating_add(READING_NANOS).cast_signed();
+        let thread = &mut *self.thread.lock();
+        let time = recorder.clock.at(now).time;
+        let stretch = time.saturating_sub(thread.stack.last);
+        let innermost = thread.stack.innermost().copied();
+        let row = innermost.and_then(|frame| frame.row);
+        let off = self.clocks.read(now.nanos(), stretch, row.is_some());
+        if innermost.is_none_or(|frame| frame.runs_executor) && off.asleep > stretch / 2 {
+            thread.idle_until = time;
+        }
+        for (cause, nanos) in [
+            (Cause::Asleep, off.asleep),
+            (Cause::Preempted, off.preempted),
+        ] {
+            if let Some(row) = row.filter(|_| nanos > 0) {
+                let waits = &mut thread.nodes.of(row).counters.waits;
+                waits
+                    .get_or_insert_default()
+                    .add_one(Blame::of(cause), nanos);
+            }
         }
     }
 }
@@ -214,37 +222,47 @@ pub(super) fn with_local<T>(
     recorder: &Recorder,
     action: impl FnOnce(&Recorder, &mut Local) -> T,
 ) -> Option<T> {
-    if !is_ready(recorder) {
+    let Some(mut latest) = LatestLocal::of(recorder) else {
         #[allow(
             clippy::redundant_closure,
             reason = "or the captures go on the stack at every call"
         )]
         return look_up_local(recorder, move |recorder, local| action(recorder, local));
-    }
-    if_ready(
-        recorder,
-        #[inline(always)]
-        |local| action(recorder, local),
-    )
+    };
+    Some(action(recorder, latest.get()))
 }
 
-#[inline(always)]
-fn is_ready(recorder: &Recorder) -> bool {
-    LATEST.with(|it| ptr::eq(it.recorder.get(), recorder) && !it.is_inside_recorder.get())
+/// The link to the recorder of this thread's last callback. The thread is inside it meanwhile.
+pub(super) struct LatestLocal {
+    local: *mut Local,
+    _inside: InsideRecorder,
 }
 
-/// As [`with_local`], but only if this thread's last callback was for the same recorder.
-#[inline(always)]
-pub(super) fn if_ready<T>(recorder: &Recorder, action: impl FnOnce(&mut Local) -> T) -> Option<T> {
-    if !is_ready(recorder) {
-        return None;
+impl LatestLocal {
+    /// `None` for another recorder, or if the thread is inside one.
+    #[inline(always)]
+    pub(super) fn of(recorder: &Recorder) -> Option<Self> {
+        let address = ptr::from_ref(recorder).addr();
+        LATEST.with(|latest| {
+            (latest.recorder.get() == address).then(|| {
+                latest.recorder.set(address + INSIDE);
+                Self {
+                    local: latest.local.get(),
+                    _inside: InsideRecorder,
+                }
+            })
+        })
     }
-    let _inside = InsideRecorder::begin();
-    let local = LATEST.with(|latest| latest.local.get());
-    #[allow(unsafe_code)]
-    // SAFETY: the pointer is to an element of `LOCALS`, and every use of those forgets it first. No
-    // such use begins while this thread is inside the recorder.
-    Some(action(unsafe { &mut *local }))
+
+    #[inline(always)]
+    pub(super) fn get(&mut self) -> &mut Local {
+        #[allow(unsafe_code)]
+        // SAFETY: the pointer is to an element of `LOCALS`, and every use of those forgets it first. No
+        // such use begins while this thread is inside a recorder.
+        unsafe {
+            &mut *self.local
+        }
+    }
 }
 
 #[cold]
@@ -272,7 +290,7 @@ fn look_up_local<T>(
         // With the allocator's counters to see to, every callback must come this way.
         if !recorder.measured.memory && !recorder.is_inherited() {
             LATEST.with(|latest| {
-                latest.recorder.set(recorder);
+                latest.recorder.set(ptr::from_ref(recorder).addr() | INSIDE);
                 latest.local.set(local);
             });
         }
@@ -285,7 +303,7 @@ fn look_up_local<T>(
 ///
 /// In a late destructor or an exit hook the list is empty, and the second argument is true.
 pub(super) fn with_locals<T>(action: impl FnOnce(&mut Locals, bool) -> T) -> Option<T> {
-    if LATEST.with(|latest| latest.is_inside_recorder.get()) {
+    if LATEST.with(|latest| latest.recorder.get() & INSIDE != 0) {
         return None;
     }
     let _inside = InsideRecorder::begin();
@@ -307,25 +325,8 @@ pub(crate) fn recorders_on_this_thread() -> SmallVec<[Arc<Recorder>; 2]> {
     with_locals(|locals, _| locals.0.iter().filter_map(alive).collect()).unwrap_or_default()
 }
 
-/// As [`with_local`], but a thread that has not met the recorder is left so, and takes no lock.
-#[inline(always)]
+/// As [`with_local`], but a thread that has not met the recorder is left so.
 pub(super) fn if_joined<T>(
-    recorder: &Recorder,
-    action: impl FnOnce(Option<&mut Local>) -> T,
-) -> Option<T> {
-    if LATEST.with(|latest| ptr::eq(latest.recorder.get(), recorder)) {
-        return with_local(
-            recorder,
-            #[inline(always)]
-            move |_, local| action(Some(local)),
-        );
-    }
-    look_up_if_joined(recorder, action)
-}
-
-#[cold]
-#[inline(never)]
-fn look_up_if_joined<T>(
     recorder: &Recorder,
     action: impl FnOnce(Option<&mut Local>) -> T,
 ) -> Option<T> {

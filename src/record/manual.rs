@@ -77,7 +77,7 @@ impl ThisThread<'_> {
         let mut thread = self.lock();
         let call = recorder.tables.spans.call(wait, &mut thread.owner)?;
         let nanos = call.latency();
-        call.has_begun.then_some(Notice::Blocked { nanos })
+        call.has_begun().then_some(Notice::Blocked { nanos })
     }
 }
 

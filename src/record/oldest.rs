@@ -20,7 +20,7 @@ use crate::profile::{
 
 /// Their latencies run up to `now`, in a profile that began at `epoch`.
 pub(super) fn trees(calls: &mut [OpenCall], now: u64, epoch: u64) -> Vec<CallTree> {
-    let is_open = |open: &OpenCall| open.call.has_begun && open.state != CallState::Closed;
+    let is_open = |open: &OpenCall| open.call.has_begun() && open.state != CallState::Closed;
     let mut children = FxHashMap::<Option<usize>, Vec<usize>>::default();
     for (index, open) in calls.iter().enumerate() {
         if is_open(open) {

@@ -120,7 +120,7 @@ impl Reader {
         let mut entries = Vec::new();
         for (open, entry) in self.running.drain(..) {
             let is_same =
-                |earlier: &Call| !earlier.has_begun || open.call.first_entry <= earlier.last_exit;
+                |earlier: &Call| !earlier.has_begun() || open.call.first_entry <= earlier.last_exit;
             let earlier = known[&open.id].filter(|&at| is_same(&self.calls[at].call));
             let index = earlier.unwrap_or(self.calls.len());
             known.insert(open.id, Some(index));
@@ -187,7 +187,7 @@ pub(super) fn end_all(
         let mut call = std::mem::take(&mut open.call);
         let mut ended = Ended::new(open.id, &mut call);
         ended.state = open.state;
-        if ended.call.has_begun {
+        if ended.call.has_begun() {
             let shares = critical_path::settle_children(ended.call, &mut nodes, slowest);
             critical_path::add_own(ended.call, shares, &mut nodes.of(row).counters.split);
             RowWaits::count(&mut nodes.of(row).counters.waits, ended.call);
@@ -201,7 +201,7 @@ pub(super) fn end_all(
         }
         let Some(parent) = parent else { continue };
         let above = &mut calls[parent].call;
-        if ended.call.has_begun {
+        if ended.call.has_begun() {
             spare.of(&mut above.details);
             // As in a pause, any entries that the parent still has are those that do not count.
             critical_path::add_unsettled(ended, above, true, &mut nodes, slowest);

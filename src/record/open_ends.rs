@@ -31,7 +31,7 @@ impl Recorder {
             // A parent that polls a waiting child waits too.
             let (mut next, mut has_waiting_child) = (Some(first), false);
             while let Some(index) = next
-                && calls[index].call.has_begun
+                && calls[index].call.has_begun()
             {
                 let open = &mut calls[index];
                 let seen = match open.state {

@@ -40,8 +40,8 @@ impl Recorder {
     fn run_empty_span(&self) {
         let open = |mut this: ThisThread| this.open(None, &site::UNNAMED, Parent::Current, None);
         if let Some(Some(id)) = ThisThread::with(self, open) {
-            self.enter(id);
-            self.exit(id);
+            self.enter_or(id, || _ = self.enter(id));
+            self.exit_or(id, || self.exit(id));
             self.release(id);
         }
     }

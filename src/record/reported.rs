@@ -117,7 +117,7 @@ fn begin(
     let mut above = None;
     if let Some(mut parents_call) = parent.and_then(|id| tables.spans.call(id, &mut thread.owner)) {
         (call.parent, above) = (parent, parents_call.row);
-        if parents_call.has_begun {
+        if parents_call.has_begun() {
             start = start.max(parents_call.first_entry).min(now);
         }
         let children = &mut thread.spare_details.of(&mut parents_call.details).children;

@@ -118,7 +118,7 @@ impl Recorder {
     /// The calls that have ended but not closed count as they will once they close.
     fn add_ended_calls(&self, figures: &mut [Figures], open: &[OpenCall]) {
         let mut by_row = FxHashMap::<RowId, (Vec<u64>, Option<Box<Endings>>)>::default();
-        for open in open.iter().filter(|open| open.call.has_begun) {
+        for open in open.iter().filter(|open| open.call.has_begun()) {
             if open.state == CallState::Closed {
                 let (latencies, endings) = by_row.entry(open.row).or_default();
                 latencies.push(open.call.latency());
@@ -301,7 +301,7 @@ fn add_provisional_samples(
     entry_times: &[(RowId, u64)],
 ) {
     let mut samples = vec![(Vec::new(), Vec::new()); figures.len()];
-    for open in open.iter().filter(|open| open.call.has_begun) {
+    for open in open.iter().filter(|open| open.call.has_begun()) {
         if open.state != CallState::Closed {
             samples[open.row.index()].0.push(open.call.latency());
         }

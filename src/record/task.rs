@@ -12,7 +12,7 @@ use std::{
 
 use super::{
     clock::WallTime,
-    local::{self, Local},
+    local::{self, LatestLocal, Local},
     recorder::Recorder,
     row::{RowId, Site},
     span::{Call, Span, SpanHint, SpanId},
@@ -37,8 +37,8 @@ pub(crate) struct Task {
     pub(super) span: SpanId,
     /// Until its first poll: since when it has been ready.
     ready_since: Cell<Option<u64>>,
-    /// The data of the executor's waker, at the last poll.
-    host: usize,
+    /// The data of the executor's waker, at the first poll.
+    host: Cell<usize>,
     pub(super) is_request: bool,
     #[cfg(feature = "tower")]
     pub(super) is_in_flight: bool,
@@ -72,7 +72,7 @@ impl Task {
                     polling: Polling::new(&recorder.tables),
                     span: span.id,
                     ready_since: Cell::new(Some(now)),
-                    host: 0,
+                    host: Cell::new(0),
                     is_request: false,
                     #[cfg(feature = "tower")]
                     is_in_flight: false,
@@ -92,12 +92,11 @@ impl Task {
         host: &Waker,
         poll: impl FnOnce(&mut Context<'_>, &dyn Fn()) -> T,
     ) -> T {
-        self.host = host.data().addr();
         let waker = self.relay.lend(host, self.polling.prepare());
         self.polling.during(|is_nested| {
             let has_entered = || {
                 if self.ready_since.get().is_some() || !self.polling.has_entered.get() {
-                    self.catch_up(is_nested);
+                    self.catch_up(host, is_nested);
                 }
             };
             poll(&mut waker.context(), &has_entered)
@@ -106,7 +105,8 @@ impl Task {
 
     /// For the first poll, and for a span that its middleware had entered before the poll.
     #[inline(never)]
-    fn catch_up(&self, is_nested: bool) {
+    fn catch_up(&self, host: &Waker, is_nested: bool) {
+        self.host.set(host.data().addr());
         let (recorder, tables) = (&**self.recorder(), &self.recorder().tables);
         let spawned_at = self.ready_since.take().filter(|_| !is_nested);
         let Some(span) = recorder.span(self.span) else {
@@ -118,7 +118,7 @@ impl Task {
                 if !std::mem::replace(&mut call.is_timed, true) {
                     tables.awaiting.add(call.row?, call.history.began_with_pair);
                 }
-                call.has_begun.then(|| call.history.has_gaps())
+                call.has_begun().then(|| call.history.has_gaps())
             };
             let has_gaps = span
                 .call(&mut thread.owner)
@@ -131,7 +131,7 @@ impl Task {
                     let since = since.max(tables.epoch()).max(thread.idle_until);
                     // One that is awaited after another was not spawned.
                     let (last_host, ended) = thread.last_task;
-                    let follows = last_host == self.host && ended >= since;
+                    let follows = last_host == self.host.get() && ended >= since;
                     thread.explain_first_wait(tables, span, (!follows).then_some(since));
                 }
                 _ => {}
@@ -147,9 +147,9 @@ impl Task {
         self.end_request();
         self.with_call(|thread, span| {
             let now = thread.stack.last;
-            thread.last_task = (self.host, now);
+            thread.last_task = (self.host.get(), now);
             if let Some(mut call) = span.call(&mut thread.owner)
-                && call.has_begun
+                && call.has_begun()
             {
                 call.end_exactly(now, end == End::Dropped, &mut thread.spare_details);
             }
@@ -178,34 +178,45 @@ impl Observer for Arc<Recorder> {
     type Note = Wake;
 
     #[inline(always)]
-    fn note(&self, how: WokenBy, wakers: usize) -> Wake {
-        let (recorder, clock) = (&**self, &self.clock);
-        let noted = local::if_joined(
-            recorder,
-            #[inline(always)]
-            move |local| match local {
-                Some(local) => {
-                    let at = clock.time(&mut local.last_reading);
-                    (at, find_waking_call(recorder, local, at, how))
-                }
-                None => (clock.time(&mut WallTime::default()), Waking::Other),
-            },
-        );
-        let (at, waking) = noted.unwrap_or((u64::MAX, Waking::Unknown));
-        let source = match waking {
-            Waking::Unknown => Source::Unknown,
-            Waking::Other => Source::External {
-                may_be_pool: wakers >= WAKERS_OF_ACQUIRE,
-                may_be_join: how == WokenBy::Reference,
-            },
-            Waking::Call(row) => {
-                let resets = self.tables.resets();
-                let held = Polling::with(&self.tables, |polling| polling?.held_since(resets));
-                Source::Call { row, resets, held }
-            }
+    fn on_wake(&self, how: WokenBy, wakers: usize, pass_on: impl FnOnce(Wake)) {
+        let Some(mut latest) = LatestLocal::of(self) else {
+            return on_any_thread(self, how, wakers, pass_on);
         };
-        Wake { at, source }
+        let seen = look_from(self, latest.get(), how);
+        drop(latest);
+        tell(self, seen, how, wakers, pass_on);
     }
+}
+
+#[inline(always)]
+fn tell(
+    recorder: &Recorder,
+    (at, waking): (u64, Waking),
+    how: WokenBy,
+    wakers: usize,
+    pass_on: impl FnOnce(Wake),
+) {
+    if let Waking::Other = waking {
+        let source = Source::External {
+            may_be_pool: wakers >= WAKERS_OF_ACQUIRE,
+            may_be_join: how == WokenBy::Reference,
+        };
+        return pass_on(Wake { at, source });
+    }
+    tell_of_call(recorder, at, waking, pass_on)
+}
+
+#[inline(never)]
+fn tell_of_call(recorder: &Recorder, at: u64, waking: Waking, pass_on: impl FnOnce(Wake)) {
+    let source = match waking {
+        Waking::Call(row) => {
+            let resets = recorder.tables.resets();
+            let held = Polling::with(&recorder.tables, |polling| polling?.held_since(resets));
+            Source::Call { row, resets, held }
+        }
+        _ => Source::Unknown,
+    };
+    pass_on(Wake { at, source })
 }
 
 /// What a thread is doing as it wakes a task.
@@ -217,8 +228,28 @@ enum Waking {
     Other,
 }
 
+/// A thread that has not met the recorder is left so, and takes no lock.
+#[cold]
+#[inline(never)]
+fn on_any_thread(recorder: &Recorder, how: WokenBy, wakers: usize, pass_on: impl FnOnce(Wake)) {
+    let seen = local::if_joined(recorder, |local| match local {
+        Some(local) => look_from(recorder, local, how),
+        None => (recorder.clock.time(&mut WallTime::default()), Waking::Other),
+    });
+    tell(
+        recorder,
+        seen.unwrap_or((u64::MAX, Waking::Unknown)),
+        how,
+        wakers,
+        pass_on,
+    );
+}
+
 #[inline(always)]
-fn find_waking_call(recorder: &Recorder, local: &Local, now: u64, how: WokenBy) -> Waking {
+fn look_from(recorder: &Recorder, local: &mut Local, how: WokenBy) -> (u64, Waking) {
+    // The time of a wake is later moved into the wait that it has ended, so a step back does no harm.
+    let clock = &recorder.clock;
+    let now = clock.at(clock.read_unchecked(&mut local.last_reading)).time;
     let waking = local.thread.with_unless_held(
         #[inline(always)]
         |thread| {
@@ -234,15 +265,15 @@ fn find_waking_call(recorder: &Recorder, local: &Local, now: u64, how: WokenBy) 
             };
             let may_be_join =
                 how == WokenBy::Reference && now.saturating_sub(thread.stack.last) <= limit;
-            let task = last_row.filter(|&row| may_be_join && has_ended_task(recorder, local, row));
+            let task = last_row.filter(|&row| may_be_join && has_ended_task(recorder, thread, row));
             task.map_or(Waking::Other, Waking::Call)
         },
     );
-    waking.unwrap_or(Waking::Unknown)
+    (now, waking.unwrap_or(Waking::Unknown))
 }
 
 /// Whether the thread's last span, of that row, has closed and was no request.
-fn has_ended_task(recorder: &Recorder, local: &Local, row: RowId) -> bool {
+fn has_ended_task(recorder: &Recorder, thread: &Thread, row: RowId) -> bool {
     let has_closed = |span: SpanHint| !recorder.tables.spans.is_open(span.id);
-    local.latest_span.is_some_and(has_closed) && !recorder.tables.awaiting.has_middleware_in(row)
+    thread.latest_span.is_some_and(has_closed) && !recorder.tables.awaiting.has_middleware_in(row)
 }

@@ -3,7 +3,7 @@
 use super::{
     local::{self, Local},
     recorder::Recorder,
-    span::{Span, SpanId},
+    span::Span,
     thread::Thread,
 };
 use crate::sync::Guard;
@@ -13,7 +13,7 @@ pub(crate) struct ThisThread<'a> {
     pub(super) local: &'a mut Local,
 }
 
-impl<'a> ThisThread<'a> {
+impl ThisThread<'_> {
     /// Runs `action`, unless this thread is already inside a recorder or this is a forked child.
     #[inline(always)]
     pub(crate) fn with<T>(recorder: &Recorder, action: impl FnOnce(ThisThread) -> T) -> Option<T> {
@@ -22,17 +22,6 @@ impl<'a> ThisThread<'a> {
             #[inline(always)]
             move |recorder, local| action(ThisThread { recorder, local }),
         )
-    }
-
-    /// Whether `attempt` succeeds. It is made only if this thread's last callback was for this recorder.
-    #[inline(always)]
-    pub(super) fn tries(recorder: &Recorder, attempt: impl FnOnce(ThisThread) -> bool) -> bool {
-        let outcome = local::if_ready(
-            recorder,
-            #[inline(always)]
-            move |local| attempt(ThisThread { recorder, local }),
-        );
-        outcome == Some(true)
     }
 
     /// For a call of a cold function. Two words are passed in registers, and a reference would not be.
@@ -51,25 +40,6 @@ impl<'a> ThisThread<'a> {
     /// As [`ThisThread::lock`], and charges the time up to now.
     pub(super) fn lock_now(&mut self) -> Guard<'_, Thread> {
         self.local.lock_now(self.recorder)
-    }
-
-    /// The slot of a span, which may have closed.
-    #[inline(always)]
-    pub(super) fn find(&self, id: SpanId) -> Option<Span<'a>> {
-        #[allow(unsafe_code)]
-        // SAFETY: `local` is this recorder's, and so are the spans that it has met.
-        unsafe {
-            self.recorder.tables.spans.find(id, self.local.latest_span)
-        }
-    }
-
-    /// Reads the clock and takes this thread's lock. The time is of use only for a usual event.
-    #[inline(always)]
-    pub(super) fn lock_for_usual_event(&mut self) -> (Guard<'_, Thread>, u64) {
-        let clock = &self.recorder.clock;
-        let wall_time = clock.read_unchecked(&mut self.local.last_reading);
-        let thread = self.lock();
-        (thread, clock.running_at(wall_time))
     }
 
     /// Has the span's slot and its ancestors shared if they are another thread's. No lock may be held.

@@ -25,14 +25,16 @@ pub(crate) enum WokenBy {
 pub(crate) trait Observer: Send + Sync + 'static {
     type Note: Copy + Send;
 
-    /// Runs on the waking thread. It must not wait. `wakers` is how many clones there are.
-    fn note(&self, how: WokenBy, wakers: usize) -> Self::Note;
+    /// Runs on the waking thread, and calls `pass_on` once. Before that it must not wait.
+    fn on_wake(&self, how: WokenBy, wakers: usize, pass_on: impl FnOnce(Self::Note));
 }
 
 pub(crate) struct Relay<O: Observer>(Arc<Shared<O>>);
 
 struct Shared<O: Observer> {
     observer: O,
+    /// A constant can have several addresses. All wakers of a task need the same, for `will_wake`.
+    table: &'static RawWakerVTable,
     /// The clones of our waker, and one more during a poll.
     holders: AtomicUsize,
     state: ThreadLock<State<O::Note>>,
@@ -48,6 +50,7 @@ impl<O: Observer> Relay<O> {
     pub(crate) fn new(observer: O, note: Option<O::Note>) -> Self {
         Self(Arc::new(Shared {
             observer,
+            table: Shared::<O>::TABLE,
             holders: AtomicUsize::new(0),
             state: ThreadLock::new(State { host: None, note }),
         }))
@@ -65,19 +68,20 @@ impl<O: Observer> Relay<O> {
         let mut state = self.0.state.lock();
         *note = state.note;
         state.note = None;
-        match &mut state.host {
-            none @ None => *none = Some(host.clone()),
-            Some(known) if known.will_wake(host) => {}
-            Some(_) => {
-                let outdated = state.host.replace(host.clone());
-                // The drop of a waker can drop a task, which can wake this one.
-                drop(state);
-                drop(outdated);
-            }
+        let mut outdated = None;
+        if !state
+            .host
+            .as_ref()
+            .is_some_and(|known| known.will_wake(host))
+        {
+            outdated = state.host.replace(host.clone());
         }
+        // The drop of a waker can drop a task, which can wake this one.
+        drop(state);
+        drop(outdated);
         // SAFETY: the pointer is an `Arc`'s, as the table expects. This waker is never dropped, and is
         // only lent out while `self` keeps the `Arc` alive.
-        let waker = unsafe { Waker::new(Arc::as_ptr(&self.0).cast(), Shared::<O>::table()) };
+        let waker = unsafe { Waker::new(Arc::as_ptr(&self.0).cast(), self.0.table) };
         Lent {
             waker: ManuallyDrop::new(waker),
             _holding: holding,
@@ -111,6 +115,9 @@ impl<O: Observer> Drop for Holding<'_, O> {
 }
 
 impl<O: Observer> Shared<O> {
+    const TABLE: &RawWakerVTable =
+        &RawWakerVTable::new(Self::clone, Self::wake, Self::wake_by_ref, Self::drop);
+
     #[inline(never)]
     fn let_go_of_host(&self) {
         let mut state = self.state.lock();
@@ -118,12 +125,6 @@ impl<O: Observer> Shared<O> {
         let host = state.host.take_if(|_| self.holders.load(Acquire) == 0);
         drop(state);
         drop(host);
-    }
-
-    /// Never inlined, so that all wakers of a task have one address here, which `will_wake` compares.
-    #[inline(never)]
-    fn table() -> &'static RawWakerVTable {
-        const { &RawWakerVTable::new(Self::clone, Self::wake, Self::wake_by_ref, Self::drop) }
     }
 
     /// # Safety
@@ -136,45 +137,54 @@ impl<O: Observer> Shared<O> {
             &*data.cast::<Self>()
         };
         shared.holders.fetch_add(1, Relaxed);
-        RawWaker::new(data, Self::table())
+        RawWaker::new(data, shared.table)
     }
 
     unsafe fn wake(data: *const ()) {
         // SAFETY: as for `clone`. The waker is used up, so its count is ours.
         let shared = unsafe { Arc::from_raw(data.cast::<Self>()) };
-        let note = shared
-            .observer
-            .note(WokenBy::Value, shared.holders.load(Relaxed));
-        let mut state = shared.state.lock();
-        if state.note.is_none() {
-            state.note = Some(note);
-        }
-        let host = if shared.holders.fetch_sub(1, AcqRel) == 1 {
-            state.host.take()
-        } else {
-            state.host.clone()
-        };
-        drop(state);
-        if let Some(host) = host {
-            host.wake();
-        }
+        let shared = &*shared;
+        shared.observer.on_wake(
+            WokenBy::Value,
+            shared.holders.load(Relaxed),
+            #[inline(always)]
+            move |note| {
+                let mut state = shared.state.lock();
+                if state.note.is_none() {
+                    state.note = Some(note);
+                }
+                let host = if shared.holders.fetch_sub(1, AcqRel) == 1 {
+                    state.host.take()
+                } else {
+                    state.host.clone()
+                };
+                drop(state);
+                if let Some(host) = host {
+                    host.wake();
+                }
+            },
+        );
     }
 
     unsafe fn wake_by_ref(data: *const ()) {
         // SAFETY: as for `clone`.
         let shared = unsafe { &*data.cast::<Self>() };
-        let note = shared
-            .observer
-            .note(WokenBy::Reference, shared.holders.load(Relaxed));
-        let mut state = shared.state.lock();
-        if state.note.is_none() {
-            state.note = Some(note);
-        }
-        let host = state.host.clone();
-        drop(state);
-        if let Some(host) = host {
-            host.wake_by_ref();
-        }
+        shared.observer.on_wake(
+            WokenBy::Reference,
+            shared.holders.load(Relaxed),
+            #[inline(always)]
+            move |note| {
+                let mut state = shared.state.lock();
+                if state.note.is_none() {
+                    state.note = Some(note);
+                }
+                let host = state.host.clone();
+                drop(state);
+                if let Some(host) = host {
+                    host.wake_by_ref();
+                }
+            },
+        );
     }
 
     unsafe fn drop(data: *const ()) {
@@ -197,7 +207,9 @@ mod loom_tests {
     impl Observer for Unit {
         type Note = ();
 
-        fn note(&self, _: WokenBy, _: usize) {}
+        fn on_wake(&self, _: WokenBy, _: usize, pass_on: impl FnOnce(())) {
+            pass_on(());
+        }
     }
 
     #[derive(Default)]

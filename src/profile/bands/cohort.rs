@@ -56,6 +56,13 @@ impl Part {
     /// Leaves one for each row, in order.
     #[inline]
     pub(crate) fn unite(parts: &mut Vec<Self>) {
+        if !parts.is_sorted_by(|a, b| a.row < b.row) {
+            Self::sort_and_unite(parts);
+        }
+    }
+
+    #[inline(never)]
+    fn sort_and_unite(parts: &mut Vec<Self>) {
         parts.sort_unstable_by_key(|part| part.row);
         parts.dedup_by(|next, kept| {
             let is_same = next.row == kept.row;
@@ -70,7 +77,7 @@ impl Part {
 impl Cohort {
     /// Adds `other`. Of its parts in rows that are new here, it takes those that it `admits`, and
     /// new waits while it has fewer than `most_waits`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_where(
         &mut self,
         other: &Self,
@@ -88,23 +95,32 @@ impl Cohort {
             wait.add_to(&mut self.waits, most_waits);
         }
 
-        let (known, mut at) = (self.parts.len(), 0);
-        for part in &other.parts {
-            while at < known && self.parts[at].row < part.row {
-                at += 1;
-            }
-            if at < known && self.parts[at].row == part.row {
-                self.parts[at].add(part);
-            } else if admits(part) {
-                self.parts.push(*part);
-            }
-        }
-        if self.parts.len() > known {
-            self.parts.sort_unstable_by_key(|part| part.row);
+        // Up to the first row that is new here, one pass over both lists does.
+        let mut known = self.parts.iter_mut();
+        let mut rest = &other.parts[..];
+        while let [part, later @ ..] = rest {
+            let Some(same) = known.find(|known| known.row == part.row) else {
+                return self.add_parts(rest, &admits);
+            };
+            same.add(part);
+            rest = later;
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn add_parts(&mut self, parts: &[Part], admits: &dyn Fn(&Part) -> bool) {
+        let known = self.parts.len();
+        for part in parts {
+            match self.parts[..known].binary_search_by_key(&part.row, |it| it.row) {
+                Ok(at) => self.parts[at].add(part),
+                Err(_) if admits(part) => self.parts.push(*part),
+                Err(_) => {}
+            }
+        }
+        self.parts.sort_unstable_by_key(|part| part.row);
+    }
+
+    #[inline(always)]
     pub(crate) fn add(&mut self, other: &Self) {
         self.add_where(other, limit::WAITS_PER_COHORT, |_| true);
     }

@@ -14,13 +14,32 @@ const STARTS: [u64; BANDS] = {
     starts
 };
 
+/// The band of each power of two, and its last value. No band is narrower than from one to the next.
+const AT_POWERS_OF_TWO: [(u8, u64); 64] = {
+    let mut all = [(BANDS as u8 - 1, u64::MAX); 64];
+    let (mut power, mut band) = (0, 0);
+    while band + 1 < BANDS {
+        if 1 << power < STARTS[band + 1] {
+            all[power] = (band as u8, STARTS[band + 1] - 1);
+            power += 1;
+        } else {
+            band += 1;
+        }
+    }
+    all
+};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct BandIndex(u8);
 
 impl BandIndex {
     #[inline]
     pub(crate) fn of(latency: u64) -> Self {
-        Self(STARTS[1..].partition_point(|&start| start <= latency) as u8)
+        let Some(power) = latency.checked_ilog2() else {
+            return Self(0);
+        };
+        let (band, last) = AT_POWERS_OF_TWO[power as usize];
+        Self(band + u8::from(latency > last))
     }
 
     #[inline]
@@ -49,6 +68,10 @@ mod tests {
         ];
         for (latency, range) in cases {
             assert_eq!(BandIndex::of(latency).range(), range);
+        }
+        for (band, &start) in STARTS.iter().enumerate().skip(1) {
+            let around = [start - 1, start].map(|it| BandIndex::of(it).position());
+            assert_eq!(around, [band - 1, band]);
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Follows a request's critical path down through its descendants, and adds it to the request's band.
 
+use std::mem;
+
 use crate::{
-    profile::{BadEnd, BandIndex, Cohort, CohortKey, CohortWait, Nanos, Part, limit, scaled},
+    profile::{BadEnd, BandIndex, Cohort, CohortKey, CohortWait, Part, limit},
     record::{
         row::RowId,
-        span::{Call, Calls, Details},
+        span::{Blame, Call, Calls},
         thread::{BandScratch, Tables, Thread, Visit},
     },
 };
@@ -26,6 +28,7 @@ pub(super) fn mark_if_request(call: &mut Call) {
 }
 
 /// Counts a call whose children are settled, in a row that has bands.
+#[inline(always)]
 pub(crate) fn count(tables: &Tables, thread: &mut Thread, call: &Call, row: RowId) {
     let (cache, extras) = (&mut thread.cache, &mut thread.extras);
     let parent_of = |row| cache.parent_of(&tables.rows, row);
@@ -34,6 +37,7 @@ pub(crate) fn count(tables: &Tables, thread: &mut Thread, call: &Call, row: RowI
 }
 
 /// The cohort of just this call.
+#[inline(always)]
 pub(crate) fn cohort_of<'a>(
     call: &Call,
     row: RowId,
@@ -43,43 +47,32 @@ pub(crate) fn cohort_of<'a>(
     let latency = call.latency();
     let BandScratch { visits, cohort } = scratch;
     let details = call.details.as_deref();
-    visits.clear();
-    visits.push(Visit {
-        row,
-        calls: 1,
-        latency,
-        self_time: call.self_time,
-        share: latency,
-        own: latency,
-        blame: details.and_then(Details::blame),
-        blamed_share: details.map_or(0, Details::blamed_share),
-        above: 0,
-        first_beneath: 0,
-    });
-    match details.map(|details| &details.descendants) {
-        Some(all) if all.is_merged() => visit_merged(all.iter(), visits, parent_of),
-        Some(all) => visit_listed(all.listed(), visits),
-        None => {}
-    }
-    // The share of a child that a limit kept off the list is not the call's own.
-    visits[0].own = visits[0].own.min(latency.saturating_sub(call.settled()));
-
     cohort.parts.clear();
     cohort.waits.clear();
-    for visit in visits.iter().filter(|visit| visit.calls > 0) {
-        let waiting = visit
-            .own
-            .saturating_sub(awaited_part(visit.self_time, visit));
-        cohort.parts.push(Part {
-            row: visit.row.index(),
-            calls: visit.calls,
-            own: visit.own,
-            waiting,
-        });
-        if let Some(wait) = main_wait(visit, waiting) {
-            wait.add_to(&mut cohort.waits, limit::WAITS_PER_COHORT);
+    let left = match details.map(|details| &details.descendants) {
+        Some(all) if all.is_merged() => {
+            add_merged(all.merged(), row, latency, visits, cohort, parent_of)
         }
+        Some(all) => add_listed(all.listed(), latency, visits, cohort),
+        None => latency,
+    };
+    // The share of a child that a limit kept off the list is not the call's own.
+    let own = left.min(latency.saturating_sub(call.settled()));
+    let waiting = own.saturating_sub(call.self_time);
+    cohort.parts.push(Part {
+        row: row.index(),
+        calls: 1,
+        own,
+        waiting,
+    });
+    if let Some(details) = details
+        && let Some(blame) = details.blame()
+    {
+        add_wait(cohort, blame, details.blamed_share(), waiting);
     }
+
+    // They came backwards, so this leaves the least to sort.
+    cohort.parts.reverse();
     Part::unite(&mut cohort.parts);
     let main = cohort.parts.iter().find(|part| part.own > latency / 2);
     cohort.key = CohortKey {
@@ -93,16 +86,6 @@ pub(crate) fn cohort_of<'a>(
     cohort
 }
 
-fn main_wait(visit: &Visit, waiting: u64) -> Option<CohortWait> {
-    let blame = visit.blame?;
-    let time = (waiting as f64 * (f64::from(visit.blamed_share) / f64::from(u16::MAX))) as u64;
-    (time > 0).then(|| CohortWait {
-        cause: blame.cause,
-        by: blame.by.map(RowId::index),
-        time: time.min(waiting),
-    })
-}
-
 fn bad_end(call: &Call) -> Option<BadEnd> {
     if call.has_failed {
         Some(BadEnd::Failed)
@@ -111,77 +94,98 @@ fn bad_end(call: &Call) -> Option<BadEnd> {
     }
 }
 
-/// Backwards, each call comes before those beneath it.
-fn visit_listed(listed: &[Calls], visits: &mut Vec<Visit>) {
-    let mut above = 0;
-    for (position, calls) in listed.iter().enumerate().rev() {
-        while position < visits[above].first_beneath {
-            above = visits[above].above;
+/// Backwards, each call comes before those beneath it. Returns what they leave of the request's `latency`.
+#[inline(always)]
+fn add_listed(listed: &[Calls], latency: u64, above: &mut Vec<Visit>, cohort: &mut Cohort) -> u64 {
+    above.clear();
+    let mut parent = Visit::of_request(latency);
+    for position in (0..listed.len()).rev() {
+        let calls = &listed[position];
+        let visit = parent.give_share(calls, position);
+        if calls.descendants > 0 {
+            above.push(mem::replace(&mut parent, visit));
+            continue;
         }
-        let mut visit = visit_of(calls);
-        visit.first_beneath = position.saturating_sub(calls.descendants.into());
-        take_share(&mut visit, above, visits);
-        above = visits.len();
-        visits.push(visit);
+        add_part(cohort, calls, visit);
+        while let Some(&outer) = above.last()
+            && position + usize::from(listed[parent.position].descendants) <= parent.position
+        {
+            add_part(cohort, &listed[parent.position], parent);
+            parent = outer;
+            above.pop();
+        }
     }
+    parent.own
 }
 
-/// By row, each comes before those beneath it.
+/// By row, each comes before those beneath it. Returns what they leave of the request's `latency`.
 #[cold]
-fn visit_merged<'a>(
-    merged: impl Iterator<Item = &'a Calls>,
+fn add_merged(
+    merged: &[Calls],
+    request: RowId,
+    latency: u64,
     visits: &mut Vec<Visit>,
+    cohort: &mut Cohort,
     mut parent_of: impl FnMut(RowId) -> Option<RowId>,
-) {
-    visits.extend(merged.map(visit_of));
-    visits[1..].sort_unstable_by_key(|visit| visit.row.index());
-    for at in 1..visits.len() {
-        let mut visit = visits[at];
-        let above = parent_of(visit.row).and_then(|parent| {
-            let found = visits[..at].binary_search_by_key(&parent.index(), |it| it.row.index());
-            found.ok()
+) -> u64 {
+    let index_of = |visit: &Visit| merged[visit.position].row.index();
+    visits.clear();
+    visits.extend((0..merged.len()).map(Visit::with_no_share));
+    visits.sort_unstable_by_key(index_of);
+    let mut of_request = Visit::of_request(latency);
+    for at in 0..visits.len() {
+        let position = visits[at].position;
+        let calls = &merged[position];
+        let parent = parent_of(calls.row).and_then(|row| {
+            if row == request {
+                return Some(&mut of_request);
+            }
+            let found = visits[..at].binary_search_by_key(&row.index(), index_of);
+            Some(&mut visits[found.ok()?])
         });
         // A row under `(overflow)` has lost its path.
-        if let Some(above) = above {
-            take_share(&mut visit, above, visits);
-            visits[at] = visit;
+        if let Some(parent) = parent {
+            visits[at] = parent.give_share(calls, position);
         }
     }
+    for &visit in visits.iter().rev() {
+        add_part(cohort, &merged[visit.position], visit);
+    }
+    of_request.own
 }
 
-/// So far, its `share` is that of its parent's latency, and it has nothing of the request's.
-fn visit_of(calls: &Calls) -> Visit {
-    Visit {
-        row: calls.row,
+#[inline(always)]
+fn add_part(cohort: &mut Cohort, calls: &Calls, visit: Visit) {
+    if calls.count == 0 {
+        return;
+    }
+    let waiting = visit
+        .own
+        .saturating_sub(visit.awaited_part(calls.self_time));
+    cohort.parts.push(Part {
+        row: calls.row.index(),
         calls: calls.count,
-        latency: calls.latency,
-        self_time: calls.self_time,
-        share: calls.critical,
-        own: 0,
-        blame: calls.blame(),
-        // Of calls that were taken together, only one is known.
-        blamed_share: if calls.count == 1 {
-            calls.blamed_share
-        } else {
-            0
-        },
-        above: 0,
-        first_beneath: 0,
+        own: visit.own,
+        waiting,
+    });
+    // Of calls that were taken together, only one's cause is known.
+    if let Some(blame) = calls.blame()
+        && calls.count == 1
+    {
+        add_wait(cohort, blame, calls.blamed_share, waiting);
     }
 }
 
-fn take_share(visit: &mut Visit, above: usize, visits: &mut [Visit]) {
-    let parent = &mut visits[above];
-    let share = awaited_part(visit.share, parent).min(parent.own);
-    parent.own -= share;
-    (visit.share, visit.own, visit.above) = (share, share, above);
-}
-
-/// As much of `time`, which lies within the visited calls, as the request waited for.
-fn awaited_part(time: u64, within: &Visit) -> u64 {
-    if within.share >= within.latency {
-        return time;
+/// `share` is the part of `waiting` that has this cause, where `u16::MAX` is all.
+#[inline(never)]
+fn add_wait(cohort: &mut Cohort, blame: Blame, share: u16, waiting: u64) {
+    let time = (waiting as f64 * (f64::from(share) / f64::from(u16::MAX))) as u64;
+    if time > 0 {
+        let wait = CohortWait {
+            cause: blame.cause,
+            by: blame.by.map(RowId::index),
+            time: time.min(waiting),
+        };
+        wait.add_to(&mut cohort.waits, limit::WAITS_PER_COHORT);
     }
-    let (share, latency) = (Nanos::from(within.share), Nanos::from(within.latency));
-    scaled(time.into(), share, latency) as u64
 }

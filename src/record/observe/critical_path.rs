@@ -93,16 +93,18 @@ pub(super) fn list(
     among: &mut Descendants,
     summary: impl Fn(&Ended) -> Calls,
 ) -> u8 {
-    let ((descendants, fields), blame, blamed_share) = match &mut ended.call.details {
-        Some(own) => (
-            among.take_over(&mut own.descendants, &own.fields),
-            own.blame(),
-            own.blamed_share(),
-        ),
-        None => ((0, 0), None, 0),
+    let row = summary(ended).row;
+    let Some(own) = &mut ended.call.details else {
+        return among.add(
+            row,
+            #[inline(always)]
+            || summary(ended),
+        );
     };
+    let (descendants, fields) = among.take_over(&mut own.descendants, &own.fields);
+    let (blame, blamed_share) = (own.blame(), own.blamed_share());
     among.add(
-        summary(ended).row,
+        row,
         #[inline(always)]
         || Calls {
             descendants,
@@ -146,7 +148,7 @@ pub(crate) fn add_unsettled(
     nodes: &mut Nodes,
     slowest: &Slowest,
 ) -> bool {
-    let (Range { mut start, end }, has_begun) = (ended.call.awaited(), parent.has_begun);
+    let (Range { mut start, end }, has_begun) = (ended.call.awaited(), parent.has_begun());
     let entry = parent.last_entry;
     let was_dropped = ended.call.was_dropped && ended.call.is_attached() && parent.is_entered();
     // A task that still waits has ended nobody's wait, and least of all that of a parent that has ended.

@@ -38,7 +38,7 @@ impl<'a> Ended<'a> {
     /// `None` for a span that was never entered.
     #[inline]
     pub(crate) fn counted_row(&self) -> Option<RowId> {
-        self.call.row.filter(|_| self.call.has_begun)
+        self.call.row.filter(|_| self.call.has_begun())
     }
 
     #[inline]

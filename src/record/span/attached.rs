@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{Call, Details, Gap, SpareDetails, WAIT_NANOS};
+use super::{Call, Details, Entries, Gap, SpareDetails, WAIT_NANOS};
 use crate::record::row::Awaiting;
 
 #[derive(Clone, Copy, Default)]
@@ -28,7 +28,7 @@ impl Call {
     /// From the first entry to the last exit of an attached entry, or of any if there is none.
     #[inline(always)]
     pub(crate) fn awaited(&self) -> Range<u64> {
-        let end = if self.has_mixed_entries {
+        let end = if self.has_mixed_entries() {
             self.attached_entries().last_exit
         } else {
             self.last_exit
@@ -39,17 +39,17 @@ impl Call {
     /// Whether an entry is running whose exit will be in the awaited part.
     #[inline]
     pub(crate) fn is_being_awaited(&self) -> bool {
-        if self.has_mixed_entries {
+        if self.has_mixed_entries() {
             self.attached_entries().running > 0
         } else {
-            self.is_entered() && self.has_begun
+            self.is_entered() && self.has_begun()
         }
     }
 
     /// Whether its parent is the one that runs it.
     #[inline]
     pub(crate) fn is_attached(&self) -> bool {
-        if self.has_mixed_entries {
+        if self.has_mixed_entries() {
             return self.attached_entries().was_attached;
         }
         self.has_attached_entry
@@ -58,12 +58,12 @@ impl Call {
     /// Whether its future has finished in its parent, and its span has been entered elsewhere too.
     #[inline]
     pub(crate) fn has_returned(&self) -> bool {
-        self.has_mixed_entries && self.attached_entries().has_returned
+        self.has_mixed_entries() && self.attached_entries().has_returned
     }
 
     /// For a future that `timed` has seen end.
     pub(crate) fn end_exactly(&mut self, now: u64, was_dropped: bool, spare: &mut SpareDetails) {
-        if self.has_mixed_entries && self.attached_entries().is_final {
+        if self.has_mixed_entries() && self.attached_entries().is_final {
             return;
         }
         let (was_attached, last_exit) = (self.is_attached(), self.last_exit);
@@ -72,7 +72,7 @@ impl Call {
         if is_later {
             self.last_exit = last_exit.max(now);
         }
-        self.has_mixed_entries = true;
+        self.entries = Entries::Mixed;
         (self.was_dropped, self.is_cancelled) = (was_dropped, was_dropped && !self.has_failed);
         self.is_unusual |= was_dropped;
         spare.of(&mut self.details).attached = AttachedEntries {
@@ -104,10 +104,11 @@ impl Call {
 
     #[cold]
     #[inline(never)]
-    pub(super) fn end_attached_entry(&mut self, now: u64) {
+    pub(super) fn end_mixed_entry(&mut self, now: u64, is_detached: bool) {
         let may_be_drop = self.last_entry_may_be_drop();
         if let Some(Details { attached, .. }) = self.details.as_deref_mut()
             && !attached.is_final
+            && !is_detached
         {
             attached.last_exit = attached.last_exit.max(now);
             attached.running = attached.running.saturating_sub(1);
@@ -117,8 +118,6 @@ impl Call {
     }
 
     /// Comes before an entry is added that is not of the one kind that all others are.
-    #[cold]
-    #[inline(never)]
     pub(super) fn mix_entries(
         &mut self,
         is_attached: bool,
@@ -126,14 +125,14 @@ impl Call {
         awaiting: &Awaiting,
         spare: &mut SpareDetails,
     ) {
-        if self.has_mixed_entries && self.attached_entries().is_final {
+        if self.has_mixed_entries() && self.attached_entries().is_final {
             return;
         }
         // A synchronous span can be entered twice in a row too.
         let is_future = self.history.has_waited || awaiting.has_futures();
         let had_attached = self.has_attached_entry;
-        if !self.has_mixed_entries && (had_attached || self.is_entered()) {
-            self.has_mixed_entries = true;
+        if !self.has_mixed_entries() && (had_attached || self.is_entered()) {
+            self.entries = Entries::Mixed;
             let ends_with_pair = is_future && had_attached && self.history.last_is(Gap::Empty);
             let has_returned =
                 ends_with_pair && !self.is_entered() && self.last_entry_may_be_drop();
@@ -146,12 +145,15 @@ impl Call {
                 ..AttachedEntries::default()
             };
         }
-        if self.has_mixed_entries && is_attached {
+        if self.has_mixed_entries() && is_attached {
             let attached = &mut spare.of(&mut self.details).attached;
             attached.running = attached.running.saturating_add(1);
             attached.ends_with_pair = is_future && exits == attached.exits;
             attached.has_returned = false;
         }
         self.has_attached_entry = true;
+        if !self.has_mixed_entries() {
+            self.entries = Entries::Attached;
+        }
     }
 }

@@ -11,6 +11,28 @@ use crate::{
 /// Dropping a future is taken to need less than this.
 const LONGEST_DROP_NANOS: u64 = 200_000;
 
+/// What kind of entries a call has had, of those that count since the last reset.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Entries {
+    /// They began while its parent, if any, was entered on that thread.
+    Attached,
+    Detached,
+    /// A detached one came after or beside an attached one.
+    Mixed,
+    None,
+}
+
+impl Entries {
+    #[inline(always)]
+    pub(crate) fn of(is_detached: bool) -> Self {
+        if is_detached {
+            Self::Detached
+        } else {
+            Self::Attached
+        }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Call {
     pub(crate) site: Site,
@@ -39,8 +61,7 @@ pub(crate) struct Call {
     pub(crate) threads_inside: u16,
     /// How many ancestors it holds open, directly or not, as far as a byte counts.
     pub(crate) depth: u8,
-    /// Whether an entry has counted, since the last reset.
-    pub(crate) has_begun: bool,
+    pub(crate) entries: Entries,
     pub(crate) has_failed: bool,
     pub(crate) status: Status,
     pub(crate) is_cancelled: bool,
@@ -71,8 +92,6 @@ pub(crate) struct Call {
     pub(super) is_being_shared: bool,
     /// Whether an entry began while the parent, if any, was entered on that thread.
     pub(crate) has_attached_entry: bool,
-    /// Whether a detached entry came after or beside an attached one.
-    pub(crate) has_mixed_entries: bool,
 }
 
 impl Call {
@@ -95,7 +114,7 @@ impl Call {
             thread: 0,
             threads_inside: 0,
             depth: 0,
-            has_begun: false,
+            entries: Entries::None,
             has_failed: false,
             status: Status::default(),
             is_cancelled: false,
@@ -113,7 +132,6 @@ impl Call {
             is_timed: false,
             is_being_shared: false,
             has_attached_entry: false,
-            has_mixed_entries: false,
         }
     }
 
@@ -139,6 +157,16 @@ impl Call {
         self.has_loose_parent = true;
         self.parent
             .filter(|_| std::mem::take(&mut self.holds_parent))
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_begun(&self) -> bool {
+        self.entries != Entries::None
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_mixed_entries(&self) -> bool {
+        self.entries == Entries::Mixed
     }
 
     #[inline]
@@ -182,16 +210,15 @@ impl Call {
     pub(crate) fn end_at(&mut self, end: u64) {
         self.waited += end.saturating_sub(self.last_exit);
         self.last_exit = self.last_exit.max(end);
-        self.has_mixed_entries = false;
+        if self.has_mixed_entries() {
+            self.entries = Entries::of(!self.has_attached_entry);
+        }
     }
 
     #[inline(always)]
     pub(crate) fn waits(&mut self, spare: &mut SpareDetails) -> &mut CallWaits {
         self.is_unusual = true;
-        match &mut spare.of(&mut self.details).waits {
-            Some(waits) => waits,
-            none => none.insert(Box::default()),
-        }
+        spare.of(&mut self.details).waits.get_or_insert_default()
     }
 
     /// For a panic or an ERROR event. A status goes before both.
@@ -223,7 +250,7 @@ impl Call {
     /// A loose parent was running when this call began, so one that began later is another.
     #[inline]
     pub(crate) fn latest_start_of_parent(&self) -> u64 {
-        if self.has_loose_parent && self.has_begun {
+        if self.has_loose_parent && self.has_begun() {
             self.first_entry
         } else {
             u64::MAX
@@ -234,27 +261,39 @@ impl Call {
     #[inline]
     pub(crate) fn begin(&mut self, now: u64, is_detached: bool) {
         self.add_thread();
-        self.has_begun = true;
+        self.entries = Entries::of(is_detached);
         self.has_attached_entry = !is_detached;
         (self.first_entry, self.last_exit) = (now, now);
     }
 
-    /// Returns how long the call has waited since its last exit. `exits` is the thread's count.
+    /// For an entry like all its others. Returns how long the call has waited since its last exit.
+    /// `exits` is the thread's count.
     #[inline(always)]
-    pub(crate) fn begin_later_entry(
+    pub(crate) fn begin_later_entry(&mut self, now: u64, exits: u32) -> u64 {
+        self.begin_entry_after(now.saturating_sub(self.last_exit), now, exits)
+    }
+
+    /// As [`Call::begin_later_entry`], for any other.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn begin_other_entry(
         &mut self,
         now: u64,
         exits: u32,
-        is_detached: bool,
+        is_attached: bool,
         awaiting: &Awaiting,
         spare: &mut SpareDetails,
     ) -> u64 {
-        let (is_attached, was_entered) = (!is_detached, self.is_entered());
-        let mut waited = now.saturating_sub(self.last_exit);
-        if is_attached != self.has_attached_entry || self.has_mixed_entries {
-            self.mix_entries(is_attached, exits, awaiting, spare);
-            waited = if self.has_returned() { 0 } else { waited };
+        self.mix_entries(is_attached, exits, awaiting, spare);
+        if self.has_returned() {
+            return self.begin_entry_after(0, now, exits);
         }
+        self.begin_later_entry(now, exits)
+    }
+
+    #[inline(always)]
+    fn begin_entry_after(&mut self, mut waited: u64, now: u64, exits: u32) -> u64 {
+        let was_entered = self.is_entered();
         if was_entered {
             // Of two threads that race for the first entry, the earlier one may come second.
             self.first_entry = self.first_entry.min(now);
@@ -275,8 +314,8 @@ impl Call {
         self.remove_thread();
         (self.last_exit, self.exits) = (self.last_exit.max(now), exits);
         self.self_time = self.self_time.wrapping_add(self_time);
-        if self.has_mixed_entries && !is_detached {
-            self.end_attached_entry(now);
+        if self.has_mixed_entries() {
+            self.end_mixed_entry(now, is_detached);
         }
     }
 
@@ -305,7 +344,7 @@ impl Call {
 
     /// Lets the call begin anew at its next entry.
     pub(crate) fn forget(&mut self) {
-        (self.has_begun, self.has_mixed_entries, self.has_failed) = (false, false, false);
+        (self.entries, self.has_failed) = (Entries::None, false);
         (self.first_entry, self.last_exit) = (0, 0);
         (self.self_time, self.waited) = (0, 0);
         (self.history, self.has_late_child) = Default::default();

@@ -48,6 +48,11 @@ impl Descendants {
         &self.listed
     }
 
+    /// One for each row. Empty while they are listed.
+    pub(crate) fn merged(&self) -> &[Calls] {
+        &self.merged
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Calls> {
         self.listed.iter().chain(&self.merged)
     }
@@ -55,11 +60,25 @@ impl Descendants {
     /// Adds a child, and returns its position. It is made right where it goes, which saves a copy.
     #[inline(always)]
     pub(crate) fn add(&mut self, row: RowId, child: impl Fn() -> Calls) -> u8 {
-        if self.is_merged() || !self.make_room(1) {
+        if self.is_merged() {
             self.add_to_row(row, child);
             return 0;
         }
+        if self.listed.len() == self.listed.capacity() {
+            return self.add_to_full_list(child());
+        }
         self.listed.push(child());
+        (self.listed.len() - 1) as u8
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_to_full_list(&mut self, child: Calls) -> u8 {
+        if !self.make_room(1) {
+            self.add_to_any_row(child);
+            return 0;
+        }
+        self.listed.push(child);
         (self.listed.len() - 1) as u8
     }
 
@@ -79,7 +98,7 @@ impl Descendants {
         self.clear_list();
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn clear(&mut self) {
         self.clear_list();
         if self.is_merged() {
@@ -186,7 +205,7 @@ impl Descendants {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn clear_list(&mut self) {
         self.listed.clear();
         self.captured.clear();

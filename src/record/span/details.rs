@@ -60,7 +60,7 @@ impl Details {
         self.descendants.len() > 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn forget_children(&mut self) {
         self.children.clear();
         self.descendants.clear();

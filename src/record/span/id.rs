@@ -34,17 +34,32 @@ impl SpanId {
         self.0
     }
 
+    /// Zero for `None`. Two of these compare in one instruction.
+    #[inline(always)]
+    pub(crate) fn bits_of(id: Option<Self>) -> u64 {
+        id.map_or(0, |id| id.0.get())
+    }
+
     /// `None` for an id that is not laid out as the `Registry`'s are, or is past [`REGISTRY_INDICES`].
     #[inline]
     pub(crate) fn of_registry(id: NonZeroU64) -> Option<Self> {
-        let mut ours = Self(id);
+        Self::like_registry(id).filter(|it| it.is_below(REGISTRY_SHARDS, REGISTRY_INDICES))
+    }
+
+    /// As [`SpanId::of_registry`], but for other ids it may give one that names no span.
+    #[inline]
+    pub(crate) fn like_registry(id: NonZeroU64) -> Option<Self> {
         if usize::BITS < 64 {
             // There, the three parts have 2, 8 and 22 bits.
             let id = u32::try_from(id.get()).ok()?;
-            ours = Self::new(id >> 22 & 0xff, id % (1 << 22), u64::from(id >> 30))?;
+            return Self::new(id >> 22 & 0xff, id % (1 << 22), u64::from(id >> 30));
         }
-        ours.is_below(REGISTRY_SHARDS, REGISTRY_INDICES)
-            .then_some(ours)
+        Some(Self(id))
+    }
+
+    /// Whether its shard and its index are all that names its slot.
+    pub(super) fn is_well_formed(self) -> bool {
+        self.is_below(2 * REGISTRY_SHARDS, 1 << INDEX_BITS)
     }
 
     /// For an id of the `Registry`: whether its thread has fewer than so many spans open, a power of two.

@@ -19,7 +19,7 @@ impl Call {
     #[inline(never)]
     pub(crate) fn add_late_child(&mut self, child: &Self, spare: &mut SpareDetails) {
         let closed_at = match child.late_child() {
-            _ if !child.has_begun => u64::MAX,
+            _ if !child.has_begun() => u64::MAX,
             Some(grandchild) => grandchild.closed_at.max(child.last_exit),
             None => child.last_exit,
         };

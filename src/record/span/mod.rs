@@ -18,7 +18,7 @@ mod waits;
 mod walk;
 
 pub(super) use self::{
-    call::Call,
+    call::{Call, Entries},
     children::Children,
     descendants::Descendants,
     details::{Details, SpareDetails},

@@ -111,13 +111,21 @@ impl SpanTable {
     #[inline(always)]
     pub(crate) unsafe fn find(&self, id: SpanId, hint: Option<SpanHint>) -> Option<Span<'_>> {
         match hint {
-            Some(hint) if hint.id == id => {
-                // SAFETY: a table's pages stay until it is dropped.
-                let slot = unsafe { hint.slot.as_ref() };
-                Some(Span { id, slot })
-            }
+            // SAFETY: the caller vouches for the hint.
+            Some(hint) if hint.id == id => Some(unsafe { self.at(hint) }),
             _ => self.get(id),
         }
+    }
+
+    /// # Safety
+    ///
+    /// The hint is of a span from this table.
+    #[allow(unsafe_code)]
+    #[inline(always)]
+    pub(crate) unsafe fn at(&self, hint: SpanHint) -> Span<'_> {
+        // SAFETY: a table's pages stay until it is dropped.
+        let slot = unsafe { hint.slot.as_ref() };
+        Span { id: hint.id, slot }
     }
 
     #[inline(always)]
@@ -258,7 +266,9 @@ impl SpanTable {
     #[inline(never)]
     fn far_page(&self, id: SpanId) -> Option<&FarPage> {
         let of_shard = self.far_pages.get(id.shard())?.get()?;
-        of_shard.get(id.index() / PAGE)
+        of_shard
+            .get(id.index() / PAGE)
+            .filter(|_| id.is_well_formed())
     }
 
     #[cold]

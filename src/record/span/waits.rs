@@ -141,11 +141,17 @@ impl CallWaits {
         while self.others.pop_if(has_not_ended).is_some() {}
     }
 
-    /// For a wait that a timer or I/O has ended, and the time from then until the poll.
-    #[inline]
-    pub(crate) fn add_external(&mut self, wait: Range<u64>, polled: u64) {
-        self.ready.add(wait.end..polled);
-        self.external.add(wait);
+    /// For a wait that a timer or I/O has ended, and the time from then until the poll. It declines if
+    /// the call has had other waits, or queries since `from`.
+    #[inline(always)]
+    pub(crate) fn try_add_external(&mut self, from: u64, woken: u64, polled: u64) -> bool {
+        if !self.others.is_empty() || self.explained_until > from {
+            return false;
+        }
+        let woken = woken.max(from).min(polled);
+        self.ready.add(woken..polled);
+        self.external.add(from..woken);
+        true
     }
 
     pub(crate) fn add(&mut self, blame: Blame, condition: Condition, wait: Range<u64>) {

@@ -1,13 +1,12 @@
 //! The buffers in which `observe::bands` works, kept so that a request allocates nothing.
 
 use crate::{
-    profile::Cohort,
-    record::{row::RowId, span::Blame},
+    profile::{Cohort, scaled},
+    record::span::Calls,
 };
 
 #[derive(Default)]
 pub(crate) struct BandScratch {
-    /// The request first, and every other after the one that it stands beneath.
     pub(crate) visits: Vec<Visit>,
     pub(crate) cohort: Cohort,
 }
@@ -15,19 +14,51 @@ pub(crate) struct BandScratch {
 /// A request, a call beneath it, or several of one row.
 #[derive(Clone, Copy)]
 pub(crate) struct Visit {
-    pub(crate) row: RowId,
-    pub(crate) calls: u64,
-    pub(crate) latency: u64,
-    pub(crate) self_time: u64,
+    /// Where it is among the request's descendants.
+    pub(crate) position: usize,
+    latency: u64,
     /// How much of the request's latency was spent here and beneath.
-    pub(crate) share: u64,
+    share: u64,
     /// What the children have left of `share`.
     pub(crate) own: u64,
-    pub(crate) blame: Option<Blame>,
-    /// How much of its own waiting that is for, where `u16::MAX` is all.
-    pub(crate) blamed_share: u16,
-    /// The index of its parent's visit.
-    pub(crate) above: usize,
-    /// Where its descendants begin in the request's list.
-    pub(crate) first_beneath: usize,
+}
+
+impl Visit {
+    pub(crate) fn of_request(latency: u64) -> Self {
+        Self {
+            position: 0,
+            latency,
+            share: latency,
+            own: latency,
+        }
+    }
+
+    pub(crate) fn with_no_share(position: usize) -> Self {
+        Self {
+            position,
+            ..Self::of_request(0)
+        }
+    }
+
+    /// Returns the visit of the child at `position`.
+    #[inline(always)]
+    pub(crate) fn give_share(&mut self, child: &Calls, position: usize) -> Self {
+        let share = self.awaited_part(child.critical).min(self.own);
+        self.own -= share;
+        Self {
+            position,
+            latency: child.latency,
+            share,
+            own: share,
+        }
+    }
+
+    /// As much of `time`, which lies within the visited calls, as the request waited for.
+    #[inline(always)]
+    pub(crate) fn awaited_part(self, time: u64) -> u64 {
+        if self.share >= self.latency {
+            return time;
+        }
+        scaled(time.into(), self.share.into(), self.latency.into()) as u64
+    }
 }

@@ -8,28 +8,48 @@ use std::thread::panicking;
 use super::{
     Polling, ShortChildren, Tables, Thread,
     placing::{is_placed_for_good, place},
-    stack::{Frame, FrameState, Left},
+    resuming::Resuming,
+    stack::{Frame, FrameState, Left, Stack},
 };
 use crate::{
     profile::limit::LONG_POLL_NANOS,
-    record::span::{Call, Span, SpanId},
+    record::span::{Call, Entries, Span, SpanId},
 };
 
 impl Thread {
     /// For a span that is not running: right within its parent's entry, or outside all spans, as a task
     /// is polled.
     #[inline(always)]
-    pub(crate) fn try_usual_enter(&mut self, tables: &Tables, span: Span, now: u64) -> bool {
-        let Some(beneath) = self.stack.try_usual_advance(now) else {
+    pub(crate) fn try_usual_enter(&mut self, tables: &Tables, id: SpanId, now: u64) -> bool {
+        let Some(span) = self.find(id, tables) else {
             return false;
         };
-        let is_detached = |call: &Call, gathered: &ShortChildren| {
-            let is_detached = call.parent != beneath;
-            let is_placed =
-                !is_detached || (beneath.is_none() && is_placed_for_good(call, gathered, tables));
-            (is_placed && !call.is_entered()).then_some(is_detached)
-        };
-        self.begin_entry(tables, span, now, is_detached)
+        self.begin_entry(
+            tables,
+            span,
+            now,
+            #[inline(always)]
+            |call, stack, gathered| {
+                let beneath = stack.try_usual_advance(now)?;
+                if call.is_entered() {
+                    return None;
+                }
+                if SpanId::bits_of(call.parent) == SpanId::bits_of(beneath) {
+                    return Some(false);
+                }
+                (beneath.is_none() && is_placed_for_good(call, gathered, tables)).then_some(true)
+            },
+        )
+    }
+
+    /// The slot of a span, which may have closed.
+    #[inline(always)]
+    pub(crate) fn find<'t>(&self, id: SpanId, tables: &'t Tables) -> Option<Span<'t>> {
+        #[allow(unsafe_code)]
+        // SAFETY: a thread belongs to one recorder, which gives it no other tables and spans than its own.
+        unsafe {
+            tables.spans.find(id, self.latest_span)
+        }
     }
 
     /// At the stack's last event. Returns a span to which this one has given up its reference, for the
@@ -48,14 +68,16 @@ impl Thread {
             } else {
                 call.add_thread();
             }
-            self.stack.begin_entry(frame, &tables.spans);
+            self.stack.begin_entry(|| frame, &tables.spans);
             return None;
         }
         let is_within_parent = call.parent == self.stack.innermost().map(|frame| frame.span.id);
         drop(call);
         let placed = (!is_within_parent).then(|| self.place_elsewhere(tables, span));
         let placed = placed.unwrap_or_default();
-        self.begin_entry(tables, span, now, |_, _| Some(placed.is_detached));
+        if self.begin_entry(tables, span, now, |_, _, _| Some(placed.is_detached)) {
+            self.stack.check_top();
+        }
         placed.released
     }
 
@@ -66,23 +88,38 @@ impl Thread {
         tables: &Tables,
         span: Span,
         now: u64,
-        is_detached: impl FnOnce(&Call, &ShortChildren) -> Option<bool>,
+        is_detached: impl FnOnce(&Call, &mut Stack, &ShortChildren) -> Option<bool>,
     ) -> bool {
         let Some(mut call) = span.call(&mut self.owner) else {
             return false;
         };
-        let Some(is_detached) = is_detached(&call, &self.short_children) else {
+        let Some(is_detached) = is_detached(&call, &mut self.stack, &self.short_children) else {
             return false;
         };
-        if call.has_begun {
-            let (awaiting, spare) = (&tables.awaiting, &mut self.spare_details);
-            let waited = call.begin_later_entry(now, self.exits, is_detached, awaiting, spare);
-            let frame = Frame::new(span, &call, now, is_detached, tables);
+        let is_like_others = call.entries == Entries::of(is_detached);
+        if is_like_others || call.has_begun() {
+            let waited = if is_like_others {
+                call.begin_later_entry(now, self.exits)
+            } else {
+                let (awaiting, spare) = (&tables.awaiting, &mut self.spare_details);
+                call.begin_other_entry(now, self.exits, !is_detached, awaiting, spare)
+            };
+            let frame = || Frame::new(span, &call, now, is_detached, tables);
             self.stack.begin_entry(frame, &tables.spans);
-            drop(call);
             if waited >= Polling::least_gap() {
-                self.explain_wait(tables, span);
+                let resuming = Resuming {
+                    stalls: &mut self.stalls,
+                    spare: &mut self.spare_details,
+                    thread: self.shown_number,
+                    exits: self.exits,
+                };
+                if resuming.explain(&mut call, tables) && self.stack.frames.len() > 1 {
+                    drop(call);
+                    self.note_executor(tables);
+                    return true;
+                }
             }
+            drop(call);
             return true;
         }
 
@@ -106,7 +143,7 @@ impl Thread {
             Some(id) if tables.explains && !call.may_be_gathered => self.stack.find(id, tables),
             _ => None,
         };
-        let frame = Frame::new(span, &call, now, is_detached, tables);
+        let frame = || Frame::new(span, &call, now, is_detached, tables);
         self.stack.begin_entry(frame, &tables.spans);
         drop(call);
         if let Some(mut parent) = parent.and_then(|parent| parent.call(&mut self.owner)) {
@@ -117,27 +154,23 @@ impl Thread {
         true
     }
 
-    /// For the entry on top. Returns its span.
+    /// For the entry on top.
     #[inline(always)]
-    pub(crate) fn try_usual_exit<'t>(
-        &mut self,
-        tables: &'t Tables,
-        id: SpanId,
-        now: u64,
-    ) -> Option<Span<'t>> {
-        if panicking() {
-            return None;
-        }
-        let frame = self.stack.try_usual_leave(id, now)?;
+    pub(crate) fn try_usual_exit(&mut self, tables: &Tables, id: SpanId, now: u64) -> bool {
+        let Some(frame) = self.stack.try_usual_leave(id, now) else {
+            return false;
+        };
+        self.latest_span = Some(frame.span);
         #[allow(unsafe_code)]
         // SAFETY: this thread's stack has only spans of its own recorder.
-        let span = unsafe { tables.spans.find(id, Some(frame.span)) }?;
+        let span = unsafe { tables.spans.at(frame.span) };
         self.end_entry(tables, span, &frame, now, now - frame.start);
-        Some(span)
+        true
     }
 
     /// At the stack's last event. Returns whether the thread was inside the span.
     pub(crate) fn exit(&mut self, tables: &Tables, span: Span) -> bool {
+        self.latest_span = Some(span.hint());
         let frame = match self.stack.leave(span.id) {
             Left::Entry(frame) => frame,
             Left::Reentry => return true,
@@ -178,23 +211,27 @@ impl Thread {
     /// Tells the call and the row, and adds `time` to Time.
     #[inline(always)]
     fn end_entry(&mut self, tables: &Tables, span: Span, frame: &Frame, now: u64, time: u64) {
+        let mut call = span.call(&mut self.owner);
         self.exits = self.exits.wrapping_add(1);
-        if let Some(mut call) = span.call(&mut self.owner) {
+        let Some(row) = frame.row else {
+            if let Some(call) = &mut call {
+                call.thread = self.shown_number;
+                call.remove_thread();
+            }
+            return;
+        };
+        self.last_row = Some(row);
+        if let Some(call) = &mut call {
             call.thread = self.shown_number;
-            match frame.row {
-                Some(_) => call.end_entry(now, self.exits, frame.self_time, frame.is_detached),
-                None => call.remove_thread(),
-            }
+            call.end_entry(now, self.exits, frame.self_time, frame.is_detached);
         }
-        if let Some(row) = frame.row {
-            let (node, length) = (self.nodes.of(row), now - frame.start);
-            frame.add_to(&mut node.counters, time);
-            self.last_row = Some(row);
-            if length >= LONG_POLL_NANOS {
-                self.stalls
-                    .add_long_entry(frame.start..now, row, &tables.executor);
-            }
-            node.samples.add_entry_time(length, row, &tables.histograms);
+        drop(call);
+        let (node, length) = (self.nodes.of(row), now - frame.start);
+        frame.add_to(&mut node.counters, time);
+        if length >= LONG_POLL_NANOS {
+            self.stalls
+                .add_long_entry(frame.start..now, row, &tables.executor);
         }
+        node.samples.add_entry_time(length, row, &tables.histograms);
     }
 }

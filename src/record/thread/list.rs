@@ -280,6 +280,7 @@ impl Threads {
                 short_children: Default::default(),
                 extras: Default::default(),
                 stalls: Default::default(),
+                latest_span: None,
                 last_row: None,
                 last_task: (0, 0),
                 idle_until: 0,
@@ -323,6 +324,6 @@ impl Members {
 /// The place keeps its spare details for the next thread.
 fn vacate(thread: &mut Thread) -> Counts {
     (thread.name, thread.stack, thread.cache) = Default::default();
-    (thread.stalls, thread.last_row) = Default::default();
+    (thread.stalls, thread.latest_span, thread.last_row) = Default::default();
     thread.take_counts()
 }

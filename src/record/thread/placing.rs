@@ -68,7 +68,7 @@ impl Thread {
         if let Some(row) = frame.and_then(|at| self.stack.frames[at].row.as_mut()) {
             *row = new;
         }
-        if call.has_begun {
+        if call.has_begun() {
             let counters = &mut self.nodes.of(old).counters;
             let moved = counters.take_call(Nanos::from(call.self_time), call.first_entry);
             self.nodes.of(new).counters.add(&moved);

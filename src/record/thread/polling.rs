@@ -11,8 +11,19 @@ use crate::record::{
 };
 
 thread_local! {
-    static CURRENT: Cell<*const Polling> = const { Cell::new(ptr::null()) };
-    static LEAST_GAP: Cell<u64> = const { Cell::new(WAIT_NANOS) };
+    static CURRENT: Cell<Current> = const {
+        Cell::new(Current {
+            polling: ptr::null(),
+            least_gap: WAIT_NANOS,
+        })
+    };
+}
+
+#[derive(Clone, Copy)]
+struct Current {
+    polling: *const Polling,
+    /// From what length a gap between two entries can have a cause.
+    least_gap: u64,
 }
 
 /// What the waking thread has noted.
@@ -64,7 +75,7 @@ impl Held {
 }
 
 pub(crate) struct Polling {
-    /// The address of its recorder's tables.
+    /// The address of its recorder's tables, or zero if that explains no waits.
     tables: usize,
     /// `None` if the task is polled for another reason than a wake.
     pub(super) wake: Cell<Option<Wake>>,
@@ -83,7 +94,11 @@ pub(crate) struct Polling {
 impl Polling {
     pub(crate) fn new(tables: &Tables) -> Self {
         Self {
-            tables: ptr::from_ref(tables).addr(),
+            tables: if tables.explains {
+                ptr::from_ref(tables).addr()
+            } else {
+                0
+            },
             wake: Cell::new(None),
             has_entered: Cell::new(false),
             began: Cell::new((0, 0)),
@@ -107,32 +122,53 @@ impl Polling {
     /// Runs `poll` with this as the current one, and tells it whether that is inside another.
     #[inline(always)]
     pub(crate) fn during<T>(&self, poll: impl FnOnce(bool) -> T) -> T {
-        struct Restore(*const Polling, u64);
+        struct Restore(Current);
         impl Drop for Restore {
             #[inline]
             fn drop(&mut self) {
                 CURRENT.set(self.0);
-                LEAST_GAP.set(self.1);
             }
         }
-        let outer = Restore(CURRENT.replace(self), LEAST_GAP.replace(0));
-        poll(!outer.0.is_null())
+        let outer = Restore(CURRENT.replace(Current {
+            polling: self,
+            least_gap: 0,
+        }));
+        poll(!outer.0.polling.is_null())
     }
 
-    /// For the task's own span, which has been entered after `gap`.
+    /// For the entry of the task's own span. `exits` is the thread's count.
     #[inline(always)]
-    pub(super) fn begin(&self, gap: &Range<u64>, exits: u32, tables: &Tables) {
-        self.began.set((gap.end, exits));
-        self.waiting_since
-            .set(self.waiting_since.get().min(gap.start));
-        if let Some(Source::Call { .. }) = self.wake.get().map(|wake| wake.source) {
-            self.remember_holder(tables.resets());
-        }
+    pub(super) fn begin(&self, now: u64, exits: u32) {
+        self.has_entered.set(true);
+        self.began.set((now, exits));
     }
 
-    /// In case the task wakes the next in a queue.
-    #[inline(never)]
-    fn remember_holder(&self, resets_now: u32) {
+    #[inline(always)]
+    pub(super) fn is_woken_from_outside(&self) -> bool {
+        matches!(
+            self.wake.get().map(|wake| wake.source),
+            Some(Source::External { .. })
+        )
+    }
+
+    /// The time of the wake, if a timer or I/O has ended the task's only wait, which began by `start`.
+    #[inline(always)]
+    pub(super) fn external_wake_after(&self, start: u64) -> Option<u64> {
+        let Wake { at, source } = self.wake.get()?;
+        let is_external = matches!(
+            source,
+            Source::External {
+                may_be_pool: false,
+                ..
+            }
+        );
+        (is_external && !self.has_branches.get() && self.waiting_since.get() >= start).then_some(at)
+    }
+
+    /// For a task that has waited since `start`. It remembers for whom, in case it wakes the next in a
+    /// queue. A wake from outside needs none of this.
+    pub(super) fn note_wait(&self, start: u64, resets_now: u32) {
+        self.waiting_since.update(|since| since.min(start));
         let Some(Wake {
             at: until,
             source: Source::Call { row, resets, held },
@@ -171,8 +207,8 @@ impl Polling {
     }
 
     pub(crate) fn note_first_entry(&self, now: u64, exits: u32) {
-        if !self.has_entered.replace(true) {
-            self.began.set((now, exits));
+        if !self.has_entered.get() {
+            self.begin(now, exits);
             // Its spans all begin in this poll, so none of them has waited.
             self.wake.set(None);
         }
@@ -183,17 +219,16 @@ impl Polling {
         Some(self.held.get().filter(|&(_, then)| then == resets)?.0)
     }
 
-    /// From what length a gap between two entries can have a cause.
     #[inline(always)]
     pub(super) fn least_gap() -> u64 {
-        LEAST_GAP.get()
+        CURRENT.get().least_gap
     }
 
     /// Runs `action` on the current one, if that is of these tables.
     #[inline(always)]
     pub(crate) fn with<T>(tables: &Tables, action: impl FnOnce(Option<&Self>) -> T) -> T {
         // SAFETY: the pointer is set only while `during` borrows what it points to, on this thread.
-        let current = unsafe { CURRENT.get().as_ref() };
+        let current = unsafe { CURRENT.with(|it| it.get().polling).as_ref() };
         action(current.filter(|it| it.tables == ptr::from_ref(tables).addr()))
     }
 }

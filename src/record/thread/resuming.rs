@@ -1,79 +1,148 @@
 //! Explains the wait that a call comes back from.
 
-use std::ops::Range;
-
 use super::{
     Tables, Thread,
-    polling::{Polling, Source},
+    polling::{Polling, Source, Wake},
     stalls::Stalls,
 };
-use crate::record::span::{Blame, Call, CallWaits, Condition, Details, Span, SpareDetails};
+use crate::record::span::{Blame, Call, Condition, Details, Span, SpareDetails};
 
-impl Thread {
-    /// For a call that has just been entered again, under `timed` or after a long gap.
-    #[inline(never)]
-    pub(crate) fn explain_wait(&mut self, tables: &Tables, span: Span) {
-        Polling::with(tables, |polling| match polling {
-            _ if !tables.explains => {}
-            Some(polling) => self.explain_by_wake(tables, span, polling),
-            None => self.explain_by_overlap(tables, span),
+/// What a thread needs to explain a wait, beside the call.
+pub(super) struct Resuming<'a> {
+    pub(super) stalls: &'a mut Stalls,
+    pub(super) spare: &'a mut SpareDetails,
+    /// Its shown number.
+    pub(super) thread: u16,
+    pub(super) exits: u32,
+}
+
+impl Resuming<'_> {
+    /// For a call that has just been entered again, under `timed` or after a long gap. Returns whether
+    /// that begins a poll under `timed`.
+    #[inline(always)]
+    pub(super) fn explain(self, call: &mut Call, tables: &Tables) -> bool {
+        if call.has_mixed_entries() || call.threads_inside > 1 {
+            return false;
+        }
+        Polling::with(
+            tables,
+            #[inline(always)]
+            |polling| {
+                let Some(polling) = polling else {
+                    explain_by_overlap(call, self.stalls, self.spare, tables, self.thread);
+                    return false;
+                };
+                if !polling.has_entered.get() {
+                    polling.begin(call.last_entry, self.exits);
+                    explain_first_in_poll(
+                        call,
+                        self.stalls,
+                        self.spare,
+                        polling,
+                        tables,
+                        self.thread,
+                    );
+                    return true;
+                }
+                if !polling.has_seen_exit(call, self.thread, self.exits) {
+                    explain_later_in_poll(call, self.stalls, self.spare, polling);
+                }
+                false
+            },
+        )
+    }
+}
+
+/// All that is rare is left to a function that is called last, so this one has no values to save.
+#[inline(never)]
+fn explain_first_in_poll(
+    call: &mut Call,
+    stalls: &mut Stalls,
+    spare: &mut SpareDetails,
+    polling: &Polling,
+    tables: &Tables,
+    thread: u16,
+) {
+    if call.thread != thread {
+        tables.executor.note_moved_task();
+    }
+    if !stalls.try_note_poll(call.last_entry, &tables.executor) || !polling.is_woken_from_outside()
+    {
+        return explain_after_news(call, stalls, spare, polling, tables);
+    }
+    add_waits(call, stalls, spare, polling);
+}
+
+#[inline(never)]
+fn explain_after_news(
+    call: &mut Call,
+    stalls: &mut Stalls,
+    spare: &mut SpareDetails,
+    polling: &Polling,
+    tables: &Tables,
+) {
+    stalls.note_poll(call.last_entry, &tables.executor);
+    polling.note_wait(call.previous_exit, tables.resets());
+    explain_later_in_poll(call, stalls, spare, polling);
+}
+
+#[inline(never)]
+fn explain_later_in_poll(
+    call: &mut Call,
+    stalls: &Stalls,
+    spare: &mut SpareDetails,
+    polling: &Polling,
+) {
+    add_waits(call, stalls, spare, polling);
+}
+
+/// Without a waker, all that shows is that a call comes back right after a long poll.
+#[inline(never)]
+fn explain_by_overlap(
+    call: &mut Call,
+    stalls: &mut Stalls,
+    spare: &mut SpareDetails,
+    tables: &Tables,
+    thread: u16,
+) {
+    if !tables.explains || call.is_timed {
+        return;
+    }
+    if call.thread != thread {
+        tables.executor.note_moved_task();
+    }
+    let gap = call.previous_exit..call.last_entry;
+    stalls.note_poll(gap.end, &tables.executor);
+    let is_innermost = call
+        .details
+        .as_ref()
+        .is_none_or(|it| it.children.polled() == 0);
+    if is_innermost && stalls.has_any_since(gap.start) {
+        stalls.split_due(gap, |blame, part| {
+            call.waits(spare).add(blame, Condition::IsFuture, part);
         });
     }
+}
 
-    #[inline(always)]
-    fn explain_by_wake(&mut self, tables: &Tables, span: Span, polling: &Polling) {
-        if !polling.has_entered.get() && self.stack.frames.len() > 1 {
-            self.note_executor(tables);
-        }
-        let Some(call) = &mut span.call(&mut self.owner) else {
-            return;
+impl Thread {
+    /// For a task's call that its middleware has entered again before the poll.
+    pub(crate) fn explain_wait(&mut self, tables: &Tables, span: Span) {
+        self.note_executor(tables);
+        let resuming = Resuming {
+            stalls: &mut self.stalls,
+            spare: &mut self.spare_details,
+            thread: self.shown_number,
+            exits: self.exits,
         };
-        if call.has_mixed_entries || call.threads_inside > 1 {
-            return;
-        }
-        let gap = call.previous_exit..call.last_entry;
-        if !polling.has_entered.replace(true) {
-            if call.thread != self.shown_number {
-                tables.executor.note_moved_task();
-            }
-            self.stalls.note_poll(gap.end, &tables.executor);
-            polling.begin(&gap, self.exits, tables);
-        } else if polling.has_seen_exit(call, self.shown_number, self.exits) {
-            return;
-        }
-        add_waits(call, gap, polling, &self.stalls, &mut self.spare_details);
-    }
-
-    /// Without a waker, all that shows is that a call comes back right after a long poll.
-    #[inline(never)]
-    fn explain_by_overlap(&mut self, tables: &Tables, span: Span) {
-        let Some(call) = &mut span.call(&mut self.owner) else {
-            return;
-        };
-        let gap = call.previous_exit..call.last_entry;
-        if call.is_timed || call.has_mixed_entries || call.threads_inside > 1 {
-            return;
-        }
-        if call.thread != self.shown_number {
-            tables.executor.note_moved_task();
-        }
-        self.stalls.note_poll(gap.end, &tables.executor);
-        let is_innermost = call
-            .details
-            .as_ref()
-            .is_none_or(|it| it.children.polled() == 0);
-        if is_innermost && self.stalls.has_any_since(gap.start) {
-            self.stalls.split_due(gap, |blame, part| {
-                let waits = call.waits(&mut self.spare_details);
-                waits.add(blame, Condition::IsFuture, part);
-            });
+        if let Some(mut call) = span.call(&mut self.owner) {
+            resuming.explain(&mut call, tables);
         }
     }
 
     /// Of the entries beneath a task's own, those of futures have been left before. The others have
     /// called something like `block_on`.
     #[cold]
-    fn note_executor(&mut self, tables: &Tables) {
+    pub(super) fn note_executor(&mut self, tables: &Tables) {
         /// The stack can be very deep, where guards are held across awaits.
         const MOST_FRAMES: usize = 32;
         let beneath = self.stack.frames.len().saturating_sub(1).min(MOST_FRAMES);
@@ -112,38 +181,59 @@ impl Thread {
 }
 
 #[inline(always)]
-fn add_waits(
-    call: &mut Call,
-    gap: Range<u64>,
-    polling: &Polling,
-    stalls: &Stalls,
-    spare: &mut SpareDetails,
-) {
-    let Some(wake) = polling.wake.get() else {
-        return;
-    };
-    let mut condition = Condition::None;
-    if polling.has_branches.get() {
-        condition = Condition::EndsNow;
-    }
-    if let Some(Details { children, .. }) = call.details.as_deref_mut() {
+fn add_waits(call: &mut Call, stalls: &Stalls, spare: &mut SpareDetails, polling: &Polling) {
+    let (from, polled) = (call.previous_exit, call.last_entry);
+    if let Some(details) = &mut call.details {
         // The wait is that of the children that it polls.
-        if children.polled() > 0 {
-            polling
-                .has_branches
-                .set(polling.has_branches.get() || children.polled() > 1);
+        if details.children.open > 0 {
+            if details.children.polled() > 0 {
+                polling
+                    .has_branches
+                    .update(|had| had || details.children.polled() > 1);
+                return;
+            }
+        } else if let Some(at) = polling.external_wake_after(from)
+            && let Some(waits) = &mut details.waits
+            && details.children.are_settled()
+            && !stalls.has_any_since(from)
+            && waits.try_add_external(from, at, polled)
+        {
+            call.is_unusual = true;
             return;
         }
-        if children.has_any_since(gap.start) {
-            condition = Condition::IsOwnWaiting;
-            // A task that it awaited would have woken it.
-            if let Source::External {
-                may_be_join: false, ..
-            } = wake.source
-                && !polling.has_branches.get()
-            {
-                children.drop_ended_in(gap.start..wake.at);
+    }
+    add_parts(call, stalls, spare, polling);
+}
+
+/// For any wait. Others may have a part in it: a child, a call, a pool or a long poll.
+#[inline(never)]
+fn add_parts(call: &mut Call, stalls: &Stalls, spare: &mut SpareDetails, polling: &Polling) {
+    let Some(Wake { at, source }) = polling.wake.get() else {
+        return;
+    };
+    let (gap, has_branches) = (
+        call.previous_exit..call.last_entry,
+        polling.has_branches.get(),
+    );
+    let mut condition = if has_branches {
+        Condition::EndsNow
+    } else {
+        Condition::None
+    };
+    if let Some(Details { children, .. }) = call.details.as_deref_mut()
+        && children.has_any_since(gap.start)
+    {
+        condition = Condition::IsOwnWaiting;
+        // A task that it awaited would have woken it.
+        if matches!(
+            source,
+            Source::External {
+                may_be_join: false,
+                ..
             }
+        ) && !has_branches
+        {
+            children.drop_ended_in(gap.start..at);
         }
     }
     // Polls that no wake led to have not ended the wait.
@@ -154,33 +244,7 @@ fn add_waits(
     let waits = call.waits(spare);
     waits.begin_poll();
     let from = since.max(waits.explained_until).min(gap.end);
-    let woken = wake.at.max(from).min(gap.end);
-    let is_external = matches!(
-        wake.source,
-        Source::External {
-            may_be_pool: false,
-            ..
-        }
-    );
-    if is_external && condition == Condition::None && !stalls.has_any_since(from) {
-        return waits.add_external(from..woken, gap.end);
-    }
-    add_parts(waits, polling, condition, [from, woken, gap.end], stalls);
-}
-
-/// For a wait that others may have a part in: a call, a pool or a long poll.
-#[inline(never)]
-fn add_parts(
-    waits: &mut CallWaits,
-    polling: &Polling,
-    condition: Condition,
-    [from, woken, polled]: [u64; 3],
-    stalls: &Stalls,
-) {
-    let source = polling
-        .wake
-        .get()
-        .map_or(Source::Unknown, |wake| wake.source);
+    let woken = at.clamp(from, gap.end);
     if matches!(
         source,
         Source::External {
@@ -207,5 +271,5 @@ fn add_parts(
         }
         Source::Unknown => {}
     }
-    stalls.split_ready(woken..polled, add);
+    stalls.split_ready(woken..gap.end, add);
 }

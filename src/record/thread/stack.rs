@@ -23,10 +23,15 @@ use crate::{
 
 /// So many frames are searched. Those above them are in an index.
 const SEARCHED: usize = 32;
+/// A longer time between two events may be that of a clock which is paused or has stepped back.
+const LONGEST_USUAL_NANOS: u64 = 2_000_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FrameState {
-    UnderWay,
+    /// It is under way and counts, is among the `SEARCHED` frames, and its exit needs nothing but the time.
+    Usual,
+    /// It is under way.
+    Unusual,
     /// The entry was ended from elsewhere. To `tracing` the thread is still inside the span.
     Ended,
     /// It only keeps the frames above it in their positions.
@@ -34,31 +39,32 @@ pub(crate) enum FrameState {
 }
 
 /// An enter that has had no exit on this thread.
+///
+/// The fields that begin at zero stand together, so that few stores make a frame.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(crate) struct Frame {
     pub(crate) span: SpanHint,
     pub(crate) site: Site,
+    pub(crate) start: u64,
     /// `None` while the entry does not count: it began during the present pause, or has ended.
     pub(crate) row: Option<RowId>,
-    pub(crate) start: u64,
+    /// How often the layer may have been reloaded before the enter.
+    pub(crate) reloads: u32,
     pub(crate) self_time: u64,
+    /// Further enters of the same span on this thread. They are ignored, with their exits.
+    pub(crate) reentries: u32,
+    /// Unless it is under way: how many frames right beneath it are known not to be either.
+    inactive_beneath: u32,
     pub(crate) state: FrameState,
-    /// It began while the span's parent was not entered on this thread.
-    pub(crate) is_detached: bool,
     /// A `(blocked)` wait, which `tracing` does not know of.
     pub(crate) is_blocked: bool,
     /// An executor runs inside it. What that wakes is not the span's doing.
     pub(crate) runs_executor: bool,
     /// It began in a destructor during a panic, which is then not the span's failure.
     pub(crate) began_unwinding: bool,
-    /// Further enters of the same span on this thread. They are ignored, with their exits.
-    pub(crate) reentries: u32,
-    /// How often the layer may have been reloaded before the enter.
-    pub(crate) reloads: u32,
-    /// It counts, is among the `SEARCHED` frames, and its exit needs nothing but the time.
-    pub(super) is_usual: bool,
-    /// Unless it is under way: how many frames right beneath it are known not to be either.
-    inactive_beneath: u32,
+    /// It began while the span's parent was not entered on this thread.
+    pub(crate) is_detached: bool,
 }
 
 impl Frame {
@@ -76,14 +82,13 @@ impl Frame {
             row: call.row,
             start: now,
             self_time: 0,
-            state: FrameState::UnderWay,
+            state: FrameState::Usual,
             is_detached,
             is_blocked: false,
             runs_executor: false,
             began_unwinding: false,
             reentries: 0,
             reloads: tables.reloads.load(Relaxed),
-            is_usual: true,
             inactive_beneath: 0,
         }
     }
@@ -101,7 +106,18 @@ impl Frame {
 
     #[inline]
     pub(crate) fn is_under_way(&self) -> bool {
-        self.state == FrameState::UnderWay
+        matches!(self.state, FrameState::Usual | FrameState::Unusual)
+    }
+
+    #[inline]
+    fn is_usual(&self) -> bool {
+        self.state == FrameState::Usual
+    }
+
+    pub(super) fn make_unusual(&mut self) {
+        if self.is_usual() {
+            self.state = FrameState::Unusual;
+        }
     }
 
     /// Whether the span closed with no exit here.
@@ -124,10 +140,6 @@ pub(crate) struct Stack {
     pub(crate) frames: Vec<Frame>,
     /// The time of the last event. Self is charged up to here.
     pub(crate) last: u64,
-    /// An event from this time on reads the thread's clocks.
-    pub(crate) next_reading: u64,
-    /// The same, or zero on a thread that has no usual events.
-    usual_until: u64,
     /// Such a thread enters its caller's span to run a query. Those entries do not count: the query does.
     pub(crate) is_sqlx_worker: bool,
     /// A frame beneath this position needs no index and no usage.
@@ -189,7 +201,7 @@ impl Stack {
     #[inline]
     pub(crate) fn current(&mut self) -> Option<SpanId> {
         let top = self.frames.last()?;
-        if top.is_usual && !top.is_blocked {
+        if top.is_usual() && !top.is_blocked {
             return Some(top.span.id);
         }
         self.search_current()
@@ -227,7 +239,8 @@ impl Stack {
             return false;
         };
         let frame = &mut self.frames[position];
-        (frame.reentries, frame.is_usual) = (frame.reentries.saturating_add(1), false);
+        frame.reentries = frame.reentries.saturating_add(1);
+        frame.make_unusual();
         true
     }
 
@@ -241,15 +254,17 @@ impl Stack {
         now
     }
 
-    /// As [`Stack::advance`], if there is no entry or a usual one is on top. Returns that one's span.
+    /// As [`Stack::advance`], if a usual entry can begin `now`: there is no entry, or a usual one is on top.
+    /// Returns that one's span.
     #[inline(always)]
     pub(super) fn try_usual_advance(&mut self, now: u64) -> Option<Option<SpanId>> {
-        if !(self.last..self.usual_until).contains(&now) {
+        let passed = self.usual_time_until(now)?;
+        if self.frames.len() >= self.usual_depth {
             return None;
         }
         let span = match self.frames.last_mut() {
-            Some(top) if top.is_usual => {
-                top.self_time += now - self.last;
+            Some(top) if top.is_usual() => {
+                top.self_time += passed;
                 Some(top.span.id)
             }
             Some(_) => return None,
@@ -262,19 +277,18 @@ impl Stack {
     /// As [`Stack::advance`] and [`Stack::leave`], if the span's entry is on top and is a usual one.
     #[inline(always)]
     pub(super) fn try_usual_leave(&mut self, span: SpanId, now: u64) -> Option<Frame> {
-        let is_in_time = (self.last..self.usual_until).contains(&now);
-        let is_it = |top: &mut Frame| is_in_time && top.span.id == span && top.is_usual;
+        let passed = self.usual_time_until(now)?;
+        let is_it = |top: &mut Frame| top.span.id == span && top.is_usual();
         let mut frame = self.frames.pop_if(is_it)?;
-        frame.self_time += now - mem::replace(&mut self.last, now);
+        frame.self_time += passed;
+        self.last = now;
         Some(frame)
     }
 
-    /// The thread's clocks are next read at the first event from `time` on.
-    pub(crate) fn set_next_reading(&mut self, time: u64) {
-        self.next_reading = time;
-        if self.usage.is_none() && !self.is_sqlx_worker {
-            self.usual_until = time;
-        }
+    /// `None` in a pause, or after a step back of the clock.
+    #[inline(always)]
+    fn usual_time_until(&self, now: u64) -> Option<u64> {
+        Some(now.wrapping_sub(self.last)).filter(|&passed| passed < LONGEST_USUAL_NANOS)
     }
 
     pub(crate) fn measures_usage(&self) -> bool {
@@ -289,14 +303,23 @@ impl Stack {
         }
     }
 
+    /// The frame is made right where it goes, which saves a copy. After [`Stack::try_usual_advance`] nothing
+    /// more is needed. Otherwise [`Stack::check_top`] must follow.
     #[inline(always)]
-    pub(super) fn begin_entry(&mut self, frame: Frame, spans: &SpanTable) {
+    pub(super) fn begin_entry(&mut self, frame: impl FnOnce() -> Frame, spans: &SpanTable) {
         while self.frames.len() == self.frames.capacity() {
             self.compact(spans);
         }
-        let is_shallow = self.frames.len() < self.usual_depth;
+        let frame = frame();
         self.frames.push(frame);
-        if !is_shallow || frame.row.is_none_or(RowId::is_overflowed) || panicking() {
+        if frame.row.is_none_or(RowId::is_overflowed) {
+            self.make_top_unusual();
+        }
+    }
+
+    pub(super) fn check_top(&mut self) {
+        let is_taken_as_usual = self.frames.last().is_some_and(Frame::is_usual);
+        if is_taken_as_usual && (self.frames.len() > self.usual_depth || panicking()) {
             self.make_top_unusual();
         }
     }
@@ -359,7 +382,8 @@ impl Stack {
     /// For a reset: no entry counts until it is started again.
     pub(super) fn stop_counting(&mut self) {
         for frame in &mut self.frames {
-            (frame.row, frame.is_usual) = (None, false);
+            frame.row = None;
+            frame.make_unusual();
         }
         self.nesting = Nesting::default();
         if let Some(usage) = &mut self.usage {
@@ -406,7 +430,8 @@ impl Stack {
         let Some(mut frame) = self.frames.pop() else {
             return;
         };
-        (frame.is_usual, frame.began_unwinding) = (false, panicking());
+        frame.began_unwinding = panicking();
+        frame.make_unusual();
         self.put_back(frame);
         let Some(row) = frame.row else { return };
         if row.is_overflowed() {
@@ -429,7 +454,7 @@ impl Stack {
     fn deactivate(&mut self, position: usize, state: FrameState) -> Frame {
         let frame = &mut self.frames[position];
         let before = *frame;
-        (frame.row, frame.is_usual, frame.state) = (None, false, state);
+        (frame.row, frame.state) = (None, state);
         before
     }
 

@@ -100,8 +100,15 @@ impl Stalls {
         self.push(stall);
     }
 
+    /// As [`Stalls::note_poll`], if that has nothing to tell or to learn. Returns whether it is so.
+    #[inline(always)]
+    pub(super) fn try_note_poll(&mut self, now: u64, executor: &Executor) -> bool {
+        self.has_polled = true;
+        now <= executor.latest_poll.load(Relaxed) + PROGRESS_NANOS
+            && executor.blocked_until.load(Relaxed) <= self.latest_end
+    }
+
     /// For the start of a poll on this thread.
-    #[inline]
     pub(crate) fn note_poll(&mut self, now: u64, executor: &Executor) {
         self.has_polled = true;
         let latest = executor.latest_poll.load(Relaxed);
@@ -125,7 +132,6 @@ impl Stalls {
     }
 
     /// If a probe has waited through it, code outside all spans has held the executor.
-    #[inline(never)]
     fn end_quiet_time(&self, quiet: Range<u64>, executor: &Executor) {
         let probe_since = executor.probe_since.load(Relaxed);
         let start = quiet.start.max(probe_since).max(self.latest_end);

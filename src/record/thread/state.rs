@@ -10,7 +10,7 @@ use crate::{
     profile::{Nanos, ThreadName, limit},
     record::{
         row::{Awaiting, Bands, Histograms, RecentCohorts, RowCache, RowId, SharedTree},
-        span::{Call, SharedFields, SpanId, SpanTable, SpareDetails},
+        span::{Call, SharedFields, SpanHint, SpanId, SpanTable, SpareDetails},
     },
     sync::Owner,
 };
@@ -68,6 +68,8 @@ pub(crate) struct Thread {
     pub(crate) short_children: ShortChildren,
     pub(crate) extras: Extras,
     pub(crate) stalls: Stalls,
+    /// The span of its last open or exit, which its next callback is likely to be for.
+    pub(crate) latest_span: Option<SpanHint>,
     /// The row of its last exit.
     pub(crate) last_row: Option<RowId>,
     /// The data of the executor's waker for the last `timed` future to end here, and when it did.
@@ -125,7 +127,9 @@ impl Thread {
             {
                 (new.is_blocked, new.began_unwinding) = (old.is_blocked, old.began_unwinding);
                 (new.reentries, new.reloads) = (old.reentries, old.reloads);
-                new.is_usual &= old.reentries == 0 && !old.began_unwinding;
+                if old.reentries > 0 || old.began_unwinding {
+                    new.make_unusual();
+                }
             }
         }
         released
