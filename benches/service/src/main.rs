@@ -7,6 +7,7 @@
 //! | `count LOAD SETUP [FILE]` | Prints one count, and keeps callgrind's profile in `FILE`. |
 //! | `run LOAD SETUP` | Prints the nanoseconds for one step. The others start this as a child. |
 
+mod allocator;
 mod gate;
 mod load;
 mod measure;
@@ -18,6 +19,9 @@ use std::{env, path::Path};
 use anyhow::{Result, bail};
 
 use crate::{load::Load, setup::Setup};
+
+#[global_allocator]
+static ALLOCATOR: allocator::FreeLists = allocator::FreeLists;
 
 const ROUNDS: usize = 30;
 
