@@ -88,12 +88,14 @@ impl Parts {
     fn open(
         &self,
         attributes: &Attributes<'_>,
-        open: impl Fn(ThisThread, Option<&mut Fields>) -> Option<SpanId>,
+        open: impl FnOnce(ThisThread, Option<&mut Fields>) -> Option<SpanId>,
     ) -> Option<SpanId> {
-        // By reference, or all that it captures would be copied for the cold paths at every call.
-        let open = &open;
         let opened = if self.fields.may_be_in(attributes.metadata()) {
-            self.open_with_fields(attributes, open)
+            #[allow(
+                clippy::redundant_closure,
+                reason = "or the captures go on the stack at every call"
+            )]
+            self.open_with_fields(attributes, move |this, fields| open(this, fields))
         } else {
             ThisThread::with(
                 &self.recorder,
@@ -115,7 +117,7 @@ impl Parts {
     fn open_with_fields(
         &self,
         attributes: &Attributes<'_>,
-        open: &impl Fn(ThisThread, Option<&mut Fields>) -> Option<SpanId>,
+        open: impl FnOnce(ThisThread, Option<&mut Fields>) -> Option<SpanId>,
     ) -> Option<Option<SpanId>> {
         let visit = |visitor: &mut dyn Visit| attributes.record(visitor);
         let mut fields = self.fields.format(attributes.metadata(), visit);

@@ -87,8 +87,8 @@ impl Histogram {
     /// The position of `value`'s bucket among all buckets.
     #[inline(always)]
     pub(crate) fn index_of(value: u64) -> usize {
-        let dropped_bits = (value | ((1 << SIGNIFICANT_BITS) - 1)).ilog2() + 1 - SIGNIFICANT_BITS;
-        (dropped_bits << (SIGNIFICANT_BITS - 1)) as usize + (value >> dropped_bits) as usize
+        let dropped_bits = (value >> (SIGNIFICANT_BITS - 1) | 1).ilog2() as usize;
+        (value >> dropped_bits) as usize + (dropped_bits << (SIGNIFICANT_BITS - 1))
     }
 
     /// The lowest value of the bucket at `index`.

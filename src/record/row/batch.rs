@@ -55,6 +55,7 @@ impl Samples {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn add_to_batch(&mut self, series: Series, sample: u64, row: RowId, histograms: &Histograms) {
         let batch = &mut self.batches[series as usize];

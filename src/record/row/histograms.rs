@@ -51,8 +51,8 @@ impl Counted {
         if !self.range.contains(&sample) {
             self.widen_to(sample);
         }
-        self.counts[Histogram::index_of(sample)] += 1;
         self.sum += Nanos::from(sample);
+        self.counts[Histogram::index_of(sample)] += 1;
     }
 
     #[cold]
