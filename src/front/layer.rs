@@ -65,11 +65,10 @@ trait Host: Subscriber + for<'a> LookupSpan<'a> {
         SpanId::of_registry(id.into_non_zero_u64()).filter(|_| Self::is_registry())
     }
 
-    /// As [`Host::direct_id`] if that has an answer. If not, it names no span.
+    /// As [`Host::direct_id`], but in place of `None` it may give an id that names no span.
     #[inline]
-    fn likely_id(id: &Id) -> SpanId {
-        let ours = SpanId::like_registry(id.into_non_zero_u64());
-        ours.filter(|_| Self::is_registry()).unwrap_or(SpanId::NONE)
+    fn likely_id(id: &Id) -> Option<SpanId> {
+        SpanId::like_registry(id.into_non_zero_u64()).filter(|_| Self::is_registry())
     }
 
     #[inline]
@@ -393,14 +392,20 @@ where
 
     #[inline(always)]
     fn on_enter(&self, id: &Id, _: Context<'_, S>) {
-        let recorder = &self.parts.recorder;
-        recorder.enter_or(S::likely_id(id), || self.enter::<S>(id));
+        let in_any_case = || self.enter::<S>(id);
+        match S::likely_id(id) {
+            Some(likely) => self.parts.recorder.enter_or(likely, in_any_case),
+            None => in_any_case(),
+        }
     }
 
     #[inline(always)]
     fn on_exit(&self, id: &Id, _: Context<'_, S>) {
-        let recorder = &self.parts.recorder;
-        recorder.exit_or(S::likely_id(id), || self.exit::<S>(id));
+        let in_any_case = || self.exit::<S>(id);
+        match S::likely_id(id) {
+            Some(likely) => self.parts.recorder.exit_or(likely, in_any_case),
+            None => in_any_case(),
+        }
     }
 
     #[inline(always)]

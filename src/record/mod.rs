@@ -26,6 +26,8 @@ mod request;
 
 mod task;
 
+mod wakes;
+
 mod manual;
 
 mod reported;

@@ -1,7 +1,7 @@
 //! A future under `timed`, as the recorder sees it: it knows its wakes, and where it ends.
 //!
-//! The waker of `sync/relay.rs` passes each wake on, and this notes when and in which row that was. At
-//! the next enter, `thread/resuming.rs` splits the gap by cause.
+//! The waker of `sync/relay.rs` passes each wake on, and `wakes.rs` notes when and in which row that was.
+//! At the next enter, `thread/resuming.rs` splits the gap by cause.
 
 use std::{
     cell::Cell,
@@ -11,25 +11,14 @@ use std::{
 };
 
 use super::{
-    clock::WallTime,
-    local::{self, LatestLocal, Local},
+    local,
     recorder::Recorder,
-    row::{RowId, Site},
-    span::{Call, Span, SpanHint, SpanId},
+    row::Site,
+    span::{Call, Span, SpanId},
     this_thread::ThisThread,
     thread::{Polling, Source, Thread, Wake},
 };
-use crate::{
-    allocator::Uncounted,
-    sync::{Observer, Relay, WokenBy},
-};
-
-/// An executor wakes whoever awaits a task right after that task's span has closed.
-const JOIN_NANOS: u64 = 50_000;
-/// On a thread that polls no task, nothing else could do the waking.
-const BLOCKING_JOIN_NANOS: u64 = 1_000_000;
-/// A wait for sqlx's pool leaves a waker with its queue, with its timeout and with its end.
-const WAKERS_OF_ACQUIRE: usize = 3;
+use crate::{allocator::Uncounted, sync::Relay};
 
 pub(crate) struct Task {
     relay: Relay<Arc<Recorder>>,
@@ -172,108 +161,4 @@ impl Task {
             });
         }
     }
-}
-
-impl Observer for Arc<Recorder> {
-    type Note = Wake;
-
-    #[inline(always)]
-    fn on_wake(&self, how: WokenBy, wakers: usize, pass_on: impl FnOnce(Wake)) {
-        let Some(mut latest) = LatestLocal::of(self) else {
-            return on_any_thread(self, how, wakers, pass_on);
-        };
-        let seen = look_from(self, latest.get(), how);
-        drop(latest);
-        tell(self, seen, how, wakers, pass_on);
-    }
-}
-
-#[inline(always)]
-fn tell(
-    recorder: &Recorder,
-    (at, waking): (u64, Waking),
-    how: WokenBy,
-    wakers: usize,
-    pass_on: impl FnOnce(Wake),
-) {
-    if let Waking::Other = waking {
-        let source = Source::External {
-            may_be_pool: wakers >= WAKERS_OF_ACQUIRE,
-            may_be_join: how == WokenBy::Reference,
-        };
-        return pass_on(Wake { at, source });
-    }
-    tell_of_call(recorder, at, waking, pass_on)
-}
-
-#[inline(never)]
-fn tell_of_call(recorder: &Recorder, at: u64, waking: Waking, pass_on: impl FnOnce(Wake)) {
-    let source = match waking {
-        Waking::Call(row) => {
-            let resets = recorder.tables.resets();
-            let held = Polling::with(&recorder.tables, |polling| polling?.held_since(resets));
-            Source::Call { row, resets, held }
-        }
-        _ => Source::Unknown,
-    };
-    pass_on(Wake { at, source })
-}
-
-/// What a thread is doing as it wakes a task.
-#[derive(Clone, Copy)]
-enum Waking {
-    /// A snapshot holds it, and a wake waits for nothing.
-    Unknown,
-    Call(RowId),
-    Other,
-}
-
-/// A thread that has not met the recorder is left so, and takes no lock.
-#[cold]
-#[inline(never)]
-fn on_any_thread(recorder: &Recorder, how: WokenBy, wakers: usize, pass_on: impl FnOnce(Wake)) {
-    let seen = local::if_joined(recorder, |local| match local {
-        Some(local) => look_from(recorder, local, how),
-        None => (recorder.clock.time(&mut WallTime::default()), Waking::Other),
-    });
-    tell(
-        recorder,
-        seen.unwrap_or((u64::MAX, Waking::Unknown)),
-        how,
-        wakers,
-        pass_on,
-    );
-}
-
-#[inline(always)]
-fn look_from(recorder: &Recorder, local: &mut Local, how: WokenBy) -> (u64, Waking) {
-    // The time of a wake is later moved into the wait that it has ended, so a step back does no harm.
-    let clock = &recorder.clock;
-    let now = clock.at(clock.read_unchecked(&mut local.last_reading)).time;
-    let waking = local.thread.with_unless_held(
-        #[inline(always)]
-        |thread| {
-            let last_row = thread.last_row.take();
-            if let Some(frame) = thread.stack.innermost().filter(|it| !it.runs_executor) {
-                return frame.row.map_or(Waking::Unknown, Waking::Call);
-            }
-            // tokio's timers and sockets wake by value, and its `JoinHandle` by reference.
-            let limit = if thread.stalls.has_polled {
-                JOIN_NANOS
-            } else {
-                BLOCKING_JOIN_NANOS
-            };
-            let may_be_join =
-                how == WokenBy::Reference && now.saturating_sub(thread.stack.last) <= limit;
-            let task = last_row.filter(|&row| may_be_join && has_ended_task(recorder, thread, row));
-            task.map_or(Waking::Other, Waking::Call)
-        },
-    );
-    (now, waking.unwrap_or(Waking::Unknown))
-}
-
-/// Whether the thread's last span, of that row, has closed and was no request.
-fn has_ended_task(recorder: &Recorder, thread: &Thread, row: RowId) -> bool {
-    let has_closed = |span: SpanHint| !recorder.tables.spans.is_open(span.id);
-    thread.latest_span.is_some_and(has_closed) && !recorder.tables.awaiting.has_middleware_in(row)
 }

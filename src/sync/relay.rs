@@ -150,9 +150,7 @@ impl<O: Observer> Shared<O> {
             #[inline(always)]
             move |note| {
                 let mut state = shared.state.lock();
-                if state.note.is_none() {
-                    state.note = Some(note);
-                }
+                state.note.get_or_insert(note);
                 let host = if shared.holders.fetch_sub(1, AcqRel) == 1 {
                     state.host.take()
                 } else {
@@ -175,9 +173,7 @@ impl<O: Observer> Shared<O> {
             #[inline(always)]
             move |note| {
                 let mut state = shared.state.lock();
-                if state.note.is_none() {
-                    state.note = Some(note);
-                }
+                state.note.get_or_insert(note);
                 let host = state.host.clone();
                 drop(state);
                 if let Some(host) = host {

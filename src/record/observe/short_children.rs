@@ -18,6 +18,8 @@ const LONGEST_NANOS: u64 = 50_000;
 /// A block moves its calls to its end, so it covers only this much time.
 const BLOCK_NANOS: u64 = 1_000_000;
 const CALLS_PER_BLOCK: usize = 512;
+/// For the start of the entry in which a block ended. It ended in none, so it has beaten no sibling.
+const NO_ENTRY: u64 = u64::MAX;
 
 fn is_short(child: &Call) -> bool {
     child.latency() < LONGEST_NANOS && !child.has_attached_entry && !child.has_loose_parent
@@ -120,7 +122,7 @@ fn hand_over(thread: &mut Thread, tables: &Tables, slowest: &Slowest) {
             details.descendants.merge_with(&mut gathered.descendants);
         }
         for &block in &gathered.calls {
-            critical_path::add_child(details, block, awaited.clone(), u64::MAX, slowest);
+            critical_path::add_child(details, block, awaited.clone(), NO_ENTRY, slowest);
         }
     }
     gathered.calls.clear();

@@ -1,7 +1,7 @@
 //! How an entry begins and ends on a thread.
 //!
 //! `begin_entry` and `end_entry` do the work. `enter` and `exit` prepare for them in any case. The
-//! `try_usual` functions do so in a third of the instructions, or decline.
+//! `try_usual` functions do so in far fewer instructions, or decline. They are not for a panic.
 
 use std::thread::panicking;
 
@@ -119,7 +119,6 @@ impl Thread {
                     return true;
                 }
             }
-            drop(call);
             return true;
         }
 

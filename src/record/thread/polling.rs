@@ -85,7 +85,7 @@ pub(crate) struct Polling {
     began: Cell<(u64, u32)>,
     /// Whether the task waits in several spans side by side.
     pub(super) has_branches: Cell<bool>,
-    /// The end of the last poll that a wake led to, once the next poll has begun.
+    /// The end of the last poll that a wake led to, if [`Polling::note_wait`] has been told of it.
     pub(super) waiting_since: Cell<u64>,
     /// With the count of resets at the time.
     held: Cell<Option<(Held, u32)>>,
@@ -170,7 +170,7 @@ impl Polling {
     pub(super) fn note_wait(&self, start: u64, resets_now: u32) {
         self.waiting_since.update(|since| since.min(start));
         let Some(Wake {
-            at: until,
+            at,
             source: Source::Call { row, resets, held },
         }) = self.wake.get()
         else {
@@ -179,7 +179,8 @@ impl Polling {
         if resets != resets_now {
             return self.wake.set(None);
         }
-        let from = self.waiting_since.get();
+        let (polled, _) = self.began.get();
+        let (from, until) = (self.waiting_since.get(), at.min(polled));
         let direct = Held {
             from,
             until,

@@ -53,7 +53,7 @@ impl Resuming<'_> {
     }
 }
 
-/// All that is rare is left to a function that is called last, so this one has no values to save.
+/// All that is less common is left to a function that is called last, so this one has no values to save.
 #[inline(never)]
 fn explain_first_in_poll(
     call: &mut Call,
@@ -68,13 +68,14 @@ fn explain_first_in_poll(
     }
     if !stalls.try_note_poll(call.last_entry, &tables.executor) || !polling.is_woken_from_outside()
     {
-        return explain_after_news(call, stalls, spare, polling, tables);
+        return explain_any_first_in_poll(call, stalls, spare, polling, tables);
     }
     add_waits(call, stalls, spare, polling);
 }
 
+/// For a poll that other threads must hear of, or that no timer or I/O has led to.
 #[inline(never)]
-fn explain_after_news(
+fn explain_any_first_in_poll(
     call: &mut Call,
     stalls: &mut Stalls,
     spare: &mut SpareDetails,
@@ -211,10 +212,8 @@ fn add_parts(call: &mut Call, stalls: &Stalls, spare: &mut SpareDetails, polling
     let Some(Wake { at, source }) = polling.wake.get() else {
         return;
     };
-    let (gap, has_branches) = (
-        call.previous_exit..call.last_entry,
-        polling.has_branches.get(),
-    );
+    let gap = call.previous_exit..call.last_entry;
+    let has_branches = polling.has_branches.get();
     let mut condition = if has_branches {
         Condition::EndsNow
     } else {
