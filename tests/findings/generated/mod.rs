@@ -1,6 +1,6 @@
 //! Random services with planted troubles, and healthy ones, all with noise.
 //!
-//! `TIMETREE_STRESS=5` runs five times as many, and `--nocapture` prints the scores.
+//! It runs with `--ignored`. `TIMETREE_STRESS=5` runs five times as many, and `--nocapture` prints the scores.
 
 mod clock;
 mod run;
@@ -92,7 +92,8 @@ fn score(seeds: Range<u64>) -> Score {
 }
 
 #[test]
-fn findings_name_the_planted_troubles_and_little_else() {
+#[ignore = "a long trial, which .ci/run runs"]
+fn trial_of_findings_names_the_planted_troubles_and_little_else() {
     let times = std::env::var("TIMETREE_STRESS").map_or(1, |times| times.parse().unwrap());
     let score = score(0..SERVICES * times);
     println!(
