@@ -24,7 +24,8 @@ fn between(old: Profile, new: Profile) -> Value {
 }
 
 #[test]
-fn a_planted_slowdown_is_caught_and_equal_runs_are_not() {
+#[ignore = "a long trial, which .ci/run runs"]
+fn trial_a_planted_slowdown_is_caught_and_equal_runs_are_not() {
     let (mut caught, mut false_alarms) = (0, 0);
     for trial in 0..20 {
         let (workspace, mut noise) = (Workspace::new(), Noise::new(trial));

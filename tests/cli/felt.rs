@@ -427,7 +427,7 @@ fn noisy_run(noise: &mut Noise, feed: f64) -> Profile {
 /// The rates are stated in `docs/command.md`.
 #[test]
 #[ignore = "a long trial, which .ci/run runs"]
-fn trial_of_false_alarms_in_100_pairs_of_equal_noisy_runs() {
+fn trial_false_alarms_in_100_pairs_of_equal_noisy_runs() {
     let (workspace, mut noise) = (Workspace::new(), Noise::new(1));
     let mut save = |side: &str, runs, feed| {
         workspace.save_runs(side, (0..runs).map(|_| noisy_run(&mut noise, feed)));

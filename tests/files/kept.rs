@@ -174,7 +174,8 @@ fn in_a_merge_the_rows_with_the_least_latency_give_way() {
 }
 
 #[test]
-fn full_trees_at_20_000_rows_add_no_more_than_the_budget_to_the_file() {
+#[ignore = "a long trial, which .ci/run runs"]
+fn trial_full_trees_at_20_000_rows_add_no_more_than_the_budget_to_the_file() {
     let profile = profile_of("field=n,capture=id", |stage| {
         stage.at(30 * 86_400_000);
         for (id, n) in (0..100).cycle().take(800).enumerate() {

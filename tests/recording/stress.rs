@@ -1,4 +1,5 @@
-//! Many threads at once, on the real clock. `TIMETREE_STRESS=100` runs a hundred times longer.
+//! Many threads at once, on the real clock. These run with `--ignored`, and `TIMETREE_STRESS=100` runs a
+//! hundred times longer.
 
 use std::{
     collections::BTreeMap,
@@ -240,7 +241,8 @@ impl Load {
 }
 
 #[test]
-fn not_one_call_is_lost_while_threads_start_end_and_are_read() {
+#[ignore = "a long trial, which .ci/run runs"]
+fn trial_not_one_call_is_lost_while_threads_start_end_and_are_read() {
     Load::on_each_setup(|load| {
         let read = || {
             let mut seen = 0;
@@ -326,7 +328,8 @@ fn reset_and_pause(load: &Load) {
 }
 
 #[test]
-fn pauses_and_resets_under_load_count_only_what_lies_between_them() {
+#[ignore = "a long trial, which .ci/run runs"]
+fn trial_pauses_and_resets_under_load_count_only_what_lies_between_them() {
     Load::on_each_setup(|load| {
         let control = || load.repeat(|| reset_and_pause(load));
         let read = || load.repeat(|| _ = check(&load.handle.snapshot()));

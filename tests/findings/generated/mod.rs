@@ -93,7 +93,7 @@ fn score(seeds: Range<u64>) -> Score {
 
 #[test]
 #[ignore = "a long trial, which .ci/run runs"]
-fn trial_of_findings_names_the_planted_troubles_and_little_else() {
+fn trial_findings_name_the_planted_troubles_and_little_else() {
     let times = std::env::var("TIMETREE_STRESS").map_or(1, |times| times.parse().unwrap());
     let score = score(0..SERVICES * times);
     println!(
