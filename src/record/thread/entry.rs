@@ -119,6 +119,8 @@ impl Thread {
                     return true;
                 }
             }
+            // Dropped here, it is not joined with the ways that return false.
+            drop(call);
             return true;
         }
 

@@ -183,35 +183,67 @@ impl Thread {
 
 #[inline(always)]
 fn add_waits(call: &mut Call, stalls: &Stalls, spare: &mut SpareDetails, polling: &Polling) {
-    let (from, polled) = (call.previous_exit, call.last_entry);
-    if let Some(details) = &mut call.details {
-        // The wait is that of the children that it polls.
-        if details.children.open > 0 {
-            if details.children.polled() > 0 {
-                polling
-                    .has_branches
-                    .update(|had| had || details.children.polled() > 1);
-                return;
-            }
-        } else if let Some(at) = polling.external_wake_after(from)
-            && let Some(waits) = &mut details.waits
-            && details.children.are_settled()
-            && !stalls.has_any_since(from)
-            && waits.try_add_external(from, at, polled)
-        {
-            call.is_unusual = true;
-            return;
-        }
+    // The wait is that of the children that it polls.
+    if let Some(Details { children, .. }) = call.details.as_deref()
+        && children.open > 0
+        && children.polled() > 0
+    {
+        return polling
+            .has_branches
+            .update(|had| had || children.polled() > 1);
     }
-    add_parts(call, stalls, spare, polling);
+    if !try_add_external(call, stalls, polling) {
+        add_first_or_other_wait(call, stalls, spare, polling);
+    }
+}
+
+/// For a wait that a timer or I/O has ended, and in which nothing else has a part.
+#[inline(always)]
+fn try_add_external(call: &mut Call, stalls: &Stalls, polling: &Polling) -> bool {
+    let (from, polled) = (call.previous_exit, call.last_entry);
+    if let Some(Details {
+        children,
+        waits: Some(waits),
+        ..
+    }) = call.details.as_deref_mut()
+        && children.open == 0
+        && children.are_settled()
+        && !stalls.has_any_since(from)
+        && let Some(at) = polling.external_wake_after(from)
+        && waits.try_add_external(from, at, polled)
+    {
+        call.is_unusual = true;
+        return true;
+    }
+    false
+}
+
+/// A call gets its list of waits with the first.
+#[inline(never)]
+fn add_first_or_other_wait(
+    call: &mut Call,
+    stalls: &Stalls,
+    spare: &mut SpareDetails,
+    polling: &Polling,
+) {
+    let Some(wake) = polling.wake.get() else {
+        return;
+    };
+    call.waits(spare);
+    if !try_add_external(call, stalls, polling) {
+        add_parts(call, stalls, spare, polling, wake);
+    }
 }
 
 /// For any wait. Others may have a part in it: a child, a call, a pool or a long poll.
 #[inline(never)]
-fn add_parts(call: &mut Call, stalls: &Stalls, spare: &mut SpareDetails, polling: &Polling) {
-    let Some(Wake { at, source }) = polling.wake.get() else {
-        return;
-    };
+fn add_parts(
+    call: &mut Call,
+    stalls: &Stalls,
+    spare: &mut SpareDetails,
+    polling: &Polling,
+    Wake { at, source }: Wake,
+) {
     let gap = call.previous_exit..call.last_entry;
     let has_branches = polling.has_branches.get();
     let mut condition = if has_branches {
