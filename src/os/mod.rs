@@ -38,19 +38,23 @@ pub(crate) const HAS_THREADS: bool = !cfg!(target_family = "wasm");
 /// A thread's CPU clock can lag by so many nanoseconds. On Windows it moves with the scheduler's ticks.
 pub(crate) const CPU_CLOCK_STEP: u64 = if cfg!(windows) { 15_625_000 } else { 0 };
 
-/// What the scheduler has counted for a thread.
+/// How often a thread has left its core.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Scheduling {
-    /// The nanoseconds in which it could run and had no core.
-    pub(crate) run_queue: u64,
+pub(crate) struct Switches {
     pub(crate) sleeps: u64,
+    pub(crate) preemptions: u64,
 }
 
 #[cfg(target_os = "linux")]
-pub(crate) use platform::thread_scheduling;
+pub(crate) use platform::{thread_run_queue, thread_switches};
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn thread_scheduling() -> Option<Scheduling> {
+pub(crate) fn thread_switches() -> Option<Switches> {
+    None
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn thread_run_queue() -> Option<u64> {
     None
 }
 

@@ -89,21 +89,26 @@ pub(crate) fn thread_system_cpu() -> Option<u64> {
     None
 }
 
+/// The nanoseconds in which the thread could run and had no core.
+///
 /// The file is not kept open: each thread would take one of the program's descriptors.
 #[cfg(target_os = "linux")]
-pub(crate) fn thread_scheduling() -> Option<super::Scheduling> {
+pub(crate) fn thread_run_queue() -> Option<u64> {
     use std::io::Read;
 
-    let run_queue = || {
-        let mut text = [0; 64];
-        let mut file = std::fs::File::open("/proc/thread-self/schedstat").ok()?;
-        let length = file.read(&mut text).ok()?;
-        let text = str::from_utf8(&text[..length]).ok()?;
-        text.split(' ').nth(1)?.parse().ok()
-    };
-    Some(super::Scheduling {
-        sleeps: resource_usage(libc::RUSAGE_THREAD)?.ru_nvcsw as u64,
-        run_queue: run_queue().unwrap_or(0),
+    let mut text = [0; 64];
+    let mut file = std::fs::File::open("/proc/thread-self/schedstat").ok()?;
+    let length = file.read(&mut text).ok()?;
+    let text = str::from_utf8(&text[..length]).ok()?;
+    text.split(' ').nth(1)?.parse().ok()
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn thread_switches() -> Option<super::Switches> {
+    let usage = resource_usage(libc::RUSAGE_THREAD)?;
+    Some(super::Switches {
+        sleeps: usage.ru_nvcsw as u64,
+        preemptions: usage.ru_nivcsw as u64,
     })
 }
 
