@@ -11,17 +11,13 @@ use std::{
     time::Duration,
 };
 
-use super::{
-    atomic::{AtomicBool, AtomicUsize},
-    parking,
-};
+use super::{atomic::AtomicBool, parking};
 
 /// Between the rounds of [`visit_each`].
 const PAUSE: Duration = Duration::from_micros(20);
 
 pub(crate) struct ThreadLock<T> {
-    /// Zero or one. A bit of a whole word is set and tested in one instruction.
-    is_held: AtomicUsize,
+    is_held: AtomicBool,
     /// A visitor has found it held. Whoever unlocks it then waits until the visitor has had it.
     is_reserved: AtomicBool,
     /// Another thread waits, or is about to. Whoever unlocks it then has more to do.
@@ -35,7 +31,7 @@ unsafe impl<T: Send> Sync for ThreadLock<T> {}
 impl<T> ThreadLock<T> {
     pub(crate) fn new(value: T) -> Self {
         Self {
-            is_held: AtomicUsize::new(0),
+            is_held: AtomicBool::new(false),
             is_reserved: AtomicBool::new(false),
             is_wanted: AtomicBool::new(false),
             value: UnsafeCell::new(value),
@@ -52,7 +48,11 @@ impl<T> ThreadLock<T> {
 
     #[inline]
     pub(crate) fn try_lock(&self) -> Option<Guard<'_, T>> {
-        if self.is_held.fetch_or(1, Acquire) & 1 != 0 {
+        if self
+            .is_held
+            .compare_exchange(false, true, Acquire, Relaxed)
+            .is_err()
+        {
             return None;
         }
         Some(Guard {
@@ -67,7 +67,7 @@ impl<T> ThreadLock<T> {
         let mut guard = self.try_lock()?;
         let result = action(&mut guard);
         std::mem::forget(guard);
-        self.is_held.store(0, Release);
+        self.is_held.store(false, Release);
         if self.is_wanted.load(Relaxed) {
             parking::wake(self);
         }
@@ -156,7 +156,7 @@ impl<T> DerefMut for Guard<'_, T> {
 impl<T> Drop for Guard<'_, T> {
     #[inline]
     fn drop(&mut self) {
-        self.lock.is_held.store(0, Release);
+        self.lock.is_held.store(false, Release);
         if self.lock.is_wanted.load(Relaxed) {
             self.lock.wake_and_give_way();
         }

@@ -6,14 +6,14 @@ use crate::{load::Load, measure, setup::Setup};
 
 /// Instructions for one step, on x86-64 Linux.
 const EXPECTED: [(Load, Setup, f64); 8] = [
-    (Load::Flat, Setup::Layer, 2_120.0),
-    (Load::Flat, Setup::Subscriber, 1_050.0),
-    (Load::Async, Setup::Layer, 3_675.0),
-    (Load::Async, Setup::Subscriber, 2_180.0),
+    (Load::Flat, Setup::Layer, 2_125.0),
+    (Load::Flat, Setup::Subscriber, 1_060.0),
+    (Load::Async, Setup::Layer, 3_690.0),
+    (Load::Async, Setup::Subscriber, 2_195.0),
     (Load::Service, Setup::Layer, 57_500.0),
     (Load::DebugService, Setup::Layer, 46_700.0),
     (Load::Routed, Setup::Layer, 52_800.0),
-    (Load::TimedPoll, Setup::Layer, 780.0),
+    (Load::TimedPoll, Setup::Layer, 790.0),
 ];
 
 /// Room for another compiler, and for the few calls that a busy machine makes look slow.
